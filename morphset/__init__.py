@@ -1,0 +1,37 @@
+"""Turn a set of portraits into a face-morphing benchmark."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from morphset.support.errors import MorphsetError
+from morphset.support.privacy import switch_off_telemetry
+
+if TYPE_CHECKING:
+    from morphset.faces.face import Face
+    from morphset.pipelines.build import build
+    from morphset.pipelines.compose import morph, portrait
+    from morphset.pipelines.dataset import Dataset
+    from morphset.pipelines.recipe import Recipe
+    from morphset.pipelines.stream import MorphStream
+
+__version__ = "0.1.0"
+__all__ = ["Dataset", "Face", "MorphStream", "MorphsetError", "Recipe", "build", "morph", "portrait"]
+
+switch_off_telemetry()
+
+# Loaded on first use, so that `import morphset` and `morphset --help` stay instant.
+_HOMES = {
+    "Dataset": "pipelines.dataset",
+    "Face": "faces.face",
+    "MorphStream": "pipelines.stream",
+    "Recipe": "pipelines.recipe",
+    "build": "pipelines.build",
+    "morph": "pipelines.compose",
+    "portrait": "pipelines.compose",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'morphset' has no attribute {name!r}")
+    return getattr(import_module(f"morphset.{_HOMES[name]}"), name)

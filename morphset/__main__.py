@@ -1,0 +1,3 @@
+from morphset.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Metrics, baseline detectors, the audit and its report."""

@@ -1,0 +1,1 @@
+"""Photo in, Face out: decoding, landmarks, matchers and the model store."""

@@ -1,0 +1,111 @@
+"""Finding the face, with YuNet."""
+
+import threading
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import cv2
+import numpy as np
+
+from morphset.faces.decode import PhotoRejected
+from morphset.faces.models import model_path
+from morphset.faces.runtime import native_logs_muted
+from morphset.support import geometry
+from morphset.support.arrays import RGB, Array, Points
+
+_SIDE = 320
+_LEAST_SCORE = 0.7
+_SURE_SCORE = 0.88
+_PROMINENT = 0.6
+"""A second face at least this share of the first one's width makes the photo ambiguous."""
+LEVEL_ABOVE = 10.0
+"""Degrees of tilt beyond which detectors and landmark models get a levelled copy."""
+
+_lock = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Detection:
+    points: Points
+    """Left eye, right eye, nose, left and right mouth corner, as seen in the image."""
+    width: float
+    score: float
+
+    @property
+    def eyes(self) -> Points:
+        return self.points[:2]
+
+    def moved(self, matrix: Array) -> "Detection":
+        return Detection(geometry.apply(matrix, self.points), self.width * geometry.scale_of(matrix), self.score)
+
+
+def locate(image: RGB) -> Detection:
+    """The one prominent face of a photo, at any tilt."""
+    faces = _search(image)
+    if not faces:
+        raise PhotoRejected("no_face", "no face was found")
+    face = faces[0]
+    if any(other.width >= _PROMINENT * face.width and other.score >= 0.8 for other in faces[1:]):
+        raise PhotoRejected("several_faces", "two prominent faces; crop the photo to one person")
+    small = face.width < max(image.shape[:2]) / 5
+    for _ in range(3):
+        if not small and abs(geometry.tilt(face.eyes)) <= LEVEL_ABOVE:
+            break
+        before, face, small = geometry.tilt(face.eyes), _look_closer(image, face), False
+        if abs(geometry.tilt(face.eyes) - before) < 3:
+            break
+    return face
+
+
+def _search(image: RGB) -> list[Detection]:
+    """Faces, largest first, from the first view that shows one for sure, or else the most convincing."""
+    best: list[Detection] = []
+    views = [(_SIDE, 0), (_SIDE // 2, 0), (_SIDE * 4, 0), *((_SIDE, a) for a in (40, -40, 90, -90, 180))]
+    for side, angle in views:
+        faces = _detect_in_view(image, side, angle)
+        if faces and (not best or faces[0].score > best[0].score):
+            best = faces
+        if best and best[0].score >= _SURE_SCORE:
+            break
+    return best
+
+
+def _detect_in_view(image: RGB, side: int, angle: float) -> list[Detection]:
+    height, width = image.shape[:2]
+    scale = side / max(height, width)
+    if angle:
+        matrix = cv2.getRotationMatrix2D((width / 2, height / 2), angle, scale)
+        matrix[:, 2] += (side / 2 - width / 2, side / 2 - height / 2)
+        view = geometry.cut_out(image, matrix, (side, side))
+    else:
+        size = (max(1, round(width * scale)), max(1, round(height * scale)))
+        view = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+        matrix = np.array([[size[0] / width, 0, 0], [0, size[1] / height, 0]])
+    return [face.moved(geometry.invert(matrix)) for face in _detect(view)]
+
+
+def _look_closer(image: RGB, face: Detection) -> Detection:
+    centre = face.points.mean(axis=0)
+    matrix = cv2.getRotationMatrix2D(tuple(centre), geometry.tilt(face.eyes), _SIDE / 3 / face.width)
+    matrix[:, 2] += _SIDE / 2 - centre
+    found = _detect(geometry.cut_out(image, matrix, (_SIDE, _SIDE)))
+    return found[0].moved(geometry.invert(matrix)) if found else face
+
+
+def _detect(view: RGB) -> list[Detection]:
+    with _lock:
+        detector = _yunet()
+        detector.setInputSize(view.shape[1::-1])
+        _, rows = detector.detect(cv2.cvtColor(view, cv2.COLOR_RGB2BGR))
+    if rows is None:
+        return []
+    faces = [Detection(row[4:14].reshape(5, 2).astype(float), float(row[2]), float(row[14])) for row in rows]
+    return sorted(faces, key=lambda face: -face.width)
+
+
+@cache
+def _yunet() -> Any:
+    path = str(model_path("yunet"))
+    with native_logs_muted():
+        return cv2.FaceDetectorYN.create(path, "", (_SIDE, _SIDE), _LEAST_SCORE)

@@ -1,0 +1,89 @@
+"""dlib's ResNet as an ONNX graph. The dlib wheel has no BLAS, so the same weights run far faster here."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from morphset.support.arrays import Array
+
+CHIP = 150
+_MEAN = np.array([122.782, 117.001, 104.298], np.float32)
+# Each residual block's width; a block that widens or is marked True halves the resolution.
+_BLOCKS = [
+    *[(32, False)] * 3,
+    *[(64, True), (64, False), (64, False), (64, False)],
+    *[(128, True), (128, False), (128, False)],
+    *[(256, True), (256, False), (256, False)],
+    (256, True),
+]
+
+
+def network_input(chip: Array) -> Array:
+    return ((chip - _MEAN) / 256).transpose(2, 0, 1)[None]
+
+
+def _parameters(data: bytes) -> Iterator[Array]:
+    """Each layer's flat parameters. After its tag come a version, four dimensions and raw floats.
+
+    dlib writes an integer as its byte count and then its little-endian bytes.
+    """
+    for tag in re.finditer(rb"con_4|affine_|fc_2", data):
+        at, integers = tag.end(), []
+        for _ in range(7 if tag.group() == b"fc_2" else 5):
+            end = at + 1 + data[at]
+            integers.append(int.from_bytes(data[at + 1 : end], "little"))
+            at = end
+        yield np.frombuffer(data, "<f4", int(np.prod(integers[-4:])), at)
+
+
+class _Graph:
+    def __init__(self, parameters: Iterator[Array]) -> None:
+        self.parameters = parameters
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def add(self, op: str, *inputs: str | Array, **attributes: Any) -> str:
+        names = []
+        for value in inputs:
+            if not isinstance(value, str):
+                self.constants.append(numpy_helper.from_array(value, f"c{len(self.constants)}"))
+            names.append(value if isinstance(value, str) else self.constants[-1].name)
+        output = f"n{len(self.nodes)}"
+        self.nodes.append(helper.make_node(op, names, [output], **attributes))
+        return output
+
+    def convolve(self, x: str, width: int, kernel: int = 3, stride: int = 1) -> str:
+        """A convolution with the affine layer after it folded in."""
+        flat, (gain, offset) = next(self.parameters), next(self.parameters).reshape(2, width)
+        weights = flat[:-width].reshape(width, -1, kernel, kernel) * gain[:, None, None, None]
+        pad = kernel // 2 if stride == 1 else 0
+        return self.add("Conv", x, weights, flat[-width:] * gain + offset, strides=[stride] * 2, pads=[pad] * 4)
+
+    def grow(self, x: str, channels: int, pixels: int) -> str:
+        """dlib adds tensors of unequal shape as if both were padded with zeros."""
+        pads = np.array([0, 0, 0, 0, 0, channels, pixels, pixels], np.int64)
+        return self.add("Pad", x, pads) if channels or pixels else x
+
+
+def build_model(path: Path) -> Any:
+    graph = _Graph(_parameters(path.read_bytes()))
+    x = graph.add("Relu", graph.convolve("data", 32, kernel=7, stride=2))
+    x = graph.add("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2])
+    channels, side = 32, 35
+    for width, halves in _BLOCKS:
+        y = graph.convolve(graph.add("Relu", graph.convolve(x, width, stride=1 + halves)), width)
+        if halves:
+            x = graph.add("AveragePool", x, kernel_shape=[2, 2], strides=[2, 2])
+            x, y = graph.grow(x, width - channels, 0), graph.grow(y, 0, side // 2 - (side - 1) // 2)
+            channels, side = width, side // 2
+        x = graph.add("Relu", graph.add("Add", x, y))
+    x = graph.add("Flatten", graph.add("GlobalAveragePool", x))
+    x = graph.add("MatMul", x, next(graph.parameters).reshape(256, 128))
+    source = helper.make_tensor_value_info("data", TensorProto.FLOAT, [1, 3, CHIP, CHIP])
+    result = helper.make_tensor_value_info(x, TensorProto.FLOAT, [1, 128])
+    body = helper.make_graph(graph.nodes, "dlib_resnet", [source], [result], graph.constants)
+    return helper.make_model(body, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)

@@ -1,0 +1,94 @@
+"""Landmarks: MediaPipe's dense mesh, dlib's 68 and 5 points, and templates that the user supplies."""
+
+import math
+import threading
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from morphset.faces.decode import PhotoRejected
+from morphset.faces.detect import Detection
+from morphset.faces.models import model_path
+from morphset.faces.runtime import native_logs_muted
+from morphset.support import geometry
+from morphset.support.arrays import RGB, Array, Points
+
+_CROP = 640
+_CROP_EYES = np.array([[250.0, 280.0], [390.0, 280.0]])
+
+_lock = threading.Lock()
+
+
+def find_landmarks(image: RGB, detection: Detection) -> tuple[Points, Points, tuple[float, float]]:
+    """The 478-point mesh, the 68 points, and (yaw, pitch) in degrees, all found on a levelled crop."""
+    import mediapipe
+
+    matrix = geometry.between(detection.eyes, _CROP_EYES)
+    crop = geometry.cut_out(image, matrix, (_CROP, _CROP))
+    with _lock:
+        landmarker = _landmarker()
+        with native_logs_muted():
+            result = landmarker.detect(mediapipe.Image(mediapipe.ImageFormat.SRGB, crop))
+    if not result.face_landmarks:
+        raise PhotoRejected("no_face", "a face was detected, but its features could not be located")
+    mesh = np.array([(point.x, point.y) for point in result.face_landmarks[0]]) * _CROP - 0.5
+    shape = dlib_shape("dlib-68", crop, detection.moved(matrix))
+    points68 = np.array([(point.x, point.y) for point in shape.parts()], float)
+    back = geometry.invert(matrix)
+    pose = _pose(result.facial_transformation_matrixes[0])
+    return geometry.apply(back, mesh), geometry.apply(back, points68), pose
+
+
+def _pose(transform: Array) -> tuple[float, float]:
+    x, y, z = transform[:3, 2]
+    return math.degrees(math.atan2(x, z)), math.degrees(math.atan2(y, math.hypot(x, z)))
+
+
+def dlib_shape(model: str, image: RGB, detection: Detection) -> Any:
+    """Run a dlib shape predictor in the square that dlib's own detector would draw."""
+    import dlib
+
+    x, y = detection.points.mean(axis=0)
+    half = detection.width / 2
+    box = dlib.rectangle(round(x - half), round(y - half), round(x + half), round(y + half))
+    return _predictor(model)(np.ascontiguousarray(image), box)
+
+
+def template_beside(photo: Path) -> Path | None:
+    return next((path for s in (".tem", ".TEM") if (path := photo.with_suffix(s)).is_file()), None)
+
+
+def read_template(path: Path) -> Points:
+    """The points of a WebMorph or Psychomorph `.tem` file: a count, then one `x y` a line."""
+    try:
+        count, *values = path.read_text("utf-8-sig").split()
+        points = np.array(values[: 2 * int(count)], float).reshape(int(count), 2)
+    except ValueError as error:
+        raise PhotoRejected("bad_landmarks", f"{path.name} is not a .tem template ({error})") from error
+    if len(points) < 3 or not np.isfinite(points).all():
+        raise PhotoRejected("bad_landmarks", f"{path.name} needs at least three finite points")
+    return points
+
+
+@cache
+def _predictor(model: str) -> Any:
+    import dlib
+
+    return dlib.shape_predictor(str(model_path(model)))
+
+
+@cache
+def _landmarker() -> Any:
+    from mediapipe.tasks.python import BaseOptions, vision
+
+    options = vision.FaceLandmarkerOptions(
+        BaseOptions(model_asset_buffer=model_path("mesh").read_bytes()),
+        output_facial_transformation_matrixes=True,
+    )
+    with native_logs_muted():
+        landmarker = vision.FaceLandmarker.create_from_options(options)
+    # It lives as long as the process. Closing it then needs a thread pool that Python has already stopped.
+    landmarker.close = lambda: None
+    return landmarker

@@ -1,0 +1,118 @@
+"""The model store: each file comes from the model folder or from its maker, and is checked by hash."""
+
+import bz2
+import os
+import tempfile
+import zipfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from morphset.support.errors import MorphsetError, unknown
+from morphset.support.files import sha256_bytes, sha256_file, write_atomic
+
+
+@dataclass(frozen=True)
+class Model:
+    file: str
+    sha256: str
+    """Of the unpacked file."""
+    url: str
+    licence: str
+    extra: str | None = None
+    """The package extra that uses it; None for the models that every build needs."""
+
+
+_DLIB = "https://dlib.net/files"
+_ZOO = "https://github.com/opencv/opencv_zoo/raw/main/models"
+_MEDIAPIPE = "https://storage.googleapis.com/mediapipe-models"
+
+MODELS = {
+    "yunet": Model(
+        "face_detection_yunet_2023mar_int8bq.onnx",
+        "49f000ec501fef24739071fc7e68267d32209045b6822c0c72dce1da25726f10",
+        f"{_ZOO}/face_detection_yunet/face_detection_yunet_2023mar_int8bq.onnx",
+        "MIT",
+    ),
+    "mesh": Model(
+        "face_landmarker.task",
+        "64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff",
+        f"{_MEDIAPIPE}/face_landmarker/face_landmarker/float16/1/face_landmarker.task",
+        "Apache-2.0",
+    ),
+    "dlib-68": Model(
+        "shape_predictor_68_face_landmarks.dat",
+        "fbdc2cb80eb9aa7a758672cbfdda32ba6300efe9b6e6c7a299ff7e736b11b92f",
+        f"{_DLIB}/shape_predictor_68_face_landmarks.dat.bz2",
+        "non-commercial",
+    ),
+    "dlib-5": Model(
+        "shape_predictor_5_face_landmarks.dat",
+        "c4b1e9804792707d3a405c2c16a80a20269e6675021f64a41d30fffafbc41888",
+        f"{_DLIB}/shape_predictor_5_face_landmarks.dat.bz2",
+        "CC0-1.0",
+    ),
+    "dlib-resnet": Model(
+        "dlib_face_recognition_resnet_model_v1.dat",
+        "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
+        f"{_DLIB}/dlib_face_recognition_resnet_model_v1.dat.bz2",
+        "CC0-1.0",
+    ),
+    "sface": Model(
+        "face_recognition_sface_2021dec_int8bq.onnx",
+        "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
+        f"{_ZOO}/face_recognition_sface/face_recognition_sface_2021dec_int8bq.onnx",
+        "Apache-2.0",
+    ),
+}
+CORE = tuple(name for name, model in MODELS.items() if model.extra is None)
+
+
+def model_folder() -> Path:
+    given = os.environ.get("MORPHSET_MODELS")
+    return Path(given).expanduser().absolute() if given else user_cache_path("morphset") / "models"
+
+
+def model_path(name: str) -> Path:
+    """The checked file of a model, downloaded first if the model folder lacks it."""
+    if name not in MODELS:
+        raise MorphsetError(unknown("model", name, MODELS))
+    return fetch(MODELS[name], model_folder())
+
+
+@cache
+def fetch(model: Model, folder: Path) -> Path:
+    path = folder / model.file
+    if not path.exists():
+        write_atomic(path, _download(model, folder))
+    elif sha256_file(path) != model.sha256:
+        raise MorphsetError(
+            f"{path} is damaged or another version (its SHA-256 should be {model.sha256}). "
+            "Delete it and run: morphset models --fetch"
+        )
+    return path
+
+
+def _download(model: Model, folder: Path) -> bytes:
+    import pooch
+
+    with tempfile.TemporaryDirectory() as scratch:
+        packed = Path(scratch, "download")
+        try:
+            pooch.HTTPDownloader(progressbar=True, chunk_size=1 << 16)(model.url, str(packed), None)
+            data = _unpack(packed, model)
+        except (OSError, EOFError, ValueError, zipfile.BadZipFile) as error:
+            raise MorphsetError(
+                f"{model.file} is not in {folder} and could not be downloaded from {model.url} "
+                f"({type(error).__name__}). On a connected machine run `morphset models --fetch`, "
+                "copy the model folder here, and set MORPHSET_MODELS to it."
+            ) from error
+    if sha256_bytes(data) != model.sha256:
+        raise MorphsetError(f"{model.url} gave a file with the wrong SHA-256; nothing was kept.")
+    return data
+
+
+def _unpack(packed: Path, model: Model) -> bytes:
+    return bz2.decompress(packed.read_bytes()) if model.url.endswith(".bz2") else packed.read_bytes()

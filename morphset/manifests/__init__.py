@@ -1,0 +1,1 @@
+"""Records, tables, splits, protocols, sealing and exports."""

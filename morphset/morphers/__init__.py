@@ -1,0 +1,1 @@
+"""Two faces in, one image out."""

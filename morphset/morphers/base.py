@@ -1,0 +1,75 @@
+"""The interface that every morphing method implements."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+
+from morphset.faces import regions
+from morphset.faces.face import Face
+from morphset.morphers.field import displacement_field
+from morphset.postprocess.blend import Blend
+from morphset.postprocess.framing import Frame
+from morphset.support import geometry
+from morphset.support.arrays import RGB, Points
+
+
+@dataclass(frozen=True)
+class Request:
+    frame: Frame
+    shape: float
+    texture: float
+    """The hidden identity's share of the geometry, and of the colours. Both are alpha unless set apart."""
+    seed: int = 0
+    store: Path | None = None
+    """A folder for what `Morpher.prepare` works out."""
+
+
+class Morpher(ABC):
+    symmetric = False
+    """An unretouched morph at alpha 0.5 is the same image whoever the holder is."""
+    easy = False
+    """Its morphs stay out of the headline protocols."""
+    prepares = False
+    steered_by: tuple[str, ...] = ()
+    """The matchers that take part in making its pixels. Their scores are not independent."""
+    models: tuple[str, ...] = ()
+    """What it needs from the model store."""
+
+    def prepare(self, face: Face, store: Path) -> None:  # noqa: B027
+        """Slow work for one face. If `prepares` is set, a build calls this once before any morph."""
+
+    @abstractmethod
+    def blend(self, holder: Face, hidden: Face, request: Request) -> Blend: ...
+
+
+class WarpingMorpher(Morpher):
+    """Warps both faces to the mean of their landmarks."""
+
+    symmetric = True
+
+    @abstractmethod
+    def points(self, holder: Face, hidden: Face) -> tuple[Points, Points]:
+        """Corresponding landmarks, each in its own face's pixels."""
+
+    def blend(self, holder: Face, hidden: Face, request: Request) -> Blend:
+        field = _field(holder, hidden, self.points(holder, hidden), request.shape, request.frame)
+        return Blend(request.frame, holder, hidden, field, request.shape, request.texture)
+
+
+class GeneratingMorpher(Morpher):
+    """Draws a new picture, which is then set into the holder's photo."""
+
+    @abstractmethod
+    def generate(self, holder: Face, hidden: Face, request: Request) -> RGB:
+        """An image of any size and framing that shows the morphed face."""
+
+    def blend(self, holder: Face, hidden: Face, request: Request) -> Blend:
+        made = Face.from_image(self.generate(holder, hidden, request))
+        meshes = (holder.landmarks.mesh[: regions.FACE_POINTS], made.landmarks.mesh[: regions.FACE_POINTS])
+        field = _field(holder, made, meshes, 1.0, request.frame)
+        return Blend(request.frame, holder, made, field, 1.0, 1.0, generated=True)
+
+
+def _field(a: Face, b: Face, points: tuple[Points, Points], shape: float, frame: Frame) -> Points:
+    placed_a, placed_b = geometry.apply(frame.place(a), points[0]), geometry.apply(frame.place(b), points[1])
+    return displacement_field(placed_a, placed_b, shape, frame)

@@ -1,0 +1,103 @@
+"""From two sets of landmarks to one displacement field that does not fold."""
+
+import numpy as np
+
+from morphset.postprocess.folds import unfold
+from morphset.postprocess.framing import Frame
+from morphset.support.arrays import Array, Points
+from morphset.support.compiled import inlined, kernel
+
+_ANGLES = np.linspace(0, 2 * np.pi, 20, endpoint=False) + 0.05
+_RING = np.column_stack([2.1 * np.cos(_ANGLES), 0.35 + 2.6 * np.sin(_ANGLES)])
+"""Where the warp has died away, in inter-eye distances from between the eyes. Hair and ears follow the
+face part of the way, so the outline of the head stays whole."""
+
+
+def displacement_field(a: Points, b: Points, shape: float, frame: Frame) -> Array:
+    """b - a at the nodes of the frame's grid, linear over the Delaunay triangles of the morph's shape."""
+    ring = (frame.eyes[0] + frame.eyes[1]) / 2 + _RING * frame.eye_distance
+    shifts = (b - a) / frame.cell
+    points = np.concatenate([ring / frame.cell, a / frame.cell + shape * shifts])
+    field = np.zeros((*frame.grid, 2), np.float32)
+    _rasterise(points, np.concatenate([np.zeros_like(ring), shifts]), triangulate(points), field)
+    field *= frame.cell
+    unfold(field, shape, frame.cell)
+    return field
+
+
+@kernel
+def triangulate(points: Points) -> Array:
+    """Delaunay triangles by Bowyer and Watson's method. For 500 points it is ten times as quick as Qhull."""
+    count = len(points)
+    xs, ys = np.empty(count + 3), np.empty(count + 3)
+    xs[:count], ys[:count] = points[:, 0], points[:, 1]
+    far = 50 * (np.abs(points).max() + 1)
+    xs[count:], ys[count:] = np.array([-far, far, 0]), np.array([-far, -far, far])
+    room = 2 * count + 8
+    corners, circles = np.empty((room, 3), np.int64), np.empty((3, room))
+    hit, rim, gone = np.zeros(room + 8, np.uint8), np.empty((3 * room, 2), np.int64), np.empty(room, np.int64)
+    words = hit[: (room + 7) // 8 * 8].view(np.uint64)
+    _put(corners, circles, 0, count, count + 1, count + 2, xs, ys)
+    used = 1
+    for p in range(count):
+        x, y = xs[p], ys[p]
+        for t in range(used):
+            hit[t] = (circles[0, t] - x) ** 2 + (circles[1, t] - y) ** 2 < circles[2, t]
+        edges = removed = 0
+        for word in range((used + 7) // 8):
+            if words[word]:
+                for t in range(word * 8, word * 8 + 8):
+                    if hit[t]:
+                        gone[removed], removed = t, removed + 1
+                        for k in range(3):
+                            edges = _toggle(rim, edges, corners[t, k], corners[t, (k + 1) % 3])
+        if edges != removed + 2:  # the point repeats an earlier one, to within rounding
+            continue
+        for e in range(edges):
+            slot = gone[e] if e < removed else used + e - removed
+            _put(corners, circles, slot, rim[e, 0], rim[e, 1], p, xs, ys)
+        used += 2
+    kept = 0
+    for t in range(used):
+        if max(corners[t, 0], corners[t, 1], corners[t, 2]) < count:
+            corners[kept], kept = corners[t], kept + 1
+    return corners[:kept]
+
+
+@inlined
+def _toggle(rim: Array, edges: int, start: int, end: int) -> int:
+    """Add an edge to the rim of the hole, or take it out if the neighbouring triangle brought it."""
+    for e in range(edges):
+        if rim[e, 0] == end and rim[e, 1] == start:
+            rim[e, 0], rim[e, 1] = rim[edges - 1, 0], rim[edges - 1, 1]
+            return edges - 1
+    rim[edges, 0], rim[edges, 1] = start, end
+    return edges + 1
+
+
+@inlined
+def _put(corners: Array, circles: Array, slot: int, i: int, j: int, k: int, xs: Array, ys: Array) -> None:
+    bx, by, cx, cy = xs[j] - xs[i], ys[j] - ys[i], xs[k] - xs[i], ys[k] - ys[i]
+    b, c, scale = bx * bx + by * by, cx * cx + cy * cy, 0.5 / (bx * cy - by * cx)
+    x, y = (cy * b - by * c) * scale, (bx * c - cx * b) * scale
+    corners[slot, 0], corners[slot, 1], corners[slot, 2] = i, j, k
+    circles[0, slot], circles[1, slot], circles[2, slot] = xs[i] + x, ys[i] + y, (x * x + y * y) * (1 - 1e-12)
+
+
+@kernel
+def _rasterise(points: Points, shifts: Points, triangles: Array, field: Array) -> None:
+    for t in range(len(triangles)):
+        i, j, k = triangles[t, 0], triangles[t, 1], triangles[t, 2]
+        x, y = points[i, 0], points[i, 1]
+        bx, by, cx, cy = points[j, 0] - x, points[j, 1] - y, points[k, 0] - x, points[k, 1] - y
+        scale = 1 / (bx * cy - by * cx)
+        left, right = int(np.ceil(x + min(0, bx, cx))), int(np.floor(x + max(0, bx, cx)))
+        top, bottom = int(np.ceil(y + min(0, by, cy))), int(np.floor(y + max(0, by, cy)))
+        for row in range(max(top, 0), min(bottom + 1, field.shape[0])):
+            for column in range(max(left, 0), min(right + 1, field.shape[1])):
+                u = ((column - x) * cy - (row - y) * cx) * scale
+                v = ((row - y) * bx - (column - x) * by) * scale
+                if u >= -1e-9 and v >= -1e-9 and u + v <= 1 + 1e-9:
+                    for axis in range(2):
+                        value = (1 - u - v) * shifts[i, axis] + u * shifts[j, axis] + v * shifts[k, axis]
+                        field[row, column, axis] = value

@@ -1,0 +1,1 @@
+"""The recipe, pairing, labelling, the Prefect flows and the training stream."""

@@ -1,0 +1,1 @@
+"""Retouching, ICAO geometry and chip encoding."""

@@ -1,0 +1,81 @@
+"""Nudging features into register, as a retoucher does with a liquify brush.
+
+Landmarks miss brows, nostrils and lips by a few pixels, which shows as doubled edges. A few steps of
+Lucas and Kanade's optical flow between the two warped faces take up the rest.
+"""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from morphset.postprocess.blend import Blend
+from morphset.postprocess.folds import unfold
+from morphset.postprocess.retouch.view import SketchView
+from morphset.support.arrays import Array
+from morphset.support.compiled import inlined, kernel
+
+_ROUNDS = 2
+_REACH = 0.085
+"""The blur over which evidence for a shift is pooled, in inter-eye distances."""
+_STIFFNESS = 20.0
+"""Resistance to a shift where there are no edges, in squared contrast per squared inter-eye distance."""
+
+
+def align_features(blend: Blend) -> Blend:
+    frame, field = blend.frame, blend.field.copy()
+    view = SketchView.of(frame, 0.35)
+    nodes = frame.eye_distance / frame.cell
+    (_, a), (_, b) = (face.smooth_sketch(view.blur) for face in (blend.holder, blend.other))
+    places, part = (view.place(-blend.shape), view.place(1 - blend.shape)), field[view.window]
+    taps = (2 * int(2.2 * _REACH * nodes) + 1,) * 2
+    for _ in range(_ROUNDS):
+        evidence = cv2.GaussianBlur(_evidence(a, b, part, *places), taps, _REACH * nodes)
+        _shift(part, evidence, _STIFFNESS / nodes**2, frame.cell)
+    unfold(field, blend.shape, frame.cell)
+    return replace(blend, field=field)
+
+
+@kernel
+def _evidence(a: Array, b: Array, field: Array, place_a: tuple[float, ...], place_b: tuple[float, ...]) -> Array:
+    """At each node: the products of the gradients (xx, xy, yy), and of each with the faces' difference."""
+    rows, columns = field.shape[:2]
+    seen, evidence = np.empty((rows, columns, 3), np.float32), np.zeros((rows, columns, 5), np.float32)
+    for row in range(rows):
+        for column in range(columns):
+            holder, trust_a = _look_up(a, field, row, column, place_a)
+            other, trust_b = _look_up(b, field, row, column, place_b)
+            seen[row, column, 0], seen[row, column, 1] = holder + other, holder - other
+            seen[row, column, 2] = min(trust_a, trust_b)
+    for row in range(1, rows - 1):
+        for column in range(1, columns - 1):
+            x = (seen[row, column + 1, 0] - seen[row, column - 1, 0]) / 4
+            y = (seen[row + 1, column, 0] - seen[row - 1, column, 0]) / 4
+            difference, trust = seen[row, column, 1], seen[row, column, 2]
+            for k, product in enumerate((x * x, x * y, y * y, x * difference, y * difference)):
+                evidence[row, column, k] = product * trust
+    return evidence
+
+
+@inlined
+def _look_up(relief: Array, field: Array, row: int, column: int, place: tuple[float, ...]) -> tuple[float, float]:
+    x0, y0, step, along = place
+    x = min(max(x0 + column * step + along * field[row, column, 0], 0), relief.shape[1] - 1.001)
+    y = min(max(y0 + row * step + along * field[row, column, 1], 0), relief.shape[0] - 1.001)
+    j, i = np.uint32(x), np.uint32(y)
+    upper = relief[i, j, 0] + (relief[i, j + 1, 0] - relief[i, j, 0]) * (x - j)
+    lower = relief[i + 1, j, 0] + (relief[i + 1, j + 1, 0] - relief[i + 1, j, 0]) * (x - j)
+    return upper + (lower - upper) * (y - i), relief[i, j, 1]
+
+
+@kernel
+def _shift(field: Array, evidence: Array, stiffness: float, cell: int) -> None:
+    rows, columns = field.shape[:2]
+    for row in range(rows):
+        for column in range(columns):
+            xx, xy = evidence[row, column, 0] + stiffness, evidence[row, column, 1]
+            yy, x, y = evidence[row, column, 2] + stiffness, evidence[row, column, 3], evidence[row, column, 4]
+            edge = min(row, column, rows - 1 - row, columns - 1 - column, 3) / 3
+            scale = edge * cell / (xx * yy - xy * xy)
+            field[row, column, 0] += (yy * x - xy * y) * scale
+            field[row, column, 1] += (xx * y - xy * x) * scale

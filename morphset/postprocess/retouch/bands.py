@@ -1,0 +1,130 @@
+"""Both faces split into three bands of detail, and the weights that retouching steps edit.
+
+The coarse band is colour and shading. The middle band is the modelling of the features, and the fine band
+is all that the grid is too coarse to hold: pores, lashes, stubble. Only the fine band needs the full-size
+pixels, so all of retouching happens on the grid and folds into the renderer's one pass.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from morphset.faces import sketch
+from morphset.postprocess.blend import HOLDER, OTHER, Blend
+from morphset.postprocess.retouch.view import SketchView
+from morphset.support.arrays import Array
+from morphset.support.compiled import kernel
+from morphset.support.simd import load, store
+
+FINE, MIDDLE, COARSE = range(3)
+_SPLIT = 0.09
+"""The blur that parts the middle band from the coarse one, in inter-eye distances."""
+
+
+@dataclass
+class Bands:
+    """Arrays cover the grid's nodes in `window`. A first axis of two is (holder, other)."""
+
+    blend: Blend
+    window: tuple[slice, slice]
+    colours: Array
+    """2 x rows x columns x 4: the middle and coarse bands together."""
+    coarse: Array
+    layers: Array
+    """2 x 8 x rows x columns, indexed by `sketch.Layer`."""
+    share: Array
+    """3 x rows x columns: the other face's share of each band, inside the mask."""
+    mask: Array
+    """Where the other face shows at all."""
+    gain: Array
+    """2 x rows x columns: factors on the fine and the middle band."""
+    tint: Array
+    """rows x columns x 4: factors on the other face's colours."""
+    grain: Array
+    """Fine detail of the holder's that is added on top."""
+
+    @classmethod
+    def of(cls, blend: Blend) -> "Bands":
+        view = SketchView.of(blend.frame)
+        shape = blend.field[view.window].shape[:2]
+        colours, layers = np.empty((2, *shape, 4), np.float32), np.empty((2, 8, *shape), np.float32)
+        coarse = np.empty_like(colours)
+        split = _SPLIT * blend.frame.eye_distance / blend.frame.cell
+        for i, (face, along) in enumerate([(blend.holder, -blend.shape), (blend.other, 1 - blend.shape)]):
+            values, _ = face.smooth_sketch(view.blur)
+            _sample(values, blend.field, *view.corner, view.place(along), colours[i], layers[i])
+            cv2.GaussianBlur(colours[i], (2 * int(2.5 * split) + 1,) * 2, split, coarse[i])
+        share = np.full((3, *shape), blend.texture, np.float32)
+        mask, gain, tint = (np.ones(size, np.float32) for size in (shape, (2, *shape), (*shape, 4)))
+        return cls(blend, view.window, colours, coarse, layers, share, mask, gain, tint, np.zeros_like(mask))
+
+    def either(self, layer: sketch.Layer) -> Array:
+        return np.maximum(self.layers[0, layer], self.layers[1, layer])
+
+    def both(self, layer: sketch.Layer) -> Array:
+        return np.minimum(self.layers[0, layer], self.layers[1, layer])
+
+    def mix(self, outside: Array) -> Array:
+        """The renderer's mix: these bands inside the window, and `outside` beyond it."""
+        weights = (self.share, self.mask, self.gain, self.tint, self.grain)
+        _collapse(self.colours, self.coarse, *weights, self.window[0].start, self.window[1].start, outside)
+        return outside
+
+
+@kernel
+def _sample(
+    values: Array, field: Array, top: int, left: int, place: tuple[float, ...], colours: Array, layers: Array
+) -> None:
+    height, width = values.shape[:2]
+    x0, y0, step, along = place
+    masks = np.empty(4, np.float32)
+    for row in range(colours.shape[0]):
+        for column in range(colours.shape[1]):
+            x = min(max(x0 + column * step + along * field[top + row, left + column, 0], 0), width - 1.001)
+            y = min(max(y0 + row * step + along * field[top + row, left + column, 1], 0), height - 1.001)
+            across, down, at = x - int(x), y - int(y), (int(y) * width + int(x)) * 8
+            for half in range(2):
+                first, second = at + 4 * half, at + 4 * half + width * 8
+                upper = load(values, first) + (load(values, first + 8) - load(values, first)) * across
+                lower = load(values, second) + (load(values, second + 8) - load(values, second)) * across
+                if half:
+                    store(masks, 0, upper + (lower - upper) * down)
+                else:
+                    store(colours, (row * colours.shape[1] + column) * 4, upper + (lower - upper) * down)
+            layers[3, row, column] = colours[row, column, 3]
+            for k in range(4):
+                layers[4 + k, row, column] = masks[k]
+
+
+@kernel
+def _collapse(
+    colours: Array,
+    coarse: Array,
+    share: Array,
+    mask: Array,
+    gain: Array,
+    tint: Array,
+    grain: Array,
+    top: int,
+    left: int,
+    mix: Array,
+) -> None:
+    rows, columns = mask.shape
+    for row in range(rows):
+        for column in range(columns):
+            shown = mask[row, column]
+            if shown < 0.002:
+                continue
+            fine, middle = share[FINE, row, column] * shown, share[MIDDLE, row, column] * shown
+            broad = share[COARSE, row, column] * shown
+            holder = (1 - fine) * gain[FINE, row, column] + grain[row, column]
+            other = fine * gain[FINE, row, column] * tint[row, column, 3]
+            at = (row * columns + column) * 4
+            a, b = load(colours, at), load(colours, at + rows * columns * 4)
+            low_a, low_b, colour = load(coarse, at), load(coarse, at + rows * columns * 4), load(tint, at)
+            wanted = low_a * (1 - broad) + low_b * colour * broad
+            detail = (a - low_a) * (1 - middle) + (b - low_b) * colour * middle
+            node = ((top + row) * mix.shape[1] + left + column) * 6
+            store(mix, node, wanted + detail * gain[MIDDLE, row, column] - a * holder - b * other)
+            mix[top + row, left + column, HOLDER], mix[top + row, left + column, OTHER] = holder, other

@@ -1,0 +1,69 @@
+"""Matching the other face's colour to the holder's along the seam."""
+
+import cv2
+import numpy as np
+
+from morphset.faces.sketch import Layer
+from morphset.postprocess.retouch.bands import Bands
+from morphset.support.arrays import Array
+from morphset.support.compiled import kernel
+from morphset.support.simd import lane, load, splat, store
+
+_BLOCKS_ACROSS = 12
+_KEPT = 0.2
+"""How far the other face keeps its own complexion away from the seam, as a share of the holder's."""
+_DARKEST = 8.0
+"""Added to colours before they are divided, so that black gives no wild ratio."""
+
+
+def match_colour(bands: Bands) -> None:
+    """Scale the other face so that it meets the holder's skin all round the seam, smoothly in between.
+
+    A ratio rather than a difference keeps dark skin from turning grey.
+    """
+    rows, columns = bands.mask.shape
+    ratios = _membrane(bands.colours, bands.mask, max(1, columns // _BLOCKS_ACROSS))
+    bands.tint = cv2.resize(ratios, (columns, rows), interpolation=cv2.INTER_LINEAR)
+    _spare(bands.tint, bands.either(Layer.EYES))
+
+
+@kernel
+def _membrane(colours: Array, mask: Array, block: int) -> Array:
+    """The ratios on the seam, spread inwards by inverse distance: close to a Poisson blend's membrane."""
+    rows, columns = mask.shape
+    height, width = max(1, rows // block), max(1, columns // block)
+    sums = np.zeros((height, width, 8), np.float32)
+    for row in range(rows):
+        for column in range(columns):
+            weight = mask[row, column] ** 2 * (1 - mask[row, column])
+            if weight > 0.002:
+                at, node = (row * columns + column) * 4, (row * height // rows * width + column * width // columns) * 8
+                store(sums, node, load(sums, node) + (load(colours, at) + _DARKEST) * weight)
+                other = load(colours, at + rows * columns * 4) + _DARKEST
+                store(sums, node + 4, load(sums, node + 4) + other * weight)
+    seam_y, seam_x = np.nonzero(sums[:, :, 0])
+    ratios = np.ones((height, width, 4), np.float32)
+    for y in range(height):
+        for x in range(width):
+            holder = other = splat(1e-9)
+            nearest = width * width
+            for k in range(len(seam_x)):
+                apart = (seam_y[k] - y) ** 2 + (seam_x[k] - x) ** 2
+                nearest, closeness = min(nearest, apart), 1 / np.float32((apart + 1) ** 2)
+                node = (seam_y[k] * width + seam_x[k]) * 8
+                holder, other = holder + load(sums, node) * closeness, other + load(sums, node + 4) * closeness
+            kept = min(np.sqrt(nearest) / 1.5, 1.0)
+            for channel in range(3):
+                ratio = min(max(lane(holder, channel) / lane(other, channel), 0.2), 4.0)
+                ratios[y, x, channel] = ratio * (1 + kept * min(max(1 / ratio - 1, -_KEPT), _KEPT))
+            ratios[y, x, 3] = 0.3 * ratios[y, x, 0] + 0.6 * ratios[y, x, 1] + 0.1 * ratios[y, x, 2]
+    return ratios
+
+
+@kernel
+def _spare(tint: Array, eyes: Array) -> None:
+    """The whites of the eyes do not follow the skin."""
+    for row in range(eyes.shape[0]):
+        for column in range(eyes.shape[1]):
+            at = (row * eyes.shape[1] + column) * 4
+            store(tint, at, load(tint, at) + (splat(1) - load(tint, at)) * (0.7 * eyes[row, column]))

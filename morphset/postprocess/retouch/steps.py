@@ -1,0 +1,98 @@
+"""The retouching steps, in the order in which they run."""
+
+from collections.abc import Callable, Collection
+
+import numpy as np
+
+from morphset.faces.sketch import Layer
+from morphset.postprocess.blend import Blend
+from morphset.postprocess.render import detail_agreement
+from morphset.postprocess.retouch.align import align_features
+from morphset.postprocess.retouch.bands import COARSE, FINE, MIDDLE, Bands
+from morphset.postprocess.retouch.colour import match_colour
+from morphset.support.arrays import Array
+from morphset.support.errors import MorphsetError, unknown
+
+_MIDDLE_AGREEMENT = 0.75
+"""How two aligned faces' middle bands correlate."""
+_ADDED_GRAIN = 0.8
+_INSIDE_OUTLINE = 0.92
+"""How much of a face with no hair on it the feathered mask covers."""
+
+
+def stop_at_hair(bands: Bands) -> None:
+    """Keep the holder alone wherever either person's hair lies over the face."""
+    bands.mask *= bands.both(Layer.BARE)
+
+
+def keep_balance(bands: Bands) -> None:
+    """Raise the hidden identity's share where it shows, by what it loses to the holder's outline and hair."""
+    shown = float(bands.mask.sum() / max(bands.layers[0, Layer.OVAL].sum(), 1)) * _INSIDE_OUTLINE
+    texture = bands.blend.texture
+    bands.share[:] = texture / (texture + (1 - texture) * max(shown, 0.6))
+
+
+def single_eyes(bands: Bands) -> None:
+    """Take iris, pupil, catchlight and lashes from one person."""
+    _give(bands, FINE, bands.either(Layer.EYES))
+    _give(bands, MIDDLE, bands.either(Layer.IRISES))
+
+
+def single_lines(bands: Bands) -> None:
+    """Take the edges of the nostrils and the line between the lips from one person."""
+    _give(bands, FINE, bands.either(Layer.LINES))
+
+
+def restore_texture(bands: Bands) -> None:
+    """Give back the contrast that averaging takes from detail which the two faces do not share."""
+    if bands.blend.generated:  # a generator draws skin too smooth, so the holder lends the pores
+        features = np.maximum(bands.either(Layer.EYES), bands.either(Layer.LINES))
+        bands.grain = _ADDED_GRAIN * bands.mask * (1 - features) + 0.0
+        bands.grain *= bands.mask
+        return
+    shares = bands.share[:COARSE] * bands.mask
+    overlap = 2 * shares * (1 - shares)
+    nodes = np.argwhere(overlap[FINE, ::3, ::3] > 0.8 * overlap[FINE].max()) * 3
+    fine = detail_agreement(bands.blend, nodes + [side.start for side in bands.window])
+    overlap[FINE] *= 1 - fine
+    overlap[MIDDLE] *= 1 - max(fine, _MIDDLE_AGREEMENT)
+    bands.gain = 1 / np.sqrt(1 - overlap)
+
+
+_ON_BANDS: dict[str, Callable[[Bands], None]] = {
+    "hair": stop_at_hair,
+    "colour": match_colour,
+    "balance": keep_balance,
+    "eyes": single_eyes,
+    "lines": single_lines,
+    "texture": restore_texture,
+}
+STEPS = ("align", *_ON_BANDS)
+
+
+def step_name(given: str) -> str:
+    name = given.strip().lower().replace("color", "colour")
+    if name not in STEPS:
+        raise MorphsetError(unknown("retouching step", given, STEPS))
+    return name
+
+
+def retouch(blend: Blend, steps: Collection[str] = STEPS) -> tuple[Blend, Array]:
+    """The blend and the mix that splice the morphed face into the holder's photo, after the named steps."""
+    if "align" in steps and not blend.generated:
+        blend = align_features(blend)
+    bands = Bands.of(blend)
+    bands.mask = bands.both(Layer.OVAL)
+    for name, step in _ON_BANDS.items():
+        if name in steps:
+            step(bands)
+    return blend, bands.mix(blend.holder_only())
+
+
+def _give(bands: Bands, band: int, region: Array) -> None:
+    """Hand a region to whoever has the larger share.
+
+    A tie goes to the hidden identity, since the holder already has the hair and the outline.
+    """
+    donor = float(bands.blend.texture >= 0.5)
+    bands.share[band] += region * (donor - bands.share[band])

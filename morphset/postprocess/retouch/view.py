@@ -1,0 +1,45 @@
+"""Where the faces' sketches lie on a frame's grid."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from morphset.faces import sketch
+from morphset.postprocess.framing import Frame
+
+
+@dataclass(frozen=True)
+class SketchView:
+    window: tuple[slice, slice]
+    """The rows and columns of nodes."""
+    origin: tuple[float, float]
+    """The window's first node, in the sketch."""
+    step: float
+    """Sketch pixels a node."""
+    scale: float
+    """Sketch pixels a frame pixel."""
+
+    @staticmethod
+    @lru_cache(maxsize=64)
+    def of(frame: Frame, inset: float = 0.0) -> "SketchView":
+        """`inset` leaves out that many inter-eye distances on every side."""
+        scale = sketch.UNIT / frame.eye_distance
+        step, edge = scale * frame.cell, inset * sketch.UNIT
+        x, y = (sketch.EYES[0] - frame.eyes[0] * scale).tolist()  # the frame's corner, in the sketch
+        rows, columns = (
+            slice(max(0, int((edge - start) / step) + 1), min(nodes, int((side - edge - start) / step)))
+            for start, side, nodes in zip((y, x), sketch.SIZE[::-1], frame.grid, strict=True)
+        )
+        return SketchView((rows, columns), (x + columns.start * step, y + rows.start * step), step, scale)
+
+    @property
+    def corner(self) -> tuple[int, int]:
+        return self.window[0].start, self.window[1].start
+
+    @property
+    def blur(self) -> float:
+        """What keeps the sketch from aliasing on the grid."""
+        return round(0.7 * self.step, 2)
+
+    def place(self, along: float) -> tuple[float, float, float, float]:
+        """For kernels: the origin, the step, and the factor on the field for a face that moves `along` it."""
+        return *self.origin, self.step, along * self.scale

@@ -1,0 +1,1 @@
+"""Printer and scanner simulation, and sheets for real printers."""

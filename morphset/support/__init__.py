@@ -1,0 +1,1 @@
+"""What every layer needs: errors, safe file writes, seeds, settings, privacy switches."""
