@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
 
+from morphset.faces.runtime import Graph
 from morphset.support.arrays import Array
 
 CHIP = 150
@@ -40,21 +40,10 @@ def _parameters(data: bytes) -> Iterator[Array]:
         yield np.frombuffer(data, "<f4", int(np.prod(integers[-4:])), at)
 
 
-class _Graph:
+class _Graph(Graph):
     def __init__(self, parameters: Iterator[Array]) -> None:
+        super().__init__()
         self.parameters = parameters
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = []
-
-    def add(self, op: str, *inputs: str | Array, **attributes: Any) -> str:
-        names = []
-        for value in inputs:
-            if not isinstance(value, str):
-                self.constants.append(numpy_helper.from_array(value, f"c{len(self.constants)}"))
-            names.append(value if isinstance(value, str) else self.constants[-1].name)
-        output = f"n{len(self.nodes)}"
-        self.nodes.append(helper.make_node(op, names, [output], **attributes))
-        return output
 
     def convolve(self, x: str, width: int, kernel: int = 3, stride: int = 1) -> str:
         """A convolution with the affine layer after it folded in."""
@@ -83,7 +72,4 @@ def build_model(path: Path) -> Any:
         x = graph.add("Relu", graph.add("Add", x, y))
     x = graph.add("Flatten", graph.add("GlobalAveragePool", x))
     x = graph.add("MatMul", x, next(graph.parameters).reshape(256, 128))
-    source = helper.make_tensor_value_info("data", TensorProto.FLOAT, [1, 3, CHIP, CHIP])
-    result = helper.make_tensor_value_info(x, TensorProto.FLOAT, [1, 128])
-    body = helper.make_graph(graph.nodes, "dlib_resnet", [source], [result], graph.constants)
-    return helper.make_model(body, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+    return graph.model(CHIP, x)

@@ -74,11 +74,14 @@ class SFace(Matcher):
 
     @cached_property
     def _session(self) -> Any:
-        return onnx_session(sface_model())
+        from morphset.faces.sface_network import build_model, read_weights
+
+        return onnx_session(build_model(read_weights(model_path("sface"))))
 
     def embed(self, image: RGB, detection: Detection) -> Array:
-        crop = five_point_crop(image, detection).transpose(2, 0, 1)[None].astype(np.float32)
-        return _unit(self._session.run(None, {"data": crop})[0][0])
+        from morphset.faces.sface_network import network_input
+
+        return _unit(self._session.run(None, {"data": network_input(five_point_crop(image, detection))})[0][0])
 
 
 class DeepFace(Matcher):
@@ -158,17 +161,6 @@ def dlib_chip(image: RGB, detection: Detection) -> RGB:
         matrix = geometry.between(detection.eyes, np.array([[220.0, 260.0], [380.0, 260.0]]))
         image, detection = geometry.cut_out(image, matrix, (600, 600)), detection.moved(matrix)
     return dlib.get_face_chip(np.ascontiguousarray(image), dlib_shape("dlib-5", image, detection))
-
-
-def sface_model() -> Any:
-    """The published file lists its weights as inputs, which runtimes refuse."""
-    import onnx
-
-    model = onnx.load(model_path("sface"))
-    (data,) = (value for value in model.graph.input if value.name == "data")
-    model.graph.ClearField("input")
-    model.graph.input.append(data)
-    return model
 
 
 def _unit(vector: Array) -> Array:

@@ -63,6 +63,12 @@ def smooth(sketch: Array, sigma: float) -> tuple[Array, Array]:
     return values, np.dstack([contrast, values[..., Layer.OVAL] * values[..., Layer.BARE]])
 
 
+def skin_colour(sketch: Array) -> Array:
+    """The mean RGB of the cheeks and nose."""
+    (left, eyes), (right, _) = EYES.astype(int)
+    return sketch[eyes + UNIT // 5 : eyes + UNIT * 3 // 5, left - UNIT // 5 : right + UNIT // 5, :3].mean(axis=(0, 1))
+
+
 def _with_forehead(points: Points) -> Points:
     """The mesh ends halfway up the forehead; the mask may go on until it meets hair."""
     raised = points.copy()

@@ -10,7 +10,7 @@ from morphset.morphers.field import displacement_field
 from morphset.postprocess.blend import Blend
 from morphset.postprocess.framing import Frame
 from morphset.support import geometry
-from morphset.support.arrays import RGB, Points
+from morphset.support.arrays import Points
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,10 @@ class Morpher(ABC):
     def prepare(self, face: Face, store: Path) -> None:  # noqa: B027
         """Slow work for one face. If `prepares` is set, a build calls this once before any morph."""
 
+    def prepared(self, sha256: str, store: Path) -> Path:
+        """The file that `prepare` writes for a photo. Its name must start with the photo's hash."""
+        raise NotImplementedError
+
     @abstractmethod
     def blend(self, holder: Face, hidden: Face, request: Request) -> Blend: ...
 
@@ -60,11 +64,11 @@ class GeneratingMorpher(Morpher):
     """Draws a new picture, which is then set into the holder's photo."""
 
     @abstractmethod
-    def generate(self, holder: Face, hidden: Face, request: Request) -> RGB:
-        """An image of any size and framing that shows the morphed face."""
+    def generate(self, holder: Face, hidden: Face, request: Request) -> Face:
+        """The morphed face, as `Face.from_image` of a picture of any size and framing."""
 
     def blend(self, holder: Face, hidden: Face, request: Request) -> Blend:
-        made = Face.from_image(self.generate(holder, hidden, request))
+        made = self.generate(holder, hidden, request)
         meshes = (holder.landmarks.mesh[: regions.FACE_POINTS], made.landmarks.mesh[: regions.FACE_POINTS])
         field = _field(holder, made, meshes, 1.0, request.frame)
         return Blend(request.frame, holder, made, field, 1.0, 1.0, generated=True)

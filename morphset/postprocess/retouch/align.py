@@ -15,8 +15,7 @@ from morphset.postprocess.retouch.view import SketchView
 from morphset.support.arrays import Array
 from morphset.support.compiled import inlined, kernel
 
-_ROUNDS = 2
-_REACH = 0.085
+_REACH = 0.07
 """The blur over which evidence for a shift is pooled, in inter-eye distances."""
 _STIFFNESS = 20.0
 """Resistance to a shift where there are no edges, in squared contrast per squared inter-eye distance."""
@@ -29,7 +28,7 @@ def align_features(blend: Blend) -> Blend:
     (_, a), (_, b) = (face.smooth_sketch(view.blur) for face in (blend.holder, blend.other))
     places, part = (view.place(-blend.shape), view.place(1 - blend.shape)), field[view.window]
     taps = (2 * int(2.2 * _REACH * nodes) + 1,) * 2
-    for _ in range(_ROUNDS):
+    for _ in range(3 if frame.eye_distance > 80 else 2):  # small images cannot show what a third round mends
         evidence = cv2.GaussianBlur(_evidence(a, b, part, *places), taps, _REACH * nodes)
         _shift(part, evidence, _STIFFNESS / nodes**2, frame.cell)
     unfold(field, blend.shape, frame.cell)

@@ -10,8 +10,9 @@ from morphset.support.compiled import kernel
 from morphset.support.simd import lane, load, splat, store
 
 _BLOCKS_ACROSS = 12
-_KEPT = 0.2
-"""How far the other face keeps its own complexion away from the seam, as a share of the holder's."""
+_SPREAD = 4.5
+"""In blocks. The feathered seam hides finer differences, and following them would erase shading that
+belongs to the hidden identity."""
 _DARKEST = 8.0
 """Added to colours before they are divided, so that black gives no wild ratio."""
 
@@ -46,16 +47,12 @@ def _membrane(colours: Array, mask: Array, block: int) -> Array:
     for y in range(height):
         for x in range(width):
             holder = other = splat(1e-9)
-            nearest = width * width
             for k in range(len(seam_x)):
-                apart = (seam_y[k] - y) ** 2 + (seam_x[k] - x) ** 2
-                nearest, closeness = min(nearest, apart), 1 / np.float32((apart + 1) ** 2)
+                closeness = 1 / ((seam_y[k] - y) ** 2 + (seam_x[k] - x) ** 2 + _SPREAD**2) ** 2
                 node = (seam_y[k] * width + seam_x[k]) * 8
                 holder, other = holder + load(sums, node) * closeness, other + load(sums, node + 4) * closeness
-            kept = min(np.sqrt(nearest) / 1.5, 1.0)
             for channel in range(3):
-                ratio = min(max(lane(holder, channel) / lane(other, channel), 0.2), 4.0)
-                ratios[y, x, channel] = ratio * (1 + kept * min(max(1 / ratio - 1, -_KEPT), _KEPT))
+                ratios[y, x, channel] = min(max(lane(holder, channel) / lane(other, channel), 0.2), 4.0)
             ratios[y, x, 3] = 0.3 * ratios[y, x, 0] + 0.6 * ratios[y, x, 1] + 0.1 * ratios[y, x, 2]
     return ratios
 

@@ -13,11 +13,11 @@ from morphset.postprocess.retouch.colour import match_colour
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError, unknown
 
-_MIDDLE_AGREEMENT = 0.75
+_MIDDLE_AGREEMENT = 0.85
 """How two aligned faces' middle bands correlate."""
 _ADDED_GRAIN = 0.8
-_INSIDE_OUTLINE = 0.92
-"""How much of a face with no hair on it the feathered mask covers."""
+_LINE_DONATION = 0.6
+"""Aligned lines need no more than a clear winner; all of it would hand over the shape of the nose."""
 
 
 def stop_at_hair(bands: Bands) -> None:
@@ -27,7 +27,7 @@ def stop_at_hair(bands: Bands) -> None:
 
 def keep_balance(bands: Bands) -> None:
     """Raise the hidden identity's share where it shows, by what it loses to the holder's outline and hair."""
-    shown = float(bands.mask.sum() / max(bands.layers[0, Layer.OVAL].sum(), 1)) * _INSIDE_OUTLINE
+    shown = float(bands.mask.sum() / max(bands.layers[0, Layer.OVAL].sum(), 1))
     texture = bands.blend.texture
     bands.share[:] = texture / (texture + (1 - texture) * max(shown, 0.6))
 
@@ -40,7 +40,7 @@ def single_eyes(bands: Bands) -> None:
 
 def single_lines(bands: Bands) -> None:
     """Take the edges of the nostrils and the line between the lips from one person."""
-    _give(bands, FINE, bands.either(Layer.LINES))
+    _give(bands, FINE, _LINE_DONATION * bands.either(Layer.LINES))
 
 
 def restore_texture(bands: Bands) -> None:

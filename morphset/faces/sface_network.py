@@ -1,0 +1,93 @@
+"""SFace's weights as plain arrays, with quantisation undone and batch norms folded in."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+
+from morphset.faces.runtime import Graph
+from morphset.support.arrays import Array
+
+CROP = 112
+
+
+@dataclass(frozen=True)
+class Layer:
+    """A convolution and a parametric ReLU."""
+
+    weight: Array
+    bias: Array
+    slope: Array
+    stride: int
+    groups: int
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The input is (RGB - 127.5) / 128. The embedding is `matrix @ features + bias`."""
+
+    layers: list[Layer]
+    matrix: Array
+    bias: Array
+
+
+def read_weights(path: Path) -> Weights:
+    graph = onnx.load(path).graph
+    values = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    nodes: dict[str, list[Any]] = {}
+    for node in graph.node:
+        nodes.setdefault(node.op_type, []).append(node)
+    for node in nodes["DequantizeLinear"]:
+        codes, scales, zeros = (values[name] for name in node.input)
+        index = np.arange(codes.shape[-1]) // _attribute(node, "block_size")
+        values[node.output[0]] = (codes.astype(np.float32) - zeros[..., index]) * scales[..., index]
+    for node in nodes["Reshape"]:
+        values[node.output[0]] = values[node.input[0]].reshape(values[node.input[1]])
+
+    def folded(norm: Any) -> tuple[Array, Array]:
+        gamma, beta, mean, variance = (values[name] for name in norm.input[1:])
+        gain = gamma / np.sqrt(variance + _attribute(norm, "epsilon"))
+        return gain, beta - mean * gain
+
+    *norms, before, after = map(folded, nodes["BatchNormalization"])
+    layers = [
+        Layer(
+            values[conv.input[1]] * gain[:, None, None, None],
+            offset,
+            values[relu.input[1]].ravel(),
+            _attribute(conv, "strides")[0],
+            _attribute(conv, "group"),
+        )
+        for conv, (gain, offset), relu in zip(nodes["Conv"], norms, nodes["PRelu"], strict=True)
+    ]
+    matrix, bias = (values[name] for name in nodes["Gemm"][0].input[1:])
+    gain, offset = (np.repeat(part, matrix.shape[1] // len(part)) for part in before)
+    bias = (bias + (matrix * offset).sum(axis=1, dtype=float)) * after[0] + after[1]
+    return Weights(layers, matrix * gain * after[0][:, None], bias.astype(np.float32))
+
+
+def _attribute(node: Any, name: str) -> Any:
+    return next(onnx.helper.get_attribute_value(item) for item in node.attribute if item.name == name)
+
+
+def network_input(crop: Array) -> Array:
+    return ((crop.astype(np.float32) - 127.5) / 128).transpose(2, 0, 1)[None]
+
+
+def build_model(weights: Weights) -> Any:
+    """onnxruntime leaves its fast blocked layout at every PRelu, so each is written with what it fuses.
+
+    prelu(x) = slope * x + (1 - slope) * relu(x), where the two products are depthwise convolutions.
+    """
+    graph, x = Graph(), "data"
+    for layer in weights.layers:
+        shape = {"strides": [layer.stride] * 2, "pads": [layer.weight.shape[-1] // 2] * 4}
+        x = graph.add("Conv", x, layer.weight, layer.bias, group=layer.groups, **shape)
+        slope, channels = layer.slope.reshape(-1, 1, 1, 1), len(layer.slope)
+        positive = graph.add("Conv", graph.add("Relu", x), 1 - slope, group=channels)
+        x = graph.add("Add", graph.add("Conv", x, slope, group=channels), positive)
+    x = graph.add("Gemm", graph.add("Flatten", x), weights.matrix, weights.bias, transB=1)
+    return graph.model(CROP, x)

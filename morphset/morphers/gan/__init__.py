@@ -1,0 +1,1 @@
+"""GAN morphs and synthetic people. PyTorch is imported only when one of them is made."""

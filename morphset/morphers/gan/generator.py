@@ -1,0 +1,69 @@
+"""What the rest of the package needs from a face generator."""
+
+import ctypes
+import platform
+from abc import ABC, abstractmethod
+from functools import cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from morphset.support.arrays import RGB
+
+PREVIEW = 256
+Window = tuple[slice, slice]
+"""Rows and columns of the preview, in multiples of four."""
+WHOLE = slice(0, PREVIEW), slice(0, PREVIEW)
+
+
+class Generator(ABC):
+    """Makes square, FFHQ-aligned faces from a latent of `slots` x 512 numbers."""
+
+    slots: int
+
+    @abstractmethod
+    def styles(self, normal: Tensor) -> Tensor:
+        """n x 512 draws from a standard normal to n x 512 points in W."""
+
+    @abstractmethod
+    def preview(self, latent: Tensor, window: Window = WHOLE) -> Tensor:
+        """A window of the image at 256 px, 1 x 3 x rows x columns from -1 to 1. It is differentiable, and
+        computed at the fastest precision that the hardware has."""
+
+    @abstractmethod
+    def draw(self, latent: Tensor, rng: np.random.Generator) -> RGB:
+        """The full-size image, with fresh noise."""
+
+
+@cache
+def device() -> torch.device:
+    """On the processor, one thread: builds run one process a core, and sums must not depend on threading."""
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    torch.set_num_threads(1)
+    _reuse_freed_memory()
+    return torch.device("cpu")
+
+
+def _reuse_freed_memory() -> None:
+    """glibc returns large blocks to the system at once; faulting them in again costs more than the sums."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max = -1, -4
+        ctypes.CDLL(None).mallopt(trim_threshold, 1 << 30)
+        ctypes.CDLL(None).mallopt(mmap_max, 0)
+
+
+@cache
+def fast_precision() -> torch.dtype:
+    """bf16 where the hardware computes it; elsewhere it is emulated, and slower than fp32."""
+    if device().type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+def constant(values: object, dtype: torch.dtype = torch.float32) -> Tensor:
+    tensor = torch.tensor(np.asarray(values)).to(device(), dtype)
+    return tensor.contiguous(memory_format=torch.channels_last) if tensor.dim() == 4 else tensor
