@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from morphset.support.errors import MorphsetError
+from morphset.support.native import missing_library
 from morphset.support.privacy import switch_off_telemetry
 
 if TYPE_CHECKING:
@@ -34,4 +35,7 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'morphset' has no attribute {name!r}")
-    return getattr(import_module(f"morphset.{_HOMES[name]}"), name)
+    try:
+        return getattr(import_module(f"morphset.{_HOMES[name]}"), name)
+    except ImportError as error:
+        raise missing_library(error) from error

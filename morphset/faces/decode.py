@@ -58,12 +58,23 @@ def decode(data: bytes, page: int = 0) -> RGB:
                 raise too_large
             ImageOps.exif_transpose(image, in_place=True)
             return np.array(_to_srgb(image))
+    except PhotoRejected:
+        raise
     except Image.DecompressionBombError as error:
         raise too_large from error
     except Image.UnidentifiedImageError as error:
         raise PhotoRejected("unreadable", "not an image in a supported format") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise PhotoRejected("unreadable", f"the image is damaged ({error})") from error
+
+
+def count_pages(data: bytes) -> int:
+    """Pages of a TIFF. What cannot be opened has one, so that decoding it gives the reason."""
+    try:
+        with open_image(data) as image:
+            return getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return 1
 
 
 def open_image(data: bytes) -> Image.Image:

@@ -74,11 +74,7 @@ class Face:
 
     @classmethod
     def from_image(
-        cls,
-        image: RGB,
-        sha256: str | None = None,
-        landmarks: Landmarks | None = None,
-        template: Points | None = None,
+        cls, image: RGB, sha256: str | None = None, landmarks: Landmarks | None = None, template: Points | None = None
     ) -> "Face":
         landmarks = landmarks or Landmarks.find(image)
         if template is not None:

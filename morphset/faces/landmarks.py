@@ -84,8 +84,7 @@ def _landmarker() -> Any:
     from mediapipe.tasks.python import BaseOptions, vision
 
     options = vision.FaceLandmarkerOptions(
-        BaseOptions(model_asset_buffer=model_path("mesh").read_bytes()),
-        output_facial_transformation_matrixes=True,
+        BaseOptions(model_asset_buffer=model_path("mesh").read_bytes()), output_facial_transformation_matrixes=True
     )
     with native_logs_muted():
         landmarker = vision.FaceLandmarker.create_from_options(options)

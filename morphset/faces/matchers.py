@@ -23,6 +23,8 @@ FIVE_POINTS = np.array(
 )
 """Where ArcFace-style networks expect a detection's points in their 112 px crop."""
 _DEEPFACE = "deepface:"
+_SAME_PERSON = {"dlib": 0.45, "sface": 0.6}
+"""London's closest look-alikes reach 0.455 and 0.51."""
 
 Embeddings = dict[str, Array]
 """One image's embeddings, by matcher name."""
@@ -148,6 +150,14 @@ def load_deepface(purpose: str) -> None:
 def embed_image(image: RGB, names: Iterable[str], detection: Detection | None = None) -> Embeddings:
     detection = detection or locate(image)
     return {name: get_matcher(name).embed(image, detection) for name in names}
+
+
+def same_person_pairs(images: list[Embeddings]) -> Array:
+    """n x 2 indices of images that both built-in matchers put in their genuine range: far stricter than a match."""
+    dlib, sface = (np.array([image[name] for image in images]) for name in ("dlib", "sface"))
+    blocks = range(0, len(images), 512)
+    close = np.concatenate([np.argwhere(sface[i : i + 512] @ sface[i:].T > _SAME_PERSON["sface"]) + i for i in blocks])
+    return close[np.linalg.norm(dlib[close[:, 0]] - dlib[close[:, 1]], axis=1) < _SAME_PERSON["dlib"]]
 
 
 def five_point_crop(image: RGB, detection: Detection, side: int = 112) -> RGB:

@@ -104,6 +104,11 @@ def model_path(name: str) -> Path:
     return fetch(MODELS[name], model_folder())
 
 
+def state_of(model: Model) -> str:
+    path = model_folder() / model.file
+    return "missing" if not path.exists() else "present" if sha256_file(path) == model.sha256 else "damaged"
+
+
 @cache
 def fetch(model: Model, folder: Path) -> Path:
     path = folder / model.file

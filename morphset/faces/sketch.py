@@ -95,7 +95,9 @@ def _hair(colour: Array, fine: RGB, points: Points, oval: Array) -> Array:
 
     # Brows and eyes look like hair, so each column of them takes the verdict of the forehead above it.
     features = _fill(points, *regions.BROWS, *regions.LIDS, grow=2.5) > 0.5
-    features |= _fill(points, *(brow[:5] + lids[:8:-1] for brow, lids in zip(regions.BROWS, regions.LIDS))) > 0.5
+    features |= (
+        _fill(points, *(brow[:5] + lids[:8:-1] for brow, lids in zip(regions.BROWS, regions.LIDS, strict=True))) > 0.5
+    )
     above = np.maximum.accumulate(np.where(features, 0, np.arange(SIZE[1])[:, None]), axis=0)
     above = np.where(features, np.maximum(above - 1, 0), above)
     unlike = np.take_along_axis(unlike, above, axis=0) & (_fill(points, *regions.LIDS, grow=3.0) < 0.5)

@@ -18,6 +18,7 @@ DEFAULT_SIZE = (622, 800)
 SIDES = range(32, 4097)
 _LAYOUTS = {"icao": (0.26, PRINT_MM[0] / PRINT_MM[1], 0.45), "face": (0.36, 1.0, 0.40)}
 """Inter-eye distance as a share of the width; the aspect that this holds for; height of the eyes."""
+EYES_MM = _LAYOUTS["icao"][0] * PRINT_MM[0]
 _NODES_BETWEEN_EYES = 26
 
 LIMITS = {
@@ -38,10 +39,12 @@ class Frame:
     size: Size
     eye_distance: float
     eye_height: float
+    shift: float = 0.0
+    """Pixels from the middle of the width to between the eyes."""
 
     @cached_property
     def eyes(self) -> Points:
-        middle, half = (self.size[0] - 1) / 2, self.eye_distance / 2
+        middle, half = (self.size[0] - 1) / 2 + self.shift, self.eye_distance / 2
         return np.array([[middle - half, self.eye_height], [middle + half, self.eye_height]])
 
     @cached_property

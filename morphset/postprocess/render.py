@@ -8,17 +8,7 @@ from morphset.postprocess.framing import Frame
 from morphset.support import geometry
 from morphset.support.arrays import RGB, Array
 from morphset.support.compiled import inlined, kernel
-from morphset.support.simd import (
-    Float4,
-    clamp,
-    convolve_patch,
-    lane,
-    load,
-    splat,
-    store,
-    store_bytes,
-    store_whole,
-)
+from morphset.support.simd import Float4, clamp, convolve_patch, lane, load, splat, store, store_bytes, store_whole
 
 _BITS = 6
 _PHASES = 1 << _BITS

@@ -1,11 +1,11 @@
 """Errors that the user can act on. The command line prints them as one line, with no traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from importlib.util import find_spec
 
 
-class MorphsetError(Exception):
+class MorphsetError(ValueError):
     """The message names the cause and, where there is one, the fix."""
 
 
@@ -15,6 +15,12 @@ def unknown(what: str, given: object, choices: Iterable[str]) -> str:
     close = get_close_matches(str(given).lower(), names, n=1)
     hint = f" (did you mean {close[0]!r}?)" if close else ""
     return f"unknown {what} {given!r}{hint}; choose from: {', '.join(names)}"
+
+
+def some_of(items: Sequence[str], separator: str = ", ", most: int = 5) -> str:
+    """The first few of many items, and how many more there are."""
+    more = f" and {len(items) - most} more" if len(items) > most else ""
+    return separator.join(items[:most]) + more
 
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:

@@ -1,10 +1,22 @@
-"""Writes that leave either the whole file or none, and content hashes."""
+"""Reading users' files, and writes that leave either the whole result or none."""
 
 import hashlib
+import os
 import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
+from morphset.support.errors import MorphsetError
+
 PARTIAL_SUFFIX = ".morphset-partial"
+IMAGE_SUFFIXES = {
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".jp2", ".j2k", ".jpx"),
+    *(".ppm", ".pgm", ".pnm", ".bmp", ".gif", ".heic", ".heif", ".avif"),
+}
 
 
 def write_atomic(path: Path, data: bytes | str) -> None:
@@ -15,6 +27,63 @@ def write_atomic(path: Path, data: bytes | str) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(target: Path) -> Iterator[Path]:
+    """A scratch folder that becomes `target` once it is whole. An existing one must be empty."""
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise MorphsetError(f"{target} already exists and is not empty; choose a new folder.")
+    target = target.resolve()
+    partial = target.with_name(f".{secrets.token_hex(8)}{PARTIAL_SUFFIX}")
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        partial.replace(target)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def user_cache() -> Path:
+    """Where faces are cached when there is no dataset folder to keep them in. Only its owner can enter it."""
+    folder = Path(os.environ.get("MORPHSET_CACHE") or user_cache_path("morphset") / "cache").expanduser().absolute()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def require_size(path: Path, limit: int) -> None:
+    if not path.is_file():
+        raise MorphsetError(f"There is no file {path}")
+    if path.stat().st_size > limit:
+        raise MorphsetError(f"{path} is over the limit of {limit >> 20} MB")
+
+
+def read_text(path: Path, limit: int) -> str:
+    from charset_normalizer import from_bytes
+
+    require_size(path, limit)
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    text = from_bytes(path.read_bytes(), cp_isolation=encodings, threshold=100, preemptive_behaviour=False).best()
+    if text is None:
+        raise MorphsetError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
+    return str(text)
+
+
+def visible_files(folder: Path, images_only: bool = False) -> Iterator[Path]:
+    """Files at any depth in order of name, without what macOS and Windows leave behind."""
+    for parent, folders, files in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX", "@eaDir")))
+        for name in sorted(files):
+            litter = name.startswith(".") or name.lower() in ("thumbs.db", "desktop.ini")
+            if not litter and (not images_only or Path(name).suffix.lower() in IMAGE_SUFFIXES):
+                yield Path(parent, name)
+
+
+def inside(root: Path, relative: str) -> Path:
+    """A path that a stored file names, which must not lead out of its folder."""
+    if relative.startswith("/") or ".." in relative.split("/"):
+        raise MorphsetError(f"The path {relative!r} leads out of {root}")
+    return root / relative
 
 
 def sha256_bytes(data: bytes) -> str:

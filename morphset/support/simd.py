@@ -55,7 +55,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     """Four floats of a contiguous float32 array, from a flat index."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, array, *args, _FLOAT4), align=4)
+        return builder.load(_address(context, builder, array, args[0], args[1], _FLOAT4), align=4)
 
     return float4(array, types.intp), emit
 
@@ -63,7 +63,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, array, *args[:2], _FLOAT4), align=4)
+        builder.store(args[2], _address(context, builder, array, args[0], args[1], _FLOAT4), align=4)
 
     return types.void(array, types.intp, float4), emit
 
@@ -74,7 +74,7 @@ def store_bytes(_: Any, array: Any, index: Any, value: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
         packed = builder.trunc(builder.fptosi(args[2], ir.VectorType(_INT, 4)), ir.VectorType(_BYTE, 4))
-        builder.store(packed, _address(context, builder, array, *args[:2], packed.type), align=1)
+        builder.store(packed, _address(context, builder, array, args[0], args[1], packed.type), align=1)
 
     return types.void(array, types.intp, float4), emit
 
@@ -95,7 +95,7 @@ def store_whole(_: Any, array: Any, index: Any, value: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
         whole = builder.fptosi(args[2], ir.VectorType(_INT, 4))
-        builder.store(whole, _address(context, builder, array, *args[:2], whole.type), align=4)
+        builder.store(whole, _address(context, builder, array, args[0], args[1], whole.type), align=4)
 
     return types.void(array, types.intp, float4), emit
 

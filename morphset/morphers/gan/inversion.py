@@ -21,29 +21,18 @@ from morphset.support.arrays import Array, Points
 from morphset.support.seeds import generator as seeded
 
 _FACE = slice(48, 248), slice(44, 212)
-_PLAN = [WHOLE] * 4 + [_FACE] * 26
+_PLAN = [WHOLE] * 3 + [_FACE] * 24
 """The window of each step. Drawing the face alone takes half the time."""
 _REFINING_PLAN = [_FACE] * 15
-_RATE = 0.22
-_PIXELS, _LOOKS, _IDENTITY, _PRIOR = 6.0, 1.0, 0.5, 0.02
-_DIRECTIONS = 0.5
-
-
-@dataclass(frozen=True)
-class Space:
-    """The mean of W, and a matrix that takes unit steps to steps of the size that faces differ by."""
-
-    mean: Tensor
-    basis: Tensor
+_RATE = 0.1
+_PIXELS, _LOOKS, _IDENTITY, _PRIOR = 2.5, 1.0, 0.5, 0.3
 
 
 @cache
-def space_of(generator: Generator) -> Space:
+def centre_and_spread(generator: Generator) -> tuple[Tensor, Tensor]:
+    """The mean of W, and how far faces lie from it in each coordinate."""
     styles = generator.styles(constant(seeded("W").standard_normal((4096, 512), np.float32)))
-    values, vectors = torch.linalg.eigh(torch.cov(styles.T.double()))
-    spread = values.clamp(min=0) ** (_DIRECTIONS / 2)
-    spread *= values.mean().sqrt() / spread.square().mean().sqrt()
-    return Space(styles.mean(0), ((vectors * spread) @ vectors.T).float())
+    return styles.mean(0), styles.var(0).mean().sqrt()
 
 
 @dataclass(frozen=True)
@@ -88,7 +77,7 @@ def invert(generator: Generator, face: Face) -> Array:
         unlike = _unlike(image, target.features, target.weight)
         return (_PIXELS * pixels + _LOOKS * unlike) / target.weight.mean() + _IDENTITY * (1 - likeness)
 
-    start = space_of(generator).mean.expand(generator.slots, -1)
+    start = centre_and_spread(generator)[0].expand(generator.slots, -1)
     return _descend(generator, start, loss, _PLAN, _RATE).cpu().numpy()
 
 
@@ -107,25 +96,27 @@ def refine(generator: Generator, start: Tensor, holder: Face, hidden: Face, alph
         staying = _PIXELS * (weight * (image - before).square()).mean() + _LOOKS / 2 * _unlike(image, features, weight)
         return 1 - embedding @ wanted + imbalance + staying / weight.mean()
 
-    return _descend(generator, start, loss, _REFINING_PLAN, _RATE / 4)
+    return _descend(generator, start, loss, _REFINING_PLAN, _RATE / 2)
 
 
 def _unlike(image: Tensor, wanted: list[Tensor], weight: Tensor) -> Tensor:
     errors = ((have - want).square().sum(1, keepdim=True) for have, want in zip(looks()(image), wanted, strict=True))
-    return torch.stack([(e * functional.adaptive_avg_pool2d(weight, e.shape[2:])).mean() for e in errors]).sum()
+    return torch.stack(
+        [(e * functional.adaptive_avg_pool2d(weight, (e.shape[2], e.shape[3]))).mean() for e in errors]
+    ).sum()
 
 
 def _descend(
     generator: Generator, start: Tensor, loss: Callable[[Tensor, Window], Tensor], plan: list[Window], rate: float
 ) -> Tensor:
-    basis = space_of(generator).basis
+    _, spread = centre_and_spread(generator)
     offset = torch.zeros_like(start, requires_grad=True)
     optimiser = torch.optim.Adam([offset], rate, betas=(0.8, 0.95))
     for step, window in enumerate(plan):
         easing = min((step + 1) / 2, 1) * math.sin(min(1 - step / len(plan), 0.5) * math.pi)
         optimiser.param_groups[0]["lr"] = rate * easing
         optimiser.zero_grad()
-        image = generator.preview(start + offset @ basis, window)
+        image = generator.preview(start + offset * spread, window)
         (loss(image, window) + _PRIOR * offset.square().mean()).backward()
         optimiser.step()
-    return (start + offset @ basis).detach()
+    return (start + offset * spread).detach()

@@ -38,7 +38,10 @@ def _membrane(colours: Array, mask: Array, block: int) -> Array:
         for column in range(columns):
             weight = mask[row, column] ** 2 * (1 - mask[row, column])
             if weight > 0.002:
-                at, node = (row * columns + column) * 4, (row * height // rows * width + column * width // columns) * 8
+                at, node = (
+                    (row * columns + column) * 4,
+                    (row * height // rows * width + column * width // columns) * 8,
+                )
                 store(sums, node, load(sums, node) + (load(colours, at) + _DARKEST) * weight)
                 other = load(colours, at + rows * columns * 4) + _DARKEST
                 store(sums, node + 4, load(sums, node + 4) + other * weight)
@@ -50,7 +53,7 @@ def _membrane(colours: Array, mask: Array, block: int) -> Array:
             for k in range(len(seam_x)):
                 closeness = 1 / ((seam_y[k] - y) ** 2 + (seam_x[k] - x) ** 2 + _SPREAD**2) ** 2
                 node = (seam_y[k] * width + seam_x[k]) * 8
-                holder, other = holder + load(sums, node) * closeness, other + load(sums, node + 4) * closeness
+                holder, other = (holder + load(sums, node) * closeness, other + load(sums, node + 4) * closeness)
             for channel in range(3):
                 ratios[y, x, channel] = min(max(lane(holder, channel) / lane(other, channel), 0.2), 4.0)
             ratios[y, x, 3] = 0.3 * ratios[y, x, 0] + 0.6 * ratios[y, x, 1] + 0.1 * ratios[y, x, 2]

@@ -1,0 +1,135 @@
+"""Commands that make or change a dataset."""
+
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from morphset.cli.display import DatasetArgument, progress, say, table
+from morphset.support.errors import MorphsetError, some_of
+
+if TYPE_CHECKING:
+    from morphset.manifests.records import Record, Reject
+    from morphset.pipelines.dataset import Dataset
+
+Out = Annotated[Path, typer.Option("-o", "--out", metavar="DIR", help="The dataset's folder.")]
+Workers = Annotated[int | None, typer.Option(min=1, help="Worker processes. Default: one a core.")]
+
+
+def demo(out: Out = Path("demo"), workers: Workers = None) -> None:
+    """Build a small dataset from the synthetic people in the package."""
+    from morphset.pipelines.demo import SAMPLE
+
+    build(SAMPLE / "subjects.csv", out, str(SAMPLE / "recipe.toml"), workers=workers)
+
+
+def build(
+    subjects: Annotated[Path, typer.Argument(help="A subjects table, or a folder of photos.")],
+    out: Out,
+    recipe: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE", help="default, printers, sotamd or a TOML file.")
+    ] = None,
+    pairs: Annotated[Path | None, typer.Option(metavar="FILE", help="A table of subject_a and subject_b.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0)] = None,
+    workers: Workers = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan and write nothing.")] = False,
+) -> None:
+    """Build a dataset, or continue or update one."""
+    started = time.monotonic()
+    from morphset.pipelines import build as building
+
+    job = building.prepare(subjects, out, recipe, pairs, seed)
+    for note in job.population.notes:
+        say(note)
+    with progress() as report:
+        result = building.forecast(job, workers, report) if dry_run else building.run(job, workers, scheduler, report)
+    _counts(result.records)
+    if isinstance(result, building.Forecast):
+        _left_out(result.rejects)
+        say(
+            f"The build would make {len(result.records):,} images, about {result.bytes / 1e6:,.0f} MB. Nothing was written."
+        )
+        return
+    _quality(result)
+    _left_out(result.rejects)
+    say(f"{len(result):,} images in {out}, after {time.monotonic() - started:.0f} s.")
+    say(f"Start with {out / 'audit.html'}. Beside it are manifest.jsonl, protocols/, pairs.csv and rejects.csv.")
+
+
+def _counts(records: "list[Record]") -> None:
+    from morphset.manifests.records import SPLITS
+
+    counts = Counter((r.split, r.kind, r.medium) for r in records)
+    kinds = sorted({key[1:] for key in counts})
+    rows: list[list[object]] = [["", *SPLITS]]
+    rows.append(["people", *(len({r.subjects[0] for r in records if r.split == split}) for split in SPLITS)])
+    pairs = {(r.split, frozenset(r.subjects)) for r in records if r.kind == "morph"}
+    rows.append(["pairs", *(sum(own == split for own, _ in pairs) for split in SPLITS)])
+    rows += [
+        [f"{kind.replace('_', ' ')}, {medium}", *(counts[s, kind, medium] for s in SPLITS)] for kind, medium in kinds
+    ]
+    table(rows)
+
+
+def _quality(dataset: "Dataset") -> None:
+    labelled = [r for r in dataset if r.quality in ("high", "low")]
+    columns = sorted({(r.medium, r.retouch != "none", r.retouch) for r in labelled})
+    rows = [["high quality", "alpha", *(f"{medium}, retouch {retouch}" for medium, _, retouch in columns)]]
+    for method, alpha in sorted({(str(r.method), r.alpha or 0) for r in labelled}):
+        own = [r for r in labelled if (r.method, r.alpha) == (method, alpha)]
+        hits = [[r.quality == "high" for r in own if (r.medium, r.retouch) == (m, how)] for m, _, how in columns]
+        rows.append(
+            [
+                method + "*" * bool(own[0].steered_by),
+                str(alpha),
+                *(f"{sum(h) / len(h):.0%}" if h else "-" for h in hits),
+            ]
+        )
+    if not labelled:
+        say("No morph has probes of both its people, so quality is unknown.")
+        return
+    table(rows)
+    if steering := sorted({name for record in labelled for name in record.steered_by}):
+        say(f"* Steered by {', '.join(steering)}, whose scores are not independent.")
+    limits = (f"{name} {limit.value:.4f} ({limit.source})" for name, limit in dataset.info.thresholds.items())
+    say(f"Thresholds: {', '.join(limits)}.")
+    if already := [f"{pair.a}+{pair.b}" for pair in dataset.ledger.pairs if pair.already_match]:
+        say(f"Pairs that match without morphing: {some_of(already)}.")
+
+
+def _left_out(rejects: "list[Reject]") -> None:
+    for reason in sorted({reject.reason for reject in rejects}):
+        names = [reject.path or reject.subject for reject in rejects if reject.reason == reason]
+        say(f"{reason.replace('_', ' ').capitalize()} ({len(names)}): {some_of(names)}.")
+    if not rejects:
+        say("Nothing was left out.")
+
+
+def withdraw(
+    dataset: DatasetArgument,
+    subject: Annotated[str, typer.Argument(help="The id of the person who withdraws.")],
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+) -> None:
+    """Remove a person, and all that was made from them, for good."""
+    from morphset.pipelines import withdrawal
+    from morphset.pipelines.dataset import Dataset
+
+    plan = withdrawal.plan_withdrawal(Dataset.open(dataset), subject)
+    kinds = Counter(record.kind.replace("_", " ") for record in plan.records)
+    say(f"This removes {' and '.join(plan.ids)}{' (one person)' * (len(plan.ids) > 1)} from {dataset}:")
+    say(
+        f"  {len(plan.records)} images ({', '.join(f'{count} {kind}' for kind, count in kinds.items()) or 'none was made'}), with their embeddings and protocol rows"
+    )
+    say(f"  {sum(record.origin == 'imported' for record in plan.records)} of them imported, which cannot be made again")
+    say(f"  {len(plan.derived)} latents and cached faces")
+    if not yes:
+        print("Remove them? [y/N] ", end="", flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise MorphsetError("Nothing was removed. Answer y, or pass --yes.")
+    for handout in withdrawal.withdraw(dataset, subject).handouts:
+        say(f"{'Destroy' if handout.kind == 'sheets' else 'Reissue'} the {handout.kind}: {handout.path}")
+    say("Done. Later builds here leave the person out. The source photos and table are yours to delete.")

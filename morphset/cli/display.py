@@ -1,0 +1,66 @@
+"""Printing. Users' text is shown as it is, never read as markup."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from morphset.support.errors import MorphsetError
+from morphset.support.progress import Report
+
+DatasetArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A dataset folder.")]
+JsonOption = Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Also write the results as JSON.")]
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_OF_A_DATASET = ("dataset.json", "ledger.json", "handouts.json", "release.json", "pairs.csv", "rejects.csv")
+
+
+def say(text: str = "") -> None:
+    print(_CONTROL.sub("?", text))
+
+
+def table(rows: Sequence[Sequence[object]]) -> None:
+    """The first row is the header."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    say()
+    for row in cells:
+        say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    say()
+
+
+@contextmanager
+def progress() -> Iterator[Report]:
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
+
+    name, clock = (TextColumn("{task.description}", markup=False), TimeRemainingColumn(elapsed_when_finished=True))
+    bars = Progress(name, BarColumn(), MofNCompleteColumn(), clock, console=Console(stderr=True), redirect_stdout=False)
+    stages: dict[str, TaskID] = {}
+
+    def report(stage: str, done: int, total: int) -> None:
+        if stage not in stages:
+            bars.start()
+            stages[stage] = bars.add_task(stage, total=total)
+        bars.update(stages[stage], completed=done, total=total)
+
+    try:
+        yield report
+    finally:
+        if stages:
+            bars.stop()
+
+
+def refuse_overwriting(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
+    """Outputs replace earlier ones, but never an input or each other."""
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.resolve() in taken or path.is_dir():
+            raise MorphsetError(f"{path} is an input, a folder or another output; name a new file.")
+        if path.name in _OF_A_DATASET and (
+            path.with_name("dataset.json").exists() or path.with_name("release.json").exists()
+        ):
+            raise MorphsetError(f"{path} is part of a dataset or release; name a new file.")
+        taken.add(path.resolve())

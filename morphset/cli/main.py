@@ -1,0 +1,60 @@
+"""The `morphset` command."""
+
+import errno
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from morphset import __version__
+from morphset.cli import building, checking, scoring, sharing, single
+from morphset.support.errors import MorphsetError
+from morphset.support.native import missing_library
+
+app = typer.Typer(
+    help="Turn a set of portraits into a face-morphing benchmark for morph detectors.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    building.demo,
+    building.build,
+    single.morph,
+    checking.verify,
+    checking.audit,
+    sharing.seal,
+    scoring.evaluate,
+    scoring.vulnerability,
+    scoring.demorphing,
+    sharing.export,
+    sharing.sheets,
+    sharing.import_,
+    building.withdraw,
+    single.synth,
+    single.models,
+):
+    app.command(command.__name__.rstrip("_"))(command)
+
+
+@app.callback(invoke_without_command=True)
+def _options(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+    if version:
+        print(f"morphset {__version__}")
+        raise typer.Exit
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="morphset")
+    except MorphsetError as error:
+        sys.exit(f"Error: {error}")
+    except ImportError as error:
+        sys.exit(f"Error: {missing_library(error)}")
+    except OSError as error:
+        advice = " Free some space and run the same command again." * (error.errno in (errno.ENOSPC, errno.EDQUOT))
+        sys.exit(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.{advice}")

@@ -1,0 +1,88 @@
+"""Commands that need no dataset."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from morphset.cli.display import progress, refuse_overwriting, say, table
+from morphset.support.errors import MorphsetError, unknown
+
+
+def morph(
+    a: Annotated[Path, typer.Argument(help="The document holder, who keeps hair and background.")],
+    b: Annotated[Path, typer.Argument(help="The hidden identity.")],
+    out: Annotated[Path, typer.Option("-o", "--out", metavar="FILE", help="A .png, .jpg or .jp2 file.")],
+    method: Annotated[str, typer.Option(help="landmark, opencv, average, gan or gan-refined.")] = "landmark",
+    alpha: Annotated[float, typer.Option(help="B's share, from 0 to 1.")] = 0.5,
+    shape: Annotated[float | None, typer.Option(help="B's share of the geometry. Default: alpha.")] = None,
+    texture: Annotated[float | None, typer.Option(help="B's share of the colours. Default: alpha.")] = None,
+    retouch: Annotated[bool, typer.Option(help="Splice the face into A's photo and retouch it.")] = True,
+    size: Annotated[str, typer.Option(metavar="WxH")] = "622x800",
+    templates: Annotated[bool, typer.Option("--templates", help="Morph by the .tem file beside each photo.")] = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Write a picture of the stages instead.")] = False,
+    seed: Annotated[int, typer.Option(min=0, help="For a GAN's noise.")] = 0,
+) -> None:
+    """Make one morph."""
+    from morphset.faces.face import Face
+    from morphset.morphers.registry import get_morpher
+    from morphset.pipelines import compose
+    from morphset.postprocess.encoding import WRITERS
+    from morphset.postprocess.retouch.steps import STEPS
+    from morphset.support.files import write_atomic
+
+    if out.suffix.lower() not in WRITERS:
+        raise MorphsetError(unknown("file type", out.suffix, WRITERS))
+    refuse_overwriting([out], [a, b])
+    width, _, height = size.lower().replace(",", "x").partition("x")
+    if not (width.strip().isdecimal() and (height or width).strip().isdecimal()):
+        raise MorphsetError(f"Write the size as WIDTHxHEIGHT, such as 622x800, not {size!r}")
+    get_morpher(method)
+    request = compose.request_for(
+        compose.as_frame((int(width), int(height or width)), "icao"), alpha, shape, texture, seed, None
+    )
+    holder, hidden = Face.open(a, templates), Face.open(b, templates)
+    blend = compose.blend_faces(holder, hidden, method, request)
+    if explain:
+        from morphset.pipelines.explain import explain as stages
+
+        image = stages(blend, hidden, STEPS if retouch else ())
+    else:
+        image = compose.finish(blend, retouch)
+    write_atomic(out, WRITERS[out.suffix.lower()](image))
+    say(f"Wrote {out}")
+
+
+def synth(
+    subjects: Annotated[int, typer.Option(min=1, max=100_000, help="How many people.")],
+    out: Annotated[Path, typer.Option("-o", "--out", metavar="DIR", help="A new folder.")] = Path("synthetic"),
+    probes: Annotated[int, typer.Option(min=0, max=20, help="Probes a person.")] = 2,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+) -> None:
+    """Write photos of people who do not exist, with their subjects table. Needs the gan extra."""
+    from morphset.pipelines.synthesis import synthesise
+
+    with progress() as report:
+        synthesise(out, subjects, probes, seed, report)
+    say(f"Wrote {subjects} people. Next: morphset build {out / 'subjects.csv'} -o out")
+
+
+def models(
+    names: Annotated[
+        list[str] | None, typer.Argument(help="With --fetch: which. Default: all that are needed.")
+    ] = None,
+    fetch: Annotated[bool, typer.Option("--fetch", help="Download what is missing from its maker.")] = False,
+) -> None:
+    """List the model files, or fetch them."""
+    from importlib.util import find_spec
+
+    from morphset.faces.models import CORE, MODELS, model_folder, model_path, state_of
+
+    names = names or []
+    if names[:1] in (["fetch"], ["list"]):
+        fetch |= names.pop(0) == "fetch"
+    for name in (names or (MODELS if find_spec("torch") else CORE)) if fetch else ():
+        model_path(name)
+    rows = ([name, state_of(model), model.extra or "all builds", model.licence] for name, model in MODELS.items())
+    say(f"Model folder: {model_folder()} (set MORPHSET_MODELS to change it)")
+    table([["model", "state", "needed by", "licence"], *rows])

@@ -1,0 +1,57 @@
+"""The build as a Prefect flow: one task a batch, on local workers or on a Dask cluster.
+
+Prefect gets no photo, embedding or id. Results go through the dataset's folder.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from prefect import flow, task
+from prefect.cache_policies import NO_CACHE
+from prefect.futures import PrefectFuture
+from prefect.task_runners import ThreadPoolTaskRunner
+from prefect.utilities.annotations import quote
+
+from morphset.pipelines.chain import Job, run_chain
+from morphset.pipelines.workers import Pool
+from morphset.support.errors import MorphsetError
+from morphset.support.progress import Report
+
+NAME = "morphset-build"
+
+
+@task(cache_policy=NO_CACHE)
+def run_batch(call: Callable[[], Any]) -> None:
+    call()
+
+
+def run_flow(job: Job, pool: Pool, scheduler: str | None, report: Report) -> None:
+    def runner(stage: str, work: Callable[[Any], Any], batches: Sequence[Any]) -> Iterator[int]:
+        named = run_batch.with_options(name=stage)
+        calls = (partial(work, batch) if scheduler else partial(pool.run, work, batch) for batch in batches)
+        futures: list[PrefectFuture[None]] = [named.submit(quote(call)) for call in calls]  # type: ignore[call-overload]
+        for index, future in enumerate(futures):
+            future.result()
+            yield index
+
+    @flow(name=NAME, task_runner=_cluster(scheduler) if scheduler else ThreadPoolTaskRunner(pool.size + 1))
+    def build() -> None:
+        try:
+            run_chain(job, runner, report)
+        except BaseException:
+            pool.stop()  # or the batches that are queued would all run first
+            raise
+
+    build()
+
+
+def _cluster(address: str) -> Any:
+    from distributed import Client
+    from prefect_dask import DaskTaskRunner
+
+    try:
+        Client(address, timeout=10, set_as_default=False).close()
+    except (OSError, ValueError) as error:
+        raise MorphsetError(f"No Dask scheduler answers at {address}: {error}") from error
+    return DaskTaskRunner(address=address)

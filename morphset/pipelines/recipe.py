@@ -1,0 +1,183 @@
+"""The recipe: every choice that shapes a dataset, read from TOML."""
+
+import re
+import tomllib
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from morphset.faces.matchers import BUILT_IN, matcher_name
+from morphset.manifests.subjects import attribute_name
+from morphset.morphers.registry import method_name
+from morphset.postprocess.encoding import CHIPS, Chip, Format
+from morphset.postprocess.framing import DEFAULT_SIZE, PRINT_MM, SIDES
+from morphset.postprocess.retouch.steps import STEPS, step_name
+from morphset.printscan.profiles import BUILT_IN as PROFILES
+from morphset.printscan.profiles import FERRARA, Profile
+from morphset.support.errors import MorphsetError, unknown
+from morphset.support.files import read_text
+from morphset.support.settings import Settings, as_list, folded, parse
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    return list(dict.fromkeys(values))
+
+
+def _each(standard: Callable[[str], str]) -> AfterValidator:
+    return AfterValidator(lambda names: _distinct([standard(name) for name in names]))
+
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Some = Field(min_length=1)
+Matchers = Annotated[list[str], Some, as_list, _each(matcher_name)]
+Methods = Annotated[list[str], Some, as_list, _each(method_name)]
+Side = Annotated[int, Field(ge=128, le=SIDES[-1])]
+
+
+class About(Settings):
+    name: str = "morphset-dataset"
+    sources: str = ""
+    licence: str = ""
+    consent: str = ""
+
+
+class Intake(Settings):
+    least_eye_distance: Annotated[float, Field(ge=20)] = 60.0
+    most_yaw: Annotated[float, Field(gt=0, le=90)] = 20.0
+    most_pitch: Annotated[float, Field(gt=0, le=90)] = 25.0
+
+
+class Pairing(Settings):
+    strategy: Annotated[Literal["lookalike", "random"], folded] = "lookalike"
+    matchers: Matchers = list(BUILT_IN)
+    same: Annotated[list[str], as_list, _each(attribute_name)] = ["gender", "ethnicity"]
+    most_years_apart: Annotated[float, Field(ge=0)] = 15.0
+    partners: Annotated[int, Field(ge=1, le=100)] = 1
+
+
+class Splits(Settings):
+    train: Annotated[float, Field(ge=0)] = 0.5
+    dev: Annotated[float, Field(ge=0)] = 0.2
+    test: Annotated[float, Field(ge=0)] = 0.3
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        total = self.train + self.dev + self.test
+        if min(abs(total - 1), abs(total / 100 - 1)) > 0.011:
+            raise ValueError(f"train, dev and test must add up to 1 or to 100, not {total:g}")
+        return self
+
+    @property
+    def shares(self) -> list[float]:
+        return [round(share / (self.train + self.dev + self.test), 9) for _, share in self]
+
+
+class Morphing(Settings):
+    methods: Methods = ["landmark", "opencv", "average"]
+    alphas: Annotated[list[Annotated[float, Field(gt=0, lt=1)]], Some, as_list, AfterValidator(_distinct)] = [0.3, 0.5]
+    shape: Share | None = None
+    texture: Share | None = None
+    landmarks: Annotated[Literal["detected", "supplied"], folded] = "detected"
+    gan_control: bool = False
+
+
+class Retouch(Settings):
+    steps: Annotated[list[str], as_list, _each(step_name)] = list(STEPS)
+    keep_unretouched: bool = True
+
+
+class Images(Settings):
+    size: tuple[Side, Side] = DEFAULT_SIZE
+
+    @field_validator("size")
+    @classmethod
+    def _passport(cls, size: tuple[int, int]) -> tuple[int, int]:
+        if abs(size[0] / size[1] * PRINT_MM[1] / PRINT_MM[0] - 1) > 0.01:
+            raise ValueError("[width, height] must be in the ratio 35 to 45, such as [413, 531] or [827, 1063]")
+        return size
+
+
+class PrintScan(Settings):
+    custom: dict[str, Profile] = {}
+    profiles: Annotated[list[str], as_list, _each(lambda name: name.strip().lower())] = ["photo-lab"]
+
+    @field_validator("custom", mode="before")
+    @classmethod
+    def _based(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or not all(isinstance(table, dict) for table in given.values()):
+            return given
+        resolved = {}
+        for name, table in given.items():
+            own = {key.lower().replace("-", "_"): value for key, value in table.items()}
+            base = str(own.pop("base", "photo-lab")).lower()
+            if base not in PROFILES:
+                raise ValueError(unknown("base", base, PROFILES))
+            if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name.lower()) or name.lower() == FERRARA:
+                raise ValueError(f"name the profile {name!r} anew, with letters, digits and hyphens")
+            resolved[name.lower()] = PROFILES[base].model_dump() | own
+        return resolved
+
+    @model_validator(mode="after")
+    def _defined(self) -> Self:
+        known = [FERRARA, *PROFILES, *self.custom]
+        if absent := [name for name in self.profiles if name not in known]:
+            raise ValueError(unknown("profile", absent[0], known))
+        return self
+
+
+class ChipImage(Settings):
+    profile: Annotated[Literal["bsi-6.0", "bsi-5.2.1"], folded] = "bsi-6.0"
+    format: Annotated[Format, folded] = "jpeg2000"
+    budget: Annotated[int, Field(ge=2048)] | None = None
+
+    @property
+    def chip(self) -> Chip:
+        return Chip(CHIPS[self.profile].size, self.budget or CHIPS[self.profile].budget)
+
+
+class Labelling(Settings):
+    matchers: Matchers = list(BUILT_IN)
+    fmr: Annotated[float, Field(gt=0, le=0.1)] = 0.001
+
+
+class Protocols(Settings):
+    shared_demorphing: bool = False
+
+
+class Recipe(Settings):
+    seed: Annotated[int, Field(ge=0)] = 0
+    about: About = About()
+    intake: Intake = Intake()
+    pairing: Pairing = Pairing()
+    splits: Splits = Splits()
+    morphing: Morphing = Morphing()
+    retouch: Retouch = Retouch()
+    images: Images = Images()
+    printscan: PrintScan = PrintScan()
+    chip: ChipImage = ChipImage()
+    labelling: Labelling = Labelling()
+    protocols: Protocols = Protocols()
+
+    @classmethod
+    def load(cls, source: "str | PathLike[str] | dict[str, Any] | Recipe") -> "Recipe":
+        """A built-in recipe by name, a TOML file, or its content as a dict."""
+        if isinstance(source, Recipe):
+            return source
+        if isinstance(source, dict):
+            return parse(cls, source, "recipe")
+        built_in = {path.stem: path for path in sorted(Path(__file__).with_name("recipes").glob("*.toml"))}
+        path = Path(source) if Path(source).is_file() else built_in.get(str(source).lower())
+        if path is None:
+            raise MorphsetError(unknown("recipe", str(source), [*built_in, "or a TOML file"]))
+        try:
+            return parse(cls, tomllib.loads(read_text(path, 1 << 20)), str(source))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise MorphsetError(f"{source} is not valid TOML: {error}") from error
+
+    @property
+    def matchers(self) -> list[str]:
+        """All that photos are embedded with. Intake's own checks use the built-in two."""
+        return _distinct([*BUILT_IN, *self.pairing.matchers, *self.labelling.matchers])

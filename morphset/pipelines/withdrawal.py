@@ -1,0 +1,109 @@
+"""Removing a person who has withdrawn consent, and all that was made from them."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from morphset.manifests.folder import IMPORTED, LATENTS, PRIVATE, SHEETS, read_json
+from morphset.manifests.handouts import Handout, read_handouts, write_handouts
+from morphset.manifests.ledger import Ledger, withdrawal_marks
+from morphset.manifests.lock import locked
+from morphset.manifests.records import Record, unpaired
+from morphset.manifests.subjects import Subject
+from morphset.manifests.tables import clean
+from morphset.pipelines.dataset import Dataset
+from morphset.pipelines.paper import PrintedPage
+from morphset.pipelines.publish import Contents, mark_unfinished, publish, read_imported, write_ledger
+from morphset.support.errors import MorphsetError, some_of
+from morphset.support.files import inside, user_cache, write_atomic
+
+_OF_TWO = ("pair_left_out", "image_failed", "same_person_in_two_splits")
+
+
+@dataclass(frozen=True)
+class Withdrawal:
+    ids: list[str]
+    """The subject, and any other id of the same person."""
+    photos: list[str]
+    records: list[Record]
+    derived: list[Path]
+    """Latents, embeddings and cached faces."""
+    handouts: list[Handout]
+
+
+def plan_withdrawal(dataset: Dataset, subject: str) -> Withdrawal:
+    subject, ledger = clean(subject), dataset.ledger
+    known = dataset.subjects.keys() | ledger.members.keys()
+    if subject not in known:
+        if ledger.has_withdrawn(Subject(subject)):
+            raise MorphsetError(f"{subject} has already withdrawn from {dataset.root}")
+        near = sorted(name for name in known if name.casefold().lstrip("0") == subject.casefold().lstrip("0"))
+        raise MorphsetError(f"{dataset.root} has no subject {subject!r}" + f"; it has {some_of(near)}" * bool(near))
+    ids = next((group for group in ledger.twins if subject in group), [subject])
+    others = {photo for name, member in ledger.members.items() if name not in ids for photo in member.photos}
+    photos = {photo for name in ids if name in ledger.members for photo in ledger.members[name].photos}
+    listed = {photo.sha256 for name in ids if name in dataset.subjects for photo in dataset.subjects[name].photos}
+    photos |= listed - others - {""}
+    records = {r.id: r for r in [*read_imported(dataset.root), *dataset] if set(r.subjects) & set(ids)}
+    folders = (dataset.root / LATENTS, dataset.root / PRIVATE, user_cache())
+    derived = [path for folder in folders for path in sorted(folder.rglob("*")) if path.name[:64] in photos]
+    handouts = [handout for handout in read_handouts(dataset.root) if set(handout.subjects) & set(ids)]
+    return Withdrawal(ids, sorted(photos), list(records.values()), derived, handouts)
+
+
+def withdraw(root: Path, subject: str) -> Withdrawal:
+    """Nobody else changes split, and later builds in this folder leave the person out."""
+    with locked(Dataset.open(root).root):
+        dataset = Dataset.open(root)
+        plan = plan_withdrawal(dataset, subject)
+        gone, ledger = set(plan.ids), _without(dataset.ledger, plan)
+        subjects = [person for person in dataset.subjects.values() if person.id not in gone]
+        records = [record for record in dataset if gone.isdisjoint(record.subjects)]
+        partners = {name for pair in dataset.ledger.pairs if gone & set(pair.subjects) for name in pair.subjects}
+        alone = partners - gone - {name for record in records if record.kind == "morph" for name in record.subjects}
+        rejects = [
+            r for r in dataset.rejects if r.subject not in gone and gone.isdisjoint(_named_in(r.reason, r.detail))
+        ]
+        rejects += [unpaired(name) for name in sorted(alone & {person.id for person in subjects if person.split})]
+        mark_unfinished(dataset.root)
+        _erase(dataset.root, plan)
+        write_ledger(dataset.root, ledger)
+        publish(dataset.root, Contents(dataset.info, ledger, subjects, records, rejects))
+    return plan
+
+
+def _named_in(reason: str, detail: str) -> list[str]:
+    """The ids in a reject that is about two people."""
+    return re.split(r"^not paired with |^\S+ image of | and |: | are one", detail) if reason in _OF_TWO else []
+
+
+def _without(ledger: Ledger, plan: Withdrawal) -> Ledger:
+    gone = set(plan.ids)
+    marks = [mark for name in plan.ids for mark in withdrawal_marks(name, plan.photos)]
+    changes = {
+        "members": {name: member for name, member in ledger.members.items() if name not in gone},
+        "pairs": [pair for pair in ledger.pairs if gone.isdisjoint(pair.subjects)],
+        "twins": [group for group in ledger.twins if gone.isdisjoint(group)],
+        "withdrawn": sorted({*ledger.withdrawn, *marks}),
+    }
+    return ledger.model_copy(update=changes)
+
+
+def _erase(root: Path, plan: Withdrawal) -> None:
+    """What a build would not clear away by itself."""
+    gone = set(plan.ids)
+    for record in plan.records:
+        if record.origin == "imported":
+            (root / IMPORTED / f"{record.id}.json").unlink(missing_ok=True)
+        inside(root, record.path).unlink(missing_ok=True)
+    for path in plan.derived:
+        path.unlink(missing_ok=True)
+    for path in (root / SHEETS).glob("*.json"):
+        page = read_json(path, PrintedPage)
+        page.photos = [photo if photo and gone.isdisjoint(photo.subjects) else None for photo in page.photos]
+        write_atomic(path, page.model_dump_json())
+    if handouts := read_handouts(root):
+        for handout in handouts:
+            handout.reissue |= not gone.isdisjoint(handout.subjects)
+            handout.subjects = [name for name in handout.subjects if name not in gone]
+        write_handouts(root, handouts)

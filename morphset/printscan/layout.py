@@ -1,0 +1,74 @@
+"""Where things lie on a printed page, in millimetres from its top left corner."""
+
+import binascii
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from morphset.postprocess.framing import PRINT_MM
+from morphset.support.arrays import Array
+from morphset.support.errors import MorphsetError, unknown
+
+MARK_MM, GAP_MM, BIT_MM = 9.0, 3.0, 2.0
+MARKS = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_5X5_50)
+CODE_DIGITS = 10
+_BITS = (4, 14)
+"""Rows and columns of the page code: 40 bits and a 16-bit checksum."""
+
+
+@dataclass(frozen=True)
+class Paper:
+    width: float
+    height: float
+    columns: int
+    rows: int
+    first_mark: int
+    """Its four marks are numbered from here, so that a scan tells its paper."""
+
+    @property
+    def _block(self) -> tuple[float, float, float, float]:
+        """Left, top, right and bottom of the photos."""
+        wide, tall = (n * (side + GAP_MM) - GAP_MM for n, side in zip((self.columns, self.rows), PRINT_MM, strict=True))
+        return ((self.width - wide) / 2, (self.height - tall) / 2, (self.width + wide) / 2, (self.height + tall) / 2)
+
+    @property
+    def slots(self) -> list[tuple[float, float]]:
+        left, top, _, _ = self._block
+        across, down = (side + GAP_MM for side in PRINT_MM)
+        return [(left + c * across, top + r * down) for r in range(self.rows) for c in range(self.columns)]
+
+    @property
+    def marks(self) -> dict[int, tuple[float, float]]:
+        left, top, right, bottom = self._block
+        corners = [(x, y) for y in (top - GAP_MM - MARK_MM, bottom + GAP_MM) for x in (left, right - MARK_MM)]
+        return dict(enumerate(corners, self.first_mark))
+
+    @property
+    def bits(self) -> list[tuple[float, float]]:
+        left, top = (self.width - _BITS[1] * BIT_MM) / 2, self._block[1] - GAP_MM - MARK_MM
+        return [(left + c * BIT_MM, top + r * BIT_MM) for r in range(_BITS[0]) for c in range(_BITS[1])]
+
+    @property
+    def caption(self) -> tuple[float, float]:
+        return self.width / 2, self._block[3] + GAP_MM + MARK_MM / 2
+
+
+PAPERS = {"a4": Paper(210, 297, 5, 5, 0), "letter": Paper(215.9, 279.4, 5, 5, 4), "10x15": Paper(100, 150, 2, 2, 8)}
+
+
+def paper_name(given: str) -> str:
+    name = given.lower().replace(" ", "").removesuffix("cm")
+    if name not in PAPERS:
+        raise MorphsetError(unknown("paper", given, PAPERS))
+    return name
+
+
+def code_bits(code: str) -> Array:
+    data = bytes.fromhex(code)
+    return np.unpackbits(np.frombuffer(data + binascii.crc_hqx(data, 0xFFFF).to_bytes(2), np.uint8))
+
+
+def read_code(bits: Array) -> str | None:
+    code = np.packbits(bits).tobytes()[:-2].hex()
+    return code if np.array_equal(code_bits(code), bits) else None
