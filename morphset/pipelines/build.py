@@ -62,11 +62,17 @@ def run(job: Job, workers: int | None, scheduler: str | None, report: Report) ->
             files = before.files if before else {}
             write_info(job.root, describe(job.recipe, job.ledger).model_copy(update={"files": files}))
         write_atomic(job.root / SOURCE, json.dumps(str(job.population.root)))
-        try:
-            run_chain(copy.deepcopy(job), _no_work, silent)
-        except _WorkToDo:
+        if not _finishes_without_work(job):
             launch(job, count, scheduler, report)
     return Dataset.open(job.root)
+
+
+def _finishes_without_work(job: Job) -> bool:
+    try:
+        run_chain(copy.deepcopy(job), _no_work, silent)
+    except _WorkToDo:
+        return False
+    return True
 
 
 class _WorkToDo(Exception):

@@ -50,7 +50,6 @@ def _claim_port() -> socket.socket:
         PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS="http://none.invalid",
         PREFECT_SERVER_UI_ENABLED="false",
         PREFECT_SERVER_DATABASE_CONNECTION_URL=f"sqlite+aiosqlite:///{database}",
-        PREFECT_SERVER_DATABASE_MIGRATE_ON_START="false",
         PREFECT_API_BLOCKS_REGISTER_ON_START="false",
         no_proxy=",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")])),
     )

@@ -1,23 +1,19 @@
 """A Prefect server for one run, as a thread of the flow's process, so that it cannot outlive it."""
 
-import asyncio
 import socket
 import threading
 
 import uvicorn
 from prefect.server.api.server import create_app
-from prefect.server.database import provide_database_interface
+
+from morphset.support.errors import MorphsetError
 
 
 def start_server(listener: socket.socket) -> None:
-    """Requests wait on the listening socket until the server is up."""
-    app = create_app(ephemeral=True)
-
-    async def run() -> None:
-        # The database is new, so its tables are made at once; replaying every migration takes seconds.
-        database = provide_database_interface()
-        async with (await database.engine()).begin() as connection:
-            await connection.run_sync(database.Base.metadata.create_all)
-        await uvicorn.Server(uvicorn.Config(app, log_level="critical")).serve([listener])
-
-    threading.Thread(target=asyncio.run, args=(run(),), daemon=True).start()
+    server = uvicorn.Server(uvicorn.Config(create_app(ephemeral=True), log_level="critical"))
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    thread.start()
+    while not server.started:
+        thread.join(0.02)
+        if not thread.is_alive():
+            raise MorphsetError("The private Prefect server did not start. Is the disk full?")
