@@ -32,7 +32,7 @@ class Rate:
         if self.needs:
             return f"n/a (needs {self.needs})"
         if not self.value:
-            return f"< {100 / self.sample:.2g}%"
+            return f"< {100 / self.sample:.3g}%"
         spread = f" [{100 * self.interval[0]:.1f}, {100 * self.interval[1]:.1f}]" if self.interval else ""
         return f"{100 * self.value:.{1 if self.value >= 0.001 else 4}f}%{spread}"
 

@@ -53,7 +53,7 @@ def _plot(draw: Callable[[Any], None]) -> str:
         axes = figure.subplots()
         axes.spines[["top", "right"]].set_visible(False)
         draw(axes)
-        axes.legend(frameon=False)
+        figure.legend(frameon=False, loc="outside upper center", ncols=2, fontsize=8)
         figure.savefig(out := io.BytesIO(), format="svg", metadata={"Date": None})
     return data_uri(out.getvalue(), "svg+xml")
 

@@ -13,7 +13,7 @@ from morphset.faces import regions
 from morphset.faces.decode import PhotoRejected, decode, read_bytes
 from morphset.faces.detect import Detection, locate
 from morphset.faces.landmarks import find_landmarks, read_template, template_beside
-from morphset.faces.sketch import draw_sketch, smooth
+from morphset.faces.sketch import draw_sketch, skin_colour, smooth
 from morphset.support import geometry
 from morphset.support.arrays import RGB, Array, Points
 from morphset.support.files import sha256_bytes
@@ -94,6 +94,10 @@ class Face:
     @cached_property
     def eyes(self) -> Points:
         return regions.eye_centres(self.landmarks.mesh)
+
+    @cached_property
+    def skin(self) -> Array:
+        return skin_colour(self.sketch)
 
     def reduction_for(self, eye_distance: float) -> int:
         """Bicubic sampling would alias below about two thirds, so such outputs read averaged blocks."""

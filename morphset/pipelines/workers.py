@@ -127,6 +127,13 @@ class Pool:
         finally:
             self._idle.put(child)
 
+    def warm(self, work: Callable[[Any], Any], argument: Any) -> None:
+        """Have every worker do something in the background. If it fails, the real work will say why."""
+        threads = ThreadPoolExecutor(self.size)
+        for _ in range(self.size):
+            threads.submit(self.run, work, argument)
+        threads.shutdown(wait=False)
+
     def __call__(self, stage: str, work: Callable[[Any], Any], batches: Sequence[Any]) -> Iterator[int]:
         threads = ThreadPoolExecutor(self.size)
         try:
@@ -142,7 +149,7 @@ class Pool:
 
     def stop(self) -> None:
         self._closed = True
-        for child in self._all:
+        for child in list(self._all):
             child.process.kill()
 
     def __exit__(self, *_: object) -> None:

@@ -50,7 +50,7 @@ class Frame:
     @cached_property
     def cell(self) -> int:
         """Pixels between the nodes of the grid on which warps and blend weights are held."""
-        return max(3, round(self.eye_distance / _NODES_BETWEEN_EYES))
+        return max(4, round(self.eye_distance / _NODES_BETWEEN_EYES))
 
     @cached_property
     def grid(self) -> tuple[int, int]:

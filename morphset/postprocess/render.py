@@ -5,7 +5,6 @@ import numpy as np
 from morphset.faces.face import MARGIN, Face
 from morphset.postprocess.blend import Blend
 from morphset.postprocess.framing import Frame
-from morphset.support import geometry
 from morphset.support.arrays import RGB, Array
 from morphset.support.compiled import inlined, kernel
 from morphset.support.simd import Float4, clamp, convolve_patch, lane, load, splat, store, store_bytes, store_whole
@@ -46,19 +45,21 @@ def _sources(blend: Blend) -> tuple[RGB, RGB, Array]:
     Its rows give a position in phases: the step for x, the step for y, the start, the steps for the
     field's x and y, and the highest position allowed.
     """
-    (a, to_a), (b, to_b) = _source(blend.holder, blend.frame), _source(blend.other, blend.frame)
-    table = np.empty((6, 4), np.float32)
-    table[:3, :2], table[:3, 2:] = to_a.T, to_b.T
-    table[3:5] = table[:2] * (-blend.shape, -blend.shape, 1 - blend.shape, 1 - blend.shape)
-    table[5] = [(side - MARGIN - 1) * _PHASES for side in (*a.shape[1::-1], *b.shape[1::-1])]
-    return a, b, table
+    a, for_a = _source(blend.holder, blend.frame, -blend.shape)
+    b, for_b = _source(blend.other, blend.frame, 1 - blend.shape)
+    return a, b, np.array([*zip(for_a, for_b, strict=True)], np.complex64).view(np.float32)
 
 
-def _source(face: Face, frame: Frame) -> tuple[RGB, Array]:
+def _source(face: Face, frame: Frame, along: float) -> tuple[RGB, list[complex]]:
+    """Points are complex numbers here, so a similarity is a product and a sum."""
     factor = face.reduction_for(frame.eye_distance)
+    pixels = face.level(factor)
     # A patch starts one pixel before the position; half a phase makes truncation round.
-    eyes = (geometry.reduced_points(face.eyes, factor) + MARGIN - 1) * _PHASES + 0.5
-    return face.level(factor), geometry.between(frame.eyes, eyes)
+    margin = ((0.5 / factor - 0.5 + MARGIN - 1) * _PHASES + 0.5) * (1 + 1j)
+    left, right = (complex(x, y) * _PHASES / factor + margin for x, y in face.eyes.tolist())
+    step = (right - left) / frame.eye_distance
+    highest = complex(pixels.shape[1] - MARGIN - 1, pixels.shape[0] - MARGIN - 1) * _PHASES
+    return pixels, [step, step * 1j, left - step * complex(*frame.eyes[0]), step * along, step * along * 1j, highest]
 
 
 @inlined

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 from PIL import Image
+from reportlab import rl_config
 from reportlab.lib.units import mm
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
@@ -17,6 +18,7 @@ from morphset.support.arrays import RGB
 
 def draw_pages(paper: Paper, pages: Iterable[tuple[str, list[RGB]]]) -> bytes:
     """A PDF from each page's code and photos, which are stored without loss."""
+    rl_config.useA85 = False  # ASCII85, in pure Python, would take most of the time
     out = io.BytesIO()
     canvas = Canvas(out, (paper.width * mm, paper.height * mm), invariant=True)
     canvas.setViewerPreference("PrintScaling", "None")

@@ -17,6 +17,7 @@ LIMIT = 0.62
 _SIGMAS = 3.5
 """Many traits and subsets are tried, so one of them must stand this far from chance."""
 _FEWEST, _MOST, _FOLDS, _ROUNDS = 6, 3000, 5, 200
+_ENOUGH_FOR_BOOTSTRAP = 30
 _BLUR = ("sharpness", "file size", TOGETHER)
 _ADVICE = {
     "width": "Resize both classes to one size with the same code.",
@@ -66,11 +67,12 @@ def examine(subset: Subset) -> SubsetShortcuts:
     if min(independent) >= _FEWEST:
         # The deviation of an AUC under chance, with one observation for each cluster of people.
         limit = max(LIMIT, 0.5 + _SIGMAS * np.sqrt((sum(independent) + 1) / (12 * independent[0] * independent[1])))
+        many = min(independent) >= _ENOUGH_FOR_BOOTSTRAP
         columns, weights = _columns(items), list(draws(people, _ROUNDS))
-        traits = [_judge(name, values, morph, weights, min(limit, 0.99)) for name, values in columns.items()]
+        traits = [_judge(name, values, morph, weights, min(limit, 0.99), many) for name, values in columns.items()]
         folds = [[numbers[name] % _FOLDS for name in names] for names in people]
         scores = _cross_validated(np.column_stack(list(columns.values())), morph, folds)
-        traits.append(_judge(TOGETHER, scores, morph, weights, min(limit, 0.99)))
+        traits.append(_judge(TOGETHER, scores, morph, weights, min(limit, 0.99), many))
     traits = [replace(trait, expected=subset.blurred_by_design and trait.trait in _BLUR) for trait in traits]
     return SubsetShortcuts(subset.name, len(sides[0]), len(sides[1]), traits)
 
@@ -89,7 +91,7 @@ def _columns(items: list[Item]) -> dict[str, Array]:
     return columns
 
 
-def _judge(trait: str, values: Array, morph: Array, weights: list[Array], limit: float) -> Shortcut:
+def _judge(trait: str, values: Array, morph: Array, weights: list[Array], limit: float, many: bool) -> Shortcut:
     known = ~np.isnan(values)
     ranking = Ranking(values[known], morph[known])
     whole = ranking.curve()
@@ -98,7 +100,7 @@ def _judge(trait: str, values: Array, morph: Array, weights: list[Array], limit:
     if auc < 0.5 and trait != TOGETHER:
         auc, spread = 1 - auc, 1 - spread
     around = interval(spread.tolist())
-    return Shortcut(trait, round(auc, 4), around, bool(auc > limit or (around and around[0] > LIMIT + 0.08)))
+    return Shortcut(trait, round(auc, 4), around, bool(auc > limit or (many and around and around[0] > LIMIT)))
 
 
 def _cross_validated(features: Array, morph: Array, folds: list[list[int]]) -> Array:

@@ -146,9 +146,9 @@ def findings(
         yield Finding(0, "strength", text, "Report detector errors for each group apart.")
     for matcher, (everyone, *groups) in false_matches.items():
         for row in groups:
-            if row.interval and row.interval[0] > 2 * (everyone.rate or 0):
+            if row.rate and row.rate > 5 * (everyone.rate or 0) and row.rate * row.sample > 4.5:
                 text = f"{matcher} confuses {row.rate:.2%} of impostors with {row.attribute} {row.value}, against {everyone.rate:.2%} overall."
-                yield Finding(0, "strength", text, "This group's quality labels are flattered; add another matcher.")
+                yield Finding(0, "strength", text, "Its quality labels may be flattered; add another matcher.")
     for matcher in sorted({name for record in dataset for name in record.steered_by}):
         methods = sorted({str(r.method) for r in dataset if matcher in r.steered_by and r.method})
         text = f"{matcher} steered the {' and '.join(methods) or 'GAN'} images, so its scores for them are not independent."

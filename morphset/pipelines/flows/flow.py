@@ -9,6 +9,7 @@ from typing import Any
 
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
+from prefect.events.worker import EventsWorker
 from prefect.futures import PrefectFuture
 from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
@@ -19,6 +20,7 @@ from morphset.support.errors import MorphsetError
 from morphset.support.progress import Report
 
 NAME = "morphset-build"
+_DRAIN_SECONDS = 5
 
 
 @task(cache_policy=NO_CACHE)
@@ -43,7 +45,10 @@ def run_flow(job: Job, pool: Pool, scheduler: str | None, report: Report) -> Non
             pool.stop()  # or the batches that are queued would all run first
             raise
 
-    build()
+    try:
+        build()
+    finally:
+        EventsWorker.drain_all(timeout=_DRAIN_SECONDS)  # the tasks' states reach a server as events
 
 
 def _cluster(address: str) -> Any:

@@ -1,10 +1,12 @@
 """The main function of the flow's process."""
 
+import gc
 import os
 import secrets
 import signal
 import socket
 
+from morphset.pipelines.warm_up import warm_up
 from morphset.pipelines.workers import Parent, Pool, portable
 
 _SETTINGS = {
@@ -24,13 +26,18 @@ def serve() -> None:
         job, workers, scheduler = parent.inbox.get()
         listener = None if os.environ.get("PREFECT_API_URL") else _claim_port()
         os.environ.update(_SETTINGS)
-        from morphset.pipelines.flows.flow import run_flow
-
-        if listener:
-            from morphset.pipelines.flows.server import start_server
-
-            start_server(listener)
         with Pool(workers) as pool:
+            if not scheduler:
+                pool.warm(warm_up, job.recipe.matchers)
+            gc.disable()  # importing Prefect makes objects by the million, and none of them is garbage
+            from morphset.pipelines.flows.flow import run_flow
+
+            if listener:
+                from morphset.pipelines.flows.server import start_server
+
+                start_server(listener)
+            gc.freeze()
+            gc.enable()
             run_flow(job, pool, scheduler, lambda *progress: parent.send(progress))
         parent.send(None)
     except BaseException as error:
@@ -50,6 +57,7 @@ def _claim_port() -> socket.socket:
         PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS="http://none.invalid",
         PREFECT_SERVER_UI_ENABLED="false",
         PREFECT_SERVER_DATABASE_CONNECTION_URL=f"sqlite+aiosqlite:///{database}",
+        PREFECT_SERVER_DATABASE_MIGRATE_ON_START="false",
         PREFECT_API_BLOCKS_REGISTER_ON_START="false",
         no_proxy=",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")])),
     )

@@ -38,7 +38,7 @@ class Bands:
     mask: Array
     """Where the other face shows at all."""
     gain: Array
-    """2 x rows x columns: factors on the fine and the middle band."""
+    """A factor on the fine band."""
     tint: Array
     """rows x columns x 4: factors on the other face's colours."""
     grain: Array
@@ -56,7 +56,7 @@ class Bands:
             _sample(values, blend.field, *view.corner, view.place(along), colours[i], layers[i])
             cv2.GaussianBlur(colours[i], (2 * int(2.5 * split) + 1,) * 2, split, coarse[i])
         share = np.full((3, *shape), blend.texture, np.float32)
-        mask, gain, tint = (np.ones(size, np.float32) for size in (shape, (2, *shape), (*shape, 4)))
+        mask, gain, tint = (np.ones(size, np.float32) for size in (shape, shape, (*shape, 4)))
         return cls(blend, view.window, colours, coarse, layers, share, mask, gain, tint, np.zeros_like(mask))
 
     def either(self, layer: sketch.Layer) -> Array:
@@ -118,13 +118,13 @@ def _collapse(
                 continue
             fine, middle = share[FINE, row, column] * shown, share[MIDDLE, row, column] * shown
             broad = share[COARSE, row, column] * shown
-            holder = (1 - fine) * gain[FINE, row, column] + grain[row, column]
-            other = fine * gain[FINE, row, column] * tint[row, column, 3]
+            holder = (1 - fine) * gain[row, column] + grain[row, column]
+            other = fine * gain[row, column] * tint[row, column, 3]
             at = (row * columns + column) * 4
             a, b = load(colours, at), load(colours, at + rows * columns * 4)
             low_a, low_b, colour = load(coarse, at), load(coarse, at + rows * columns * 4), load(tint, at)
             wanted = low_a * (1 - broad) + low_b * colour * broad
             detail = (a - low_a) * (1 - middle) + (b - low_b) * colour * middle
             node = ((top + row) * mix.shape[1] + left + column) * 6
-            store(mix, node, wanted + detail * gain[MIDDLE, row, column] - a * holder - b * other)
+            store(mix, node, wanted + detail - a * holder - b * other)
             mix[top + row, left + column, HOLDER], mix[top + row, left + column, OTHER] = holder, other

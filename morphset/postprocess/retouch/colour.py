@@ -25,7 +25,7 @@ def match_colour(bands: Bands) -> None:
     rows, columns = bands.mask.shape
     ratios = _membrane(bands.colours, bands.mask, max(1, columns // _BLOCKS_ACROSS))
     bands.tint = cv2.resize(ratios, (columns, rows), interpolation=cv2.INTER_LINEAR)
-    _spare(bands.tint, bands.either(Layer.EYES))
+    _spare(bands.tint, bands.colours[1], bands.either(Layer.EYES), bands.blend.other.skin)
 
 
 @kernel
@@ -56,14 +56,21 @@ def _membrane(colours: Array, mask: Array, block: int) -> Array:
                 holder, other = (holder + load(sums, node) * closeness, other + load(sums, node + 4) * closeness)
             for channel in range(3):
                 ratios[y, x, channel] = min(max(lane(holder, channel) / lane(other, channel), 0.2), 4.0)
-            ratios[y, x, 3] = 0.3 * ratios[y, x, 0] + 0.6 * ratios[y, x, 1] + 0.1 * ratios[y, x, 2]
     return ratios
 
 
 @kernel
-def _spare(tint: Array, eyes: Array) -> None:
-    """The whites of the eyes do not follow the skin."""
+def _spare(tint: Array, colours: Array, eyes: Array, skin: Array) -> None:
+    """The whites of the eyes do not follow the skin, and lightening must not burn out its highlights.
+
+    The fourth channel becomes the factor on fine detail, much of which is gloss and follows the tint only halfway.
+    """
     for row in range(eyes.shape[0]):
         for column in range(eyes.shape[1]):
-            at = (row * eyes.shape[1] + column) * 4
-            store(tint, at, load(tint, at) + (splat(1) - load(tint, at)) * (0.7 * eyes[row, column]))
+            for channel in range(3):
+                ratio, value, base = tint[row, column, channel], colours[row, column, channel], skin[channel]
+                if ratio > 1 and value > base:
+                    lifted = min(ratio * base, 255)
+                    ratio = (lifted + (value - base) * (255 - lifted) / (256 - base)) / value
+                tint[row, column, channel] = ratio + (1 - ratio) * 0.7 * eyes[row, column]
+            tint[row, column, 3] = np.sqrt(tint[row, column, 1])

@@ -8,13 +8,13 @@ from morphset.faces.sketch import Layer
 from morphset.postprocess.blend import Blend
 from morphset.postprocess.render import detail_agreement
 from morphset.postprocess.retouch.align import align_features
-from morphset.postprocess.retouch.bands import COARSE, FINE, MIDDLE, Bands
+from morphset.postprocess.retouch.bands import FINE, MIDDLE, Bands
 from morphset.postprocess.retouch.colour import match_colour
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError, unknown
 
-_MIDDLE_AGREEMENT = 0.85
-"""How two aligned faces' middle bands correlate."""
+_RESTORED = 0.9
+"""Of the lost power. The mean of two skins' power is above that of a typical skin, so all of it would be too much."""
 _ADDED_GRAIN = 0.8
 _LINE_DONATION = 0.6
 """Aligned lines need no more than a clear winner; all of it would hand over the shape of the nose."""
@@ -47,16 +47,12 @@ def restore_texture(bands: Bands) -> None:
     """Give back the contrast that averaging takes from detail which the two faces do not share."""
     if bands.blend.generated:  # a generator draws skin too smooth, so the holder lends the pores
         features = np.maximum(bands.either(Layer.EYES), bands.either(Layer.LINES))
-        bands.grain = _ADDED_GRAIN * bands.mask * (1 - features) + 0.0
-        bands.grain *= bands.mask
+        bands.grain = _ADDED_GRAIN * bands.mask**2 * (1 - features)
         return
-    shares = bands.share[:COARSE] * bands.mask
-    overlap = 2 * shares * (1 - shares)
-    nodes = np.argwhere(overlap[FINE, ::3, ::3] > 0.8 * overlap[FINE].max()) * 3
-    fine = detail_agreement(bands.blend, nodes + [side.start for side in bands.window])
-    overlap[FINE] *= 1 - fine
-    overlap[MIDDLE] *= 1 - max(fine, _MIDDLE_AGREEMENT)
-    bands.gain = 1 / np.sqrt(1 - overlap)
+    share = bands.share[FINE] * bands.mask
+    lost = 2 * share * (1 - share)
+    nodes = np.argwhere(lost[::3, ::3] > 0.8 * lost.max()) * 3 + (bands.window[0].start, bands.window[1].start)
+    bands.gain = 1 / np.sqrt(1 - lost * (_RESTORED * (1 - detail_agreement(bands.blend, nodes))))
 
 
 _ON_BANDS: dict[str, Callable[[Bands], None]] = {
