@@ -87,7 +87,9 @@ def ubo_morpher(size: tuple[int, int], among: Sequence[tuple[str, str]]) -> Call
         inputs = round(1000 * scale), round(1300 * scale)
         images = {name: np.ascontiguousarray(morphset.portrait(face(name), inputs)[..., ::-1]) for name in names}
         marks = {name: extractor.extract(image) for name, image in images.items()}
-        return lambda a, b: ubo_morph.morph_with_landmarks(images[a], images[b], marks[a], marks[b], **settings)[..., ::-1]
+        return lambda a, b: ubo_morph.morph_with_landmarks(images[a], images[b], marks[a], marks[b], **settings)[
+            ..., ::-1
+        ]
 
     # It picks its own output size from the inter-eye distance, so one trial finds the scale to feed it.
     trial = prepared(1, among[0])(*among[0])

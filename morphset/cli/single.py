@@ -54,7 +54,7 @@ def morph(
 
 
 def synth(
-    subjects: Annotated[int, typer.Option(min=1, max=100_000, help="How many people.")],
+    subjects: Annotated[int, typer.Option(min=1, max=5000, help="How many people.")],
     out: Annotated[Path, typer.Option("-o", "--out", metavar="DIR", help="A new folder.")] = Path("synthetic"),
     probes: Annotated[int, typer.Option(min=0, max=20, help="Probes a person.")] = 2,
     seed: Annotated[int, typer.Option(min=0)] = 0,

@@ -12,7 +12,7 @@ _EYES = np.array([[96.0, 120.0], [160.0, 120.0]])
 
 
 def appearance(image: RGB, marks: Landmarks) -> dict[str, float]:
-    """Lengths are in inter-eye distances. An iris hardly grows after infancy, so a large one means a child."""
+    """Lengths are in inter-eye distances."""
     matrix = geometry.between(regions.eye_centres(marks.mesh), _EYES)
     mesh = geometry.apply(matrix, marks.mesh) / geometry.span(_EYES)
     grey = np.log(cv2.cvtColor(geometry.cut_out(image, matrix, (256, 256)), cv2.COLOR_RGB2GRAY) + 10.0)
@@ -24,8 +24,7 @@ def appearance(image: RGB, marks: Landmarks) -> dict[str, float]:
         "open_mouth": geometry.span(mesh[[13, 14]]),
         "open_eyes": (geometry.span(mesh[[159, 145]]) + geometry.span(mesh[[386, 374]])) / 2,
         "side_light": grey[135:165, 80:105].mean() - grey[135:165, 151:176].mean(),
-        "iris": (geometry.span(mesh[[469, 471]]) + geometry.span(mesh[[474, 476]])) / 2,
-        "face_length": mesh[regions.CHIN, 1] - mesh[168, 1],
+        "complexion": grey[135:165, 80:176].mean(),
         "glasses": np.log(np.abs(np.diff(grey[106:130, 122:134].mean(axis=1))).max() + 0.01),
         "backdrop": corners.mean(),
         "clutter": corners.std(axis=0).mean(),

@@ -32,8 +32,8 @@ class Generator(ABC):
         computed at the fastest precision that the hardware has."""
 
     @abstractmethod
-    def draw(self, latent: Tensor, rng: np.random.Generator) -> RGB:
-        """The full-size image, with fresh noise."""
+    def draw(self, latent: Tensor, rng: np.random.Generator, tall: bool = False) -> RGB:
+        """The full-size image, with fresh noise. `tall` adds room for a passport photo's crown and shoulders."""
 
 
 @cache

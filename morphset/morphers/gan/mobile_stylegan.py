@@ -62,7 +62,7 @@ class ModulatedConv(nn.Module):
             return x
         noise = _part(self.noise, window)
         if rng is not None:
-            noise = constant(rng.standard_normal(tuple(noise.shape), np.float32)) * noise.std()
+            noise = constant(rng.standard_normal((1, 1, *x.shape[2:]), np.float32)) * noise.std()
         return functional.leaky_relu(x.add_(noise.to(x.dtype)), _LEAK, inplace=True)
 
 
@@ -99,6 +99,14 @@ def inverse_haar(x: Tensor, factors: Tensor) -> Tensor:
     return pixels.reshape(1, 2 * height, 2 * width, count).permute(0, 3, 1, 2)
 
 
+def _taller(x: Tensor) -> Tensor:
+    """All that follows is convolution, so more rows of features draw more backdrop above and more collar below."""
+    width = x.shape[3]
+    backdrop = functional.interpolate(x[..., 1:2, [1, width - 2]], (2, width), mode="bilinear", align_corners=True)
+    rows = torch.cat([backdrop, x, x[..., -1:, :].expand(-1, -1, 3, -1)], dim=2)
+    return rows.contiguous(memory_format=torch.channels_last)
+
+
 class Block(nn.Module):
     """Doubles the resolution."""
 
@@ -125,13 +133,16 @@ class Synthesis(nn.Module):
             Block(network, *layers) for layers in zip(splits, convs[::2], convs[1::2], strict=True)
         )
 
-    def forward(self, latent: Tensor, dtype: torch.dtype, rng: np.random.Generator | None, window: Window) -> Tensor:
+    def forward(
+        self, latent: Tensor, dtype: torch.dtype, rng: np.random.Generator | None, window: Window, tall: bool = False
+    ) -> Tensor:
         """Without `rng`, the noise maps are the published ones. The costly last blocks draw only the window."""
         slots = iter(latent)
         x = self.stem(self.start.to(dtype), next(slots), rng, WHOLE)
-        for block in self.blocks[:4]:
+        for index, block in enumerate(self.blocks[:4]):
+            x = _taller(x) if tall and index == 2 else x
             x = block(x, slots, rng, WHOLE)
-        x = _part(x, window).contiguous(memory_format=torch.channels_last)
+        x = (x if tall else _part(x, window)).contiguous(memory_format=torch.channels_last)
         for block in self.blocks[4:]:
             x = block(x, slots, rng, window)
         return self.head(x, next(slots), rng, window)
@@ -158,13 +169,13 @@ class MobileStyleGan(Generator):
         averages = self.synthesis(latent, fast_precision(), None, window)[:, :3].float() / 2
         return functional.avg_pool2d(averages, 2)
 
-    def pixels(self, latent: Tensor, rng: np.random.Generator | None = None) -> Tensor:
+    def pixels(self, latent: Tensor, rng: np.random.Generator | None = None, tall: bool = False) -> Tensor:
         """1 x 3 x 1024 x 1024, from about -1 to 1."""
-        return inverse_haar(self.synthesis(latent, torch.float32, rng, WHOLE), torch.ones(12, device=device()))
+        return inverse_haar(self.synthesis(latent, torch.float32, rng, WHOLE, tall), torch.ones(12, device=device()))
 
     @torch.no_grad()
-    def draw(self, latent: Tensor, rng: np.random.Generator) -> RGB:
-        image = (self.pixels(latent, rng)[0].permute(1, 2, 0) * 127.5 + 128).clamp(0, 255)
+    def draw(self, latent: Tensor, rng: np.random.Generator, tall: bool = False) -> RGB:
+        image = (self.pixels(latent, rng, tall)[0].permute(1, 2, 0) * 127.5 + 128).clamp(0, 255)
         return image.to(torch.uint8).contiguous().cpu().numpy()
 
 

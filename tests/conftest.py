@@ -1,0 +1,57 @@
+import os
+import shutil
+
+import pytest
+from filelock import FileLock
+from hypothesis import settings
+
+import morphset
+from tests.helpers import SAMPLE, SMALL, read_rows, write_rows
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["MORPHSET_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ.pop("PREFECT_API_URL", None)
+
+
+@pytest.fixture(scope="session")
+def dataset(tmp_path_factory):
+    """All 16 synthetic people with made-up attributes, built once for all test processes. Copy it to change it."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "built"
+    recipe = SMALL | {
+        "about": {"name": "sample", "licence": "CC0-1.0", "consent": "nobody real"},
+        "morphing": {},
+        "chip": {"profile": "bsi-5.2.1"},
+        "printscan": {"profiles": ["photo-lab", "ferrara"]},
+        "protocols": {"shared_demorphing": True},
+        "splits": {"train": 0.5, "dev": 0.125, "test": 0.375},
+    }
+    with FileLock(folder.with_suffix(".lock")):
+        if not (folder / "out/audit.html").exists():
+            shutil.copytree(SAMPLE, folder / "photos", dirs_exist_ok=True)
+            rows = [
+                (row["subject"], row["path"], row["role"], "MF"[n % 2], 25 + n, "<script>alert(1)</script>")
+                for row in read_rows(SAMPLE / "subjects.csv")
+                for n in [int(row["subject"][1:])]
+            ]
+            table = write_rows(
+                folder / "photos/subjects.csv", [("subject", "path", "role", "sex", "age", "site"), *rows]
+            )
+            morphset.build(table, folder / "out", recipe)
+    return morphset.Dataset.open(folder / "out")
+
+
+@pytest.fixture
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not installed")
+    flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)

@@ -1,0 +1,91 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import morphset
+from morphset.faces.matchers import embed_image, get_matcher
+from morphset.pipelines.synthesis import synthesise
+from tests.helpers import SMALL, build_here, difference, face, read_rows, table_of
+
+torch = pytest.importorskip("torch")
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    """Two people through both GAN methods, with fewer steps than a real build takes."""
+    from morphset.morphers.gan import inversion
+
+    folder = tmp_path_factory.mktemp("gan")
+    recipe = SMALL | {"morphing": {"methods": ["gan", "gan-refined"], "alphas": [0.5], "gan_control": True}}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(inversion, "_PLAN", inversion._PLAN[2:16])
+        patch.setattr(inversion, "_REFINING_PLAN", inversion._REFINING_PLAN[:3])
+        return build_here(table_of(folder / "t.csv", [2, 5]), folder / "out", recipe)
+
+
+def test_the_generator_equals_openvino():
+    """The reference is OpenVINO's fp32 output for the first draw of NumPy's generator 0, at 64 pixels."""
+    from morphset.morphers.gan.mobile_stylegan import MobileStyleGan
+
+    reference, network = json.loads(Path(__file__).with_name("openvino_reference.json").read_text()), MobileStyleGan()
+    style = network.styles(torch.tensor(np.random.default_rng(0).standard_normal((1, 512), np.float32)))
+    assert np.abs(style[0, ::16].cpu().numpy() - reference["style"]).max() < 1e-4
+    image, (rows, columns) = network.pixels(style.expand(23, -1))[0].cpu().numpy(), np.transpose(reference["at"])
+    assert np.abs(image[:, rows, columns].T - reference["rgb"]).max() < 1e-3
+
+
+def test_the_hand_written_gradient_is_right():
+    from morphset.morphers.gan.mobile_stylegan import _Scale
+
+    inputs = [torch.randn(shape, dtype=torch.double, requires_grad=True) for shape in ((1, 3, 9, 4), (3,))]
+    assert torch.autograd.gradcheck(_Scale.apply, inputs)
+
+
+def test_gan_morphs_take_the_common_road(built):
+    assert built.verify() == []
+    morphs = [record for record in built if record.kind == "morph"]
+    assert {(r.method, r.retouch, r.medium) for r in morphs} == {
+        (method, *road)
+        for method in ("gan", "gan-refined")
+        for road in (("none", "digital"), ("auto", "digital"), ("auto", "printscan"))
+    }
+    assert all(record.steered_by == ["sface"] and record.quality for record in morphs)
+    assert "not independent" in (built.root / "audit.html").read_text()
+    assert len({record.sha256 for record in built}) == len(built)
+
+
+def test_latents_are_stored_and_remake_the_image(built):
+    assert sorted(path.name[:64] for path in (built.root / "latents").iterdir()) == sorted(
+        face(n).sha256 for n in (2, 5)
+    )
+    record = next(r for r in built if r.method == "gan" and r.medium == "printscan")
+    assert built.remake(record) == built.file(record).read_bytes()
+
+
+def test_the_control_is_the_same_person_redrawn(built):
+    controls = [record for record in built if record.purpose == "control" and record.medium == "digital"]
+    assert len(controls) == 2 and all(min(record.scores["dlib"][0]) < 0.5 for record in controls)
+    split = controls[0].split
+    listed = {row["image"] for row in read_rows(built.root / f"protocols/smad-digital-control/{split}.csv")}
+    headline = {row["image"] for row in read_rows(built.root / f"protocols/smad-digital/{split}.csv")}
+    assert {record.path for record in controls} <= listed - headline
+
+
+def test_noise_is_fresh_and_skin_tone_is_kept(built):
+    a, b = face(2), face(5)
+    one, other = (morphset.morph(a, b, 0.5, "gan", False, seed=seed, store=built.root / "latents") for seed in (1, 2))
+    assert 0.2 < difference(one, other) < 6
+    assert np.abs(morphset.Face.from_image(one).skin - (a.skin + b.skin) / 2).max() < 3
+
+
+def test_synthetic_people_are_distinct_and_match_their_probes(tmp_path):
+    synthesise(tmp_path / "people", 2, probes=1, seed=7)
+    rows = read_rows(tmp_path / "people/subjects.csv")
+    assert [row["role"] for row in rows] == ["enrolment", "probe"] * 2
+    assert not any(row["gender"] + row["age"] + row["ethnicity"] for row in rows)
+    faces = [morphset.Face.open(tmp_path / "people" / row["path"]) for row in rows]
+    a, a_probe, b, _ = (embed_image(own.pixels, ["dlib"])["dlib"] for own in faces)
+    assert get_matcher("dlib").score(a, a_probe) < 0.45 < 0.5085 < get_matcher("dlib").score(a, b)
+    assert abs(faces[0].landmarks.yaw) < 5 and abs(faces[0].landmarks.yaw - faces[1].landmarks.yaw) > 1
