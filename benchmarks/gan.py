@@ -12,6 +12,7 @@ import morphset
 from benchmarks.common import accepted, auc, face, pairs, probe, show, subjects, use_one_core
 from morphset.evaluation.traits import sharpness
 from morphset.faces.matchers import embed_image, get_matcher
+from morphset.faces.sketch import Layer
 from morphset.morphers.base import Request
 from morphset.morphers.gan.generator import constant, device, fast_precision
 from morphset.morphers.gan.mobile_stylegan import default_generator
@@ -29,7 +30,11 @@ def distance(image: RGB, *people: str) -> float:
 
 
 def skin_error(image: RGB, subject: str) -> float:
-    colours = (rgb2lab(own.skin[None, None] / 255) for own in (morphset.Face.from_image(image), face(subject)))
+    """Over the whole bare face, though the mending reads only the cheeks and nose."""
+    colours = []
+    for own in (morphset.Face.from_image(image), face(subject)):
+        bare = own.sketch[..., [Layer.OVAL, Layer.BARE]].min(axis=2) > 250
+        colours.append(rgb2lab(np.median(own.sketch[bare, :3], axis=0)[None, None] / 255))
     return float(deltaE_ciede2000(*colours)[0, 0])
 
 

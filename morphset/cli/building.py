@@ -50,9 +50,7 @@ def build(
     _counts(result.records)
     if isinstance(result, building.Forecast):
         _left_out(result.rejects)
-        say(
-            f"The build would make {len(result.records):,} images, about {result.bytes / 1e6:,.0f} MB. Nothing was written."
-        )
+        say(f"A build would make {len(result.records):,} images, about {result.bytes / 1e6:,.0f} MB.")
         return
     _quality(result)
     _left_out(result.rejects)
@@ -103,7 +101,7 @@ def _quality(dataset: "Dataset") -> None:
 
 def _left_out(rejects: "list[Reject]") -> None:
     for reason in sorted({reject.reason for reject in rejects}):
-        names = [reject.path or reject.subject for reject in rejects if reject.reason == reason]
+        names = [r.path or "+".join(filter(None, (r.subject, r.other))) for r in rejects if r.reason == reason]
         say(f"{reason.replace('_', ' ').capitalize()} ({len(names)}): {some_of(names)}.")
     if not rejects:
         say("Nothing was left out.")
@@ -120,10 +118,9 @@ def withdraw(
 
     plan = withdrawal.plan_withdrawal(Dataset.open(dataset), subject)
     kinds = Counter(record.kind.replace("_", " ") for record in plan.records)
+    listed = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
     say(f"This removes {' and '.join(plan.ids)}{' (one person)' * (len(plan.ids) > 1)} from {dataset}:")
-    say(
-        f"  {len(plan.records)} images ({', '.join(f'{count} {kind}' for kind, count in kinds.items()) or 'none was made'}), with their embeddings and protocol rows"
-    )
+    say(f"  {len(plan.records)} images ({listed or 'none was made'}), with their embeddings and protocol rows")
     say(f"  {sum(record.origin == 'imported' for record in plan.records)} of them imported, which cannot be made again")
     say(f"  {len(plan.derived)} latents and cached faces")
     if not yes:

@@ -63,10 +63,9 @@ def audit(
     for path, text in ((out, outputs.html), (json_file, outputs.json), (datasheet, outputs.datasheet)):
         if path:
             write_atomic(path, text)
-    for finding in outputs.audit.findings:
+    result = outputs.audit
+    for finding in result.findings:
         say(f"- {finding.text} {finding.advice}")
-    say(
-        f"{outputs.audit.people:,} people. Faults: {len(outputs.audit.findings)}. Notes: {len(outputs.audit.notes)}. Wrote {out}"
-    )
-    if strict and outputs.audit.findings:
+    say(f"{result.people:,} people. Faults: {len(result.findings)}. Notes: {len(result.notes)}. Wrote {out}")
+    if strict and result.findings:
         raise typer.Exit(1)

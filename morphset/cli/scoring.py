@@ -59,7 +59,7 @@ def evaluate(
         write_atomic(save_scores, results[-1].as_csv(benchmark))
     evaluation = detection.evaluate(benchmark, results, threshold)
     say(
-        f"{evaluation.protocol}, {evaluation.split}: {evaluation.morphs} morph and {evaluation.bona_fide} bona fide tasks."
+        f"{benchmark.protocol}/{benchmark.split}: {evaluation.morphs} morph and {evaluation.bona_fide} bona fide tasks."
     )
     table(detection_report.rate_rows(evaluation))
     table(detection_report.subset_rows(evaluation))

@@ -56,9 +56,7 @@ def export(
 
         opened = Dataset.open(dataset)
         count = export_for_editing(opened, Selection(splits or (), methods or (), quality, ids).of(opened), out)
-        say(
-            f"Wrote {count} morphs to {out}. Keep each id in its file's name, then: morphset import {dataset} {out} --editor CODE"
-        )
+        say(f"Wrote {count} morphs to {out}. Keep each id in its file's name for `morphset import`.")
         return
     if splits or methods or quality or ids:
         raise MorphsetError("--split, --method, --quality and --ids go with --format editing.")
@@ -89,9 +87,7 @@ def sheets(
     records = Selection(splits or (), methods or (), quality, ids).of(opened)
     with progress() as report:
         pages = write_sheets(opened, records, out, paper, report)
-    say(
-        f"Wrote {len(records)} photos on {pages} pages to {out}. Print at 100%, and scan whole pages at 300 to 1200 dpi."
-    )
+    say(f"Wrote {len(records)} photos on {pages} pages to {out}. Print at 100%; scan at 300 to 1200 dpi.")
 
 
 def import_(

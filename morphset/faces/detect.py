@@ -17,6 +17,8 @@ from morphset.support.arrays import RGB, Array, Points
 _SIDE = 320
 _LEAST_SCORE = 0.7
 _SURE_SCORE = 0.88
+_SURELY_UPRIGHT = 0.93
+"""YuNet takes an upside-down face for an upright one with a score of up to 0.91."""
 _PROMINENT = 0.6
 """A second face at least this share of the first one's width makes the photo ambiguous."""
 LEVEL_ABOVE = 10.0
@@ -61,12 +63,12 @@ def locate(image: RGB) -> Detection:
 def _search(image: RGB) -> list[Detection]:
     """Faces, largest first, from the first view that shows one for sure, or else the most convincing."""
     best: list[Detection] = []
-    views = [(_SIDE, 0), (_SIDE // 2, 0), (_SIDE * 4, 0), *((_SIDE, a) for a in (40, -40, 90, -90, 180))]
+    views = [(_SIDE, 0), (_SIDE, 180), (_SIDE // 2, 0), (_SIDE * 4, 0), *((_SIDE, a) for a in (40, -40, 90, -90))]
     for side, angle in views:
         faces = _detect_in_view(image, side, angle)
-        if faces and (not best or faces[0].score > best[0].score):
+        if faces and (not best or faces[0].score > best[0].score + 0.01):
             best = faces
-        if best and best[0].score >= _SURE_SCORE:
+        if best and best[0].score >= (_SURELY_UPRIGHT if (side, angle) == views[0] else _SURE_SCORE):
             break
     return best
 

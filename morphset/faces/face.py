@@ -13,6 +13,7 @@ from morphset.faces import regions
 from morphset.faces.decode import PhotoRejected, decode, read_bytes
 from morphset.faces.detect import Detection, locate
 from morphset.faces.landmarks import find_landmarks, read_template, template_beside
+from morphset.faces.padding import pad
 from morphset.faces.sketch import draw_sketch, skin_colour, smooth
 from morphset.support import geometry
 from morphset.support.arrays import RGB, Array, Points
@@ -57,6 +58,8 @@ class Face:
     sketch: Array = field(repr=False)
     sha256: str
     """Of the photo's file."""
+    bounds: Points = field(repr=False)
+    """The photo's first and last pixel. Beyond them, `pixels` are padding."""
     template: Points | None = field(default=None, repr=False)
     """Landmarks that the user supplied."""
     _levels: dict[int, RGB] = field(default_factory=dict, repr=False, init=False)
@@ -80,16 +83,18 @@ class Face:
         if template is not None:
             check_template(template, landmarks)
         pixels, matrix = _crop(image, landmarks, _KEEP, math.ceil(landmarks.eye_distance / _LARGEST_EYES))
-        moved = landmarks.moved(matrix)
+        last = np.array(pixels.shape[1::-1]) - 1
+        pixels, corner = pad(pixels, geometry.apply(matrix, regions.eye_centres(landmarks.mesh)))
+        matrix[:, 2] += corner
+        moved, bounds = landmarks.moved(matrix), np.array([corner, corner + last])
         template = None if template is None else geometry.apply(matrix, template)
         sha256 = sha256 or sha256_bytes(image.tobytes())
-        return cls(pixels, moved, draw_sketch(pixels, moved.mesh), sha256, template)
+        return cls(pixels, moved, draw_sketch(pixels, moved.mesh, bounds), sha256, bounds, template)
 
     def reduced(self, eye_distance: float, keep: float) -> "Face":
         """A small copy that holds what a frame needs, `keep` inter-eye distances around the eyes."""
         pixels, matrix = _crop(self.pixels, self.landmarks, keep, self.reduction_for(eye_distance))
-        template = None if self.template is None else geometry.apply(matrix, self.template)
-        return Face(pixels, self.landmarks.moved(matrix), self.sketch, self.sha256, template)
+        return Face(pixels, self.landmarks.moved(matrix), self.sketch, self.sha256, geometry.apply(matrix, self.bounds))
 
     @cached_property
     def eyes(self) -> Points:

@@ -23,7 +23,7 @@ class Layer(IntEnum):
 
     OVAL = 3
     BARE = 4
-    """Where no hair covers the face. A beard counts as face."""
+    """Where the photo shows the face with no hair on it. A beard counts as face."""
     EYES = 5
     """With their lashes."""
     IRISES = 6
@@ -31,7 +31,7 @@ class Layer(IntEnum):
     """Nostrils and the line between the lips."""
 
 
-def draw_sketch(pixels: RGB, mesh: Points) -> Array:
+def draw_sketch(pixels: RGB, mesh: Points, bounds: Points) -> Array:
     to_sketch = geometry.between(regions.eye_centres(mesh), EYES)
     to_fine = geometry.between(regions.eye_centres(mesh), (EYES + 0.5) * _FINE - 0.5)
     fine = geometry.cut_out(pixels, to_fine, (SIZE[0] * _FINE, SIZE[1] * _FINE))
@@ -39,9 +39,13 @@ def draw_sketch(pixels: RGB, mesh: Points) -> Array:
     points = geometry.apply(to_sketch, mesh)
     oval = _fill(_with_forehead(points), regions.OVAL)
     hair = _hair(colour, fine, points, oval > 0.5)
+    (left, top), (right, bottom) = bounds
+    photo = _fill(
+        geometry.apply(to_sketch, np.array([[left, top], [right, top], [right, bottom], [left, bottom]])), [0, 1, 2, 3]
+    )
     layers = [
         _fade_in(oval > 0.1, _FEATHER),
-        _fade_in(~hair, _FEATHER),
+        _fade_in(~hair & (photo > 0.5), _FEATHER),
         _blur(_fill(points, *regions.EYES, grow=1.6), 0.7),
         _blur(_fill(points, *regions.IRISES, grow=1.0) * _fill(points, *regions.EYES, grow=0.5), 0.5),
         _blur(_fill(points, *regions.NOSTRILS, regions.LIP_LINE, grow=1.0), 0.7),

@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,6 +78,12 @@ class FaceStore:
                 continue
             embeddings = embed_image(image, matchers, landmarks.detection)
             write_atomic(self.folder / f"{sha256}.npz", pack(landmarks, **embeddings))
+
+    def keep_only(self, hashes: Collection[str]) -> None:
+        """A photo that has left the table must leave no embedding that a withdrawal could not trace."""
+        for path in list(self.folder.rglob("*.*")):
+            if path.name[:64] not in hashes:
+                path.unlink(missing_ok=True)
 
     def open(self, path: Path, sha256: str, template: bool = False) -> Face:
         known = self.get(sha256)

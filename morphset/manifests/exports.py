@@ -119,6 +119,7 @@ def _croissant(job: _Export) -> None:
     rows = ([job.names[r.id], r.split, *job.facts(r).values()] for r in job.documents)
     write_atomic(job.folder / "records.csv", to_csv([columns, *rows]))
     about = job.dataset.info.recipe["about"]
+    consent = about["consent"] or "not stated"
     images = {"includes": "*/images/*", "encodingFormat": "image/*"}
     table = {
         "contentUrl": "records.csv",
@@ -141,7 +142,7 @@ def _croissant(job: _Export) -> None:
         "description": "Bona fide and morphed portraits for research on morph detection, made with morphset.",
         "license": about["licence"] or "Not stated",
         "version": "1.0.0",
-        "rai:personalSensitiveInformation": f"Face images, which are biometric data. Consent: {about['consent'] or 'not stated'}",
+        "rai:personalSensitiveInformation": f"Face images, which are biometric data. Consent: {consent}",
         "rai:dataLimitations": "Simulated print-scan is not calibrated on real devices. Quality labels hold only "
         "for the matchers and probes that made them. An empty label, with alpha -1, is withheld.",
         "distribution": [

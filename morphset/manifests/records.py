@@ -78,6 +78,8 @@ class Reject(Stored):
     path: str = ""
     reason: str
     detail: str
+    other: str = ""
+    """The second person, where the reason is about two."""
 
 
 def unpaired(subject: str) -> Reject:

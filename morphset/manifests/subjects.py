@@ -1,15 +1,14 @@
 """The people and their photos, from a subjects table or a folder."""
 
 import unicodedata
-from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
 from morphset.manifests.tables import MAX_ROWS, Table, column_names, is_missing, one_of, parse_number, read_table
 from morphset.support.errors import MorphsetError, some_of, unknown
 from morphset.support.files import visible_files
+from morphset.support.paths import find_file
 
 Role = Literal["enrolment", "probe"]
 CORE_ATTRIBUTES = ("gender", "age", "ethnicity")
@@ -200,36 +199,6 @@ def require_files(population: Population, table: Path) -> None:
     ]
     if missing:
         raise MorphsetError(f"{table}, {some_of(missing, '; ')}. Paths are relative to the table.")
-
-
-def find_file(root: Path, given: str) -> Path:
-    """A path typed on Windows or macOS may differ from the file's in letter case or in how accents are coded."""
-    path = root / given
-    if "\0" in given or len(given) > 1000 or max(map(len, path.parts)) > 255:
-        return root
-    if path.exists():
-        return path
-    found = Path(path.anchor)
-    for part in path.parts[1:]:
-        if not (found / part).exists():
-            names = _names(found, found.stat().st_mtime_ns).get(_folded(part), []) if found.is_dir() else []
-            if len(names) != 1:
-                return path
-            part = names[0]
-        found /= part
-    return found
-
-
-@lru_cache(maxsize=64)
-def _names(folder: Path, _changed: int) -> dict[str, list[str]]:
-    names = defaultdict(list)
-    for entry in folder.iterdir():
-        names[_folded(entry.name)].append(entry.name)
-    return names
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def age_band(age: float, starts: tuple[int, ...] = AGE_BANDS) -> str:

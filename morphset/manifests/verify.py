@@ -74,8 +74,8 @@ def _splits(dataset: DatasetFolder) -> Iterator[str]:
         for name in record.subjects:
             if name not in members:
                 yield f"record {record.id}: subject {name} is not in the ledger"
-            elif members[name].split != record.split:
-                yield f"record {record.id} is in the {record.split} split, but subject {name} is in {members[name].split}"
+            elif (own := members[name].split) != record.split:
+                yield f"record {record.id} is in the {record.split} split, but subject {name} is in {own}"
         for source in record.sources:
             photos[source].add(record.split)
     yield from (f"the photo {key[:12]} is in several splits" for key, splits in photos.items() if len(splits) > 1)

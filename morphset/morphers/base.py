@@ -26,7 +26,7 @@ class Request:
 
 class Morpher(ABC):
     symmetric = False
-    """An unretouched morph at alpha 0.5 is the same image whoever the holder is."""
+    """An unretouched morph at alpha 0.5 shows the same face and surroundings whoever the holder is."""
     easy = False
     """Its morphs stay out of the headline protocols."""
     prepares = False

@@ -92,7 +92,9 @@ class _Allocation:
                 same.merge(a, b)
             else:  # their splits are frozen, so one has to go: the newcomer, or else the later id
                 refused.add(out := max(a, b, key=lambda name: (name not in self.ledger.members, name)))
-                self.admitted.reject(out, "same_person_in_two_splits", f"{a} and {b} are one person")
+                self.admitted.reject(
+                    out, "same_person_in_two_splits", "is one person with the other", other=a if out == b else b
+                )
         self.admitted.subjects = [subject for subject in self.admitted.subjects if subject.id not in refused]
         self.ledger.twins = sorted(sorted(group) for group in same.subsets())
 
@@ -121,7 +123,7 @@ class _Allocation:
             else:
                 pairs.append((a, b))
                 continue
-            self.admitted.reject(a, "pair_left_out", f"not paired with {b}: {cause}")
+            self.admitted.reject(a, "pair_left_out", cause, other=b)
         return pairs
 
     def deal_newcomers(self, newcomers: set[str]) -> None:
@@ -194,5 +196,5 @@ class _Allocation:
         for group in self.ledger.twins:
             for name in (name for name in group[1:] if name in usable):
                 self.admitted.reject(
-                    name, SAME_PERSON, f"is the same person as {group[0]}: kept in one split, never paired"
+                    name, SAME_PERSON, "is one person with the other: kept in one split, never paired", other=group[0]
                 )

@@ -73,6 +73,7 @@ def run_chain(job: Job, runner: Runner, report: Report) -> None:
     info, usable = describe(recipe, ledger, imported), {subject.id for subject in admitted.subjects}
     subjects = [replace(s, split=ledger.members[s.id].split if s.id in usable else None) for s in admitted.everyone]
     records = label(root, in_order(made + imported), info.thresholds)
+    face_store(root).keep_only({photo.sha256 for subject in subjects for photo in subject.photos})
     publish(root, Contents(info, ledger, subjects, records, admitted.rejects + failed))
 
 

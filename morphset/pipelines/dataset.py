@@ -6,12 +6,12 @@ from pathlib import Path
 from morphset.faces.decode import read_image
 from morphset.manifests.folder import PRIVATE, DatasetFolder, read_json
 from morphset.manifests.records import Record
-from morphset.manifests.subjects import find_file
 from morphset.manifests.verify import problems_of
 from morphset.pipelines.making import Maker
 from morphset.pipelines.recipe import Recipe
 from morphset.support.arrays import RGB
 from morphset.support.errors import MorphsetError
+from morphset.support.paths import find_file
 
 SOURCE = f"{PRIVATE}/source.json"
 

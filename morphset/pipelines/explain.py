@@ -35,7 +35,7 @@ def explain(blend: Blend, hidden: Face, steps: Collection[str]) -> RGB:
         "spliced": finish(blend, ["hair"]),
         "retouched": render(aligned, mix),
     }
-    tiles = [_tile(image, caption) for caption, image in panels.items()]
+    tiles = [tile(image, caption) for caption, image in panels.items()]
     return np.vstack([np.hstack(tiles[start : start + _COLUMNS]) for start in range(0, len(tiles), _COLUMNS)])
 
 
@@ -48,7 +48,7 @@ def _with_mesh(face: Face, blend: Blend) -> RGB:
     return cv2.addWeighted(image, 0.6, lines, 0.4, 0)
 
 
-def _tile(image: RGB, caption: str) -> RGB:
+def tile(image: RGB, caption: str) -> RGB:
     small = cv2.resize(image, (_WIDTH, round(_WIDTH * image.shape[0] / image.shape[1])), interpolation=cv2.INTER_AREA)
-    tile = cv2.copyMakeBorder(small, _CAPTION, 4, 4, 4, cv2.BORDER_CONSTANT, value=(255,) * 3)
-    return cv2.putText(tile, caption, (6, _CAPTION - 10), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (30,) * 3, 1, cv2.LINE_AA)
+    framed = cv2.copyMakeBorder(small, _CAPTION, 4, 4, 4, cv2.BORDER_CONSTANT, value=(255,) * 3)
+    return cv2.putText(framed, caption, (6, _CAPTION - 10), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (30,) * 3, 1, cv2.LINE_AA)

@@ -42,8 +42,9 @@ class Admitted:
     def matrix(self, matcher: str, photos: list[Photo]) -> Array:
         return np.array([self.embeddings[photo.sha256][matcher] for photo in photos])
 
-    def reject(self, subject: str, reason: str, detail: str, photo: Photo | None = None) -> None:
-        self.rejects.append(Reject(subject=subject, path=photo.path if photo else "", reason=reason, detail=detail))
+    def reject(self, subject: str, reason: str, detail: str, photo: Photo | None = None, other: str = "") -> None:
+        path = photo.path if photo else ""
+        self.rejects.append(Reject(subject=subject, path=path, reason=reason, detail=detail, other=other))
 
 
 def source_of(subject: Subject) -> Photo:

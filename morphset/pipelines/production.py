@@ -55,8 +55,8 @@ def produce(
         receipt = receipts[record.id] or _valid_receipt(root, record)
         assert receipt, f"no worker left a receipt for {record.id}: do all workers see {root}?"
         if receipt.failure:
-            detail = f"{record.method or 'gan'} image of {' and '.join(record.subjects)}: {receipt.failure}"
-            rejects.append(Reject(subject=record.subjects[0], reason="image_failed", detail=detail))
+            detail, (subject, other, *_) = f"{record.method or 'gan'}: {receipt.failure}", [*record.subjects, ""]
+            rejects.append(Reject(subject=subject, reason="image_failed", detail=detail, other=other))
         else:
             facts = {"geometry": receipt.geometry, "icao_failures": failures(receipt.geometry)}
             made.append(record.but(sha256=receipt.sha256, **facts))

@@ -70,6 +70,7 @@ def gather_cast(source: Path, split: str, photos: str | PathLike[str] | None, ru
     else:
         population, store, recipe = read_subjects(source), FaceStore(user_cache() / "faces"), Recipe()
         require_files(population, source)
+        user_cache().mkdir(mode=0o700, parents=True, exist_ok=True)
         admitted = admit(population, recipe, Ledger(), store, runner, silent)
         ledger = allocate(admitted, recipe, Ledger())
         usable, latents = admitted.subjects, user_cache() / LATENTS
@@ -109,7 +110,8 @@ class FaceShelf:
             self.cut(sha256, self.paths[sha256])
             stored = unpack(self._file(sha256))
         assert stored
-        face = self._open[sha256] = Face(stored[1]["pixels"], stored[0], stored[1]["sketch"], sha256)
+        landmarks, arrays = stored
+        face = self._open[sha256] = Face(arrays["pixels"], landmarks, arrays["sketch"], sha256, arrays["bounds"])
         self._bytes += 2 * face.pixels.nbytes + _SKETCH_BYTES
         while self._bytes > _MEMORY and len(self._open) > 2:
             self._bytes -= 2 * self._open.popitem(last=False)[1].pixels.nbytes + _SKETCH_BYTES
@@ -117,7 +119,9 @@ class FaceShelf:
 
     def cut(self, sha256: str, path: Path) -> None:
         face = self.store.open(path, sha256).reduced(self.eye_distance, self.reach)
-        write_atomic(self._file(sha256), pack(face.landmarks, pixels=face.pixels, sketch=face.sketch))
+        write_atomic(
+            self._file(sha256), pack(face.landmarks, pixels=face.pixels, sketch=face.sketch, bounds=face.bounds)
+        )
 
     def _file(self, sha256: str) -> Path:
         return self.store.folder / "cut" / f"{sha256}.{self.eye_distance:.1f}-{self.reach:.1f}.npz"

@@ -1,6 +1,5 @@
 """Removing a person who has withdrawn consent, and all that was made from them."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,8 +15,6 @@ from morphset.pipelines.paper import PrintedPage
 from morphset.pipelines.publish import Contents, mark_unfinished, publish, read_imported, write_ledger
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.files import inside, user_cache, write_atomic
-
-_OF_TWO = ("pair_left_out", "image_failed", "same_person_in_two_splits")
 
 
 @dataclass(frozen=True)
@@ -61,20 +58,13 @@ def withdraw(root: Path, subject: str) -> Withdrawal:
         records = [record for record in dataset if gone.isdisjoint(record.subjects)]
         partners = {name for pair in dataset.ledger.pairs if gone & set(pair.subjects) for name in pair.subjects}
         alone = partners - gone - {name for record in records if record.kind == "morph" for name in record.subjects}
-        rejects = [
-            r for r in dataset.rejects if r.subject not in gone and gone.isdisjoint(_named_in(r.reason, r.detail))
-        ]
+        rejects = [reject for reject in dataset.rejects if gone.isdisjoint((reject.subject, reject.other))]
         rejects += [unpaired(name) for name in sorted(alone & {person.id for person in subjects if person.split})]
         mark_unfinished(dataset.root)
         _erase(dataset.root, plan)
         write_ledger(dataset.root, ledger)
         publish(dataset.root, Contents(dataset.info, ledger, subjects, records, rejects))
     return plan
-
-
-def _named_in(reason: str, detail: str) -> list[str]:
-    """The ids in a reject that is about two people."""
-    return re.split(r"^not paired with |^\S+ image of | and |: | are one", detail) if reason in _OF_TWO else []
 
 
 def _without(ledger: Ledger, plan: Withdrawal) -> Ledger:

@@ -60,6 +60,6 @@ class Blend:
         x = columns + (1 - self.shape) * self.field[..., 0]
         y = rows[:, None] + (1 - self.shape) * self.field[..., 1]
         u, v = (row[0] * x + row[1] * y + row[2] for row in back)
-        height, width = self.other.pixels.shape[:2]
-        depth = np.minimum(np.minimum(u, width - 1 - u), np.minimum(v, height - 1 - v))
+        (left, top), (right, bottom) = self.other.bounds.tolist()
+        depth = np.minimum(np.minimum(u - left, right - u), np.minimum(v - top, bottom - v))
         return np.clip(depth / (0.15 * geometry.span(self.other.eyes)), 0, 1)

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import cv2
 import numpy as np
 from PIL import Image
+from PIL.JpegImagePlugin import JpegImageFile
 
 from morphset.support.arrays import RGB, Size
 from morphset.support.errors import MorphsetError
@@ -37,7 +38,8 @@ def encode(image: RGB, form: str = "png", budget: int | None = None) -> bytes:
         rate = image.size / (budget * (1 - SLACK / 5))
         options = {"irreversible": True, "mct": 1, "quality_mode": "rates"}
         return _fit(lambda x: _save(picture, "JPEG2000", quality_layers=[x], **options), rate, budget)
-    tables = np.array(list(Image.open(io.BytesIO(jpeg(image[:8, :8], 50))).quantization.values()))  # type: ignore[attr-defined]
+    standard = JpegImageFile(io.BytesIO(jpeg(image[:8, :8], 50))).quantization
+    tables = np.array(list(standard.values()))
 
     def scaled(x: float) -> bytes:  # whole quality levels are too coarse to meet a budget
         steps = np.clip(np.rint(tables * x), 1, 255).astype(int).tolist()

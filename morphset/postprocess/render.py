@@ -34,9 +34,9 @@ def render(blend: Blend, mix: Array) -> RGB:
     return out[:-1].reshape(height, width, 3)
 
 
-def detail_agreement(blend: Blend, nodes: Array) -> float:
-    """How the two faces' finest detail correlates at some (row, column) nodes: about 0 for two people."""
-    return _agreement(*_sources(blend), blend.field, nodes, blend.frame.cell, _TAPS)
+def detail_power(blend: Blend, nodes: Array) -> tuple[float, float, float]:
+    """Of the finest detail at some (row, column) nodes: the holder's, the other's, and what they share."""
+    return _power(*_sources(blend), blend.field, nodes, blend.frame.cell, _TAPS)
 
 
 def _sources(blend: Blend) -> tuple[RGB, RGB, Array]:
@@ -139,7 +139,9 @@ def _mix(nodes: Array, first: int, last: int, cell: int, values: Array) -> None:
 
 
 @kernel
-def _agreement(a: RGB, b: RGB, table: Array, field: Array, nodes: Array, cell: int, taps: Array) -> float:
+def _power(
+    a: RGB, b: RGB, table: Array, field: Array, nodes: Array, cell: int, taps: Array
+) -> tuple[float, float, float]:
     both, only_a, only_b = 0.0, 1e-6, 1e-6
     at = np.empty(4, np.uint32)
     for k in range(len(nodes)):
@@ -152,4 +154,4 @@ def _agreement(a: RGB, b: RGB, table: Array, field: Array, nodes: Array, cell: i
             curve_a += weight * lane(_sample(a, taps, at[0], at[1]), 1)
             curve_b += weight * lane(_sample(b, taps, at[2], at[3]), 1)
         both, only_a, only_b = both + curve_a * curve_b, only_a + curve_a**2, only_b + curve_b**2
-    return max(0.0, both / np.sqrt(only_a * only_b))
+    return only_a, only_b, both

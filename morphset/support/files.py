@@ -45,10 +45,8 @@ def new_folder(target: Path) -> Iterator[Path]:
 
 
 def user_cache() -> Path:
-    """Where faces are cached when there is no dataset folder to keep them in. Only its owner can enter it."""
-    folder = Path(os.environ.get("MORPHSET_CACHE") or user_cache_path("morphset") / "cache").expanduser().absolute()
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder
+    """Where faces are cached when there is no dataset folder to keep them in."""
+    return Path(os.environ.get("MORPHSET_CACHE") or user_cache_path("morphset") / "cache").expanduser().absolute()
 
 
 def require_size(path: Path, limit: int) -> None:

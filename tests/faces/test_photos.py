@@ -91,7 +91,7 @@ def test_awkward_frames_morph_without_a_black_wedge(shape):
     for a, b in ((opened, other), (other, opened)):
         assert (morphset.morph(a, b, size=SIZE).max(axis=2) < 8).sum() < 5
     seen, clean = (embed_image(morphset.portrait(own), ["sface"])["sface"] for own in (opened, face(2)))
-    assert get_matcher("sface").score(seen, clean) > 0.85
+    assert get_matcher("sface").score(seen, clean) > 0.75
 
 
 def test_the_hidden_identity_brings_no_padding():

@@ -1,3 +1,5 @@
+import csv
+
 import openpyxl
 import pytest
 from hypothesis import given
@@ -125,5 +127,5 @@ def test_folders_flat_or_by_person(tmp_path):
 def test_written_text_is_no_formula_and_reads_back(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "formula.csv"
     path.write_text(written := tables.to_csv([("subject", "n"), (text, -1.5)]))
-    assert written.splitlines()[1].lstrip('"')[0] not in "=+-@"
+    assert next(csv.reader(written.splitlines()[1:]))[0][0] not in "=+-@"
     assert tables.read_table(path, ["subject"], {}).rows == [(2, {"subject": text, "n": "-1.5"})]

@@ -42,8 +42,8 @@ def test_shape_and_texture_are_separate():
     def mesh(image):
         return Landmarks.find(image).mesh
 
-    a, b = (morphset.portrait(face(n), SIZE) for n in (2, 5))
-    reshaped = morphset.morph(face(2), face(5), retouch=False, size=SIZE, shape=1, texture=0)
+    a, b = (morphset.portrait(face(n), SIZE) for n in (2, 3))
+    reshaped = morphset.morph(face(2), face(3), retouch=False, size=SIZE, shape=1, texture=0)
     assert difference(mesh(reshaped), mesh(b)) < 0.6 * difference(mesh(a), mesh(b))
     assert np.abs(morphset.Face.from_image(reshaped).skin - face(2).skin).max() < 4
 

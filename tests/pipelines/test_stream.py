@@ -89,7 +89,8 @@ def test_data_loader_workers_repeat_nothing(start):
 
 
 def test_it_imports_neither_prefect_nor_torch():
-    code = f"import morphset, sys; morphset.MorphStream({str(TABLE)!r}, 128)[0]; print({{'prefect', 'torch'}} & set(sys.modules))"
+    code = f"import morphset, sys; morphset.MorphStream({str(TABLE)!r}, 128)[0]\n"
+    code += "print({'prefect', 'torch'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
 
 

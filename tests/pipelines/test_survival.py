@@ -17,7 +17,11 @@ import pytest
 
 from tests.helpers import MORPHSET, build_here, public_files, run, table_of, wait_until
 
-RECIPE = '[images]\nsize = [413, 531]\n[chip]\nprofile = "bsi-5.2.1"\nformat = "jpeg"\n[morphing]\nmethods = ["landmark", "opencv"]\n'
+RECIPE = """
+images.size = [413, 531]
+chip = { profile = "bsi-5.2.1", format = "jpeg" }
+morphing.methods = ["landmark", "opencv"]
+"""
 BIN = Path(sys.executable).parent
 local = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 

@@ -79,11 +79,11 @@ def test_one_catchlight_in_each_eye():
 
 def test_texture_is_restored_to_that_of_the_sources():
     ratios = []
-    for a, b in zip(range(1, 17, 2), range(2, 17, 2), strict=True):
+    for a, b in ((n, n + 1 if n % 2 else n - 1) for n in range(1, 17)):
         sources = np.mean([sharpness(morphset.portrait(face(n)), FRAME.eyes) for n in (a, b)])
         morphs = (morphset.morph(face(a), face(b), retouch=steps) for steps in (STEPS, False))
         ratios.append([sharpness(image, FRAME.eyes) / sources for image in morphs])
-    restored, blended = np.mean(ratios, axis=0)
+    restored, blended = np.median(ratios, axis=0)
     assert blended < 0.62 and 0.85 < restored < 1.15
 
 

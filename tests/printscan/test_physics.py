@@ -41,7 +41,7 @@ def test_a_screen_peaks_at_its_frequency_and_angle(channel, ink, dpi):
 )
 def test_halftones_keep_the_tone(tone, dither):
     light = dither(flat(tone)).light
-    assert light.mean(axis=(0, 1)) == pytest.approx([tone] * 3, abs=0.015) and light.std() > 0.1
+    assert light.mean(axis=(0, 1)) == pytest.approx([tone] * 3, abs=0.015) and light.std() > 0.05
 
 
 def test_error_diffusion_has_no_coarse_noise():

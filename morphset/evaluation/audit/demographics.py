@@ -133,7 +133,8 @@ def _uneven_losses(material: Material, census: Census, attribute: str) -> Iterat
         for value, count in Counter(census.groups(attribute, lost)).items():
             rest, others = len(lost) - count, everyone.total() - everyone[value]
             if fisher_exact([[count, everyone[value] - count], [rest, others - rest]], "greater").pvalue < 0.005:
-                text = f"{count} of {everyone[value]} people with {attribute} {value} are {how}, against {rest} of {others} others."
+                text = f"{count} of {everyone[value]} people with {attribute} {value} are {how}"
+                text += f", against {rest} of {others} others."
                 yield Finding(
                     0, "demographics", text, "Read their reasons in rejects.csv; retake photos or loosen the pairing."
                 )

@@ -142,16 +142,18 @@ def findings(
                 yield judged[0], judged[-1]
 
     for low, high in gaps(shares):
-        text = f"By {low.attribute}, {high.rate:.0%} of morphs are high quality for {high.value} but {low.rate:.0%} for {low.value}."
+        text = f"By {low.attribute}, {high.rate:.0%} of morphs are high quality for {high.value}"
+        text += f" but {low.rate:.0%} for {low.value}."
         yield Finding(0, "strength", text, "Report detector errors for each group apart.")
     for matcher, (everyone, *groups) in false_matches.items():
         for row in groups:
             if row.rate and row.rate > 5 * (everyone.rate or 0) and row.rate * row.sample > 4.5:
-                text = f"{matcher} confuses {row.rate:.2%} of impostors with {row.attribute} {row.value}, against {everyone.rate:.2%} overall."
+                text = f"{matcher} confuses {row.rate:.2%} of impostors with {row.attribute} {row.value}"
+                text += f", against {everyone.rate:.2%} overall."
                 yield Finding(0, "strength", text, "Its quality labels may be flattered; add another matcher.")
     for matcher in sorted({name for record in dataset for name in record.steered_by}):
         methods = sorted({str(r.method) for r in dataset if matcher in r.steered_by and r.method})
-        text = f"{matcher} steered the {' and '.join(methods) or 'GAN'} images, so its scores for them are not independent."
+        text = f"{matcher} steered the {' and '.join(methods) or 'GAN'} images, so its scores are not independent."
         yield Finding(0, "strength", text, "Judge them by the other matchers.")
     if unknown := sum(record.quality == "unknown" for record in dataset):
         yield Finding(0, "strength", f"{unknown} morphs have no quality label.", "Give every subject a probe.")

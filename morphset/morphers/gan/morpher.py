@@ -21,7 +21,7 @@ _in_memory: WeakKeyDictionary[Face, Array] = WeakKeyDictionary()
 class GanMorpher(GeneratingMorpher):
     """Interpolates the two latents. Each face is inverted once, and kept under its photo's hash."""
 
-    prepares = True
+    prepares = symmetric = True
     steered_by = ("sface",)
     models = tuple(name for name, model in MODELS.items() if model.extra == "gan")
 
@@ -59,7 +59,7 @@ class GanMorpher(GeneratingMorpher):
         from morphset.morphers.gan.mobile_stylegan import default_generator
 
         noise = seeded("noise", request.seed, holder.sha256, hidden.sha256, request.shape, request.texture)
-        image = default_generator().draw(constant(self.mixed_latent(holder, hidden, request)), noise)
+        image = default_generator().draw(constant(self.mixed_latent(holder, hidden, request)), noise, tall=True)
         return match_tone(Face.from_image(image), holder, hidden, request.texture)
 
 

@@ -1,5 +1,7 @@
 """Mending a generator's drift in skin tone, which is worst on dark skin."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -12,4 +14,4 @@ def match_tone(made: Face, holder: Face, hidden: Face, share: float) -> Face:
     have, want = (np.log(np.clip(colour, 5, 250) / 255) for colour in (made.skin, wanted))
     curves = np.rint(255 * np.linspace(0, 1, 256)[:, None] ** (want / have)).astype(np.uint8)[None]
     sketch = np.dstack([cv2.LUT(np.ascontiguousarray(made.sketch[..., :3]), curves), made.sketch[..., 3:]])
-    return Face(cv2.LUT(made.pixels, curves), made.landmarks, sketch, made.sha256)
+    return replace(made, pixels=cv2.LUT(made.pixels, curves), sketch=sketch)

@@ -10,7 +10,6 @@ from typing import Any
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 from prefect.events.worker import EventsWorker
-from prefect.futures import PrefectFuture
 from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 
@@ -30,9 +29,9 @@ def run_batch(call: Callable[[], Any]) -> None:
 
 def run_flow(job: Job, pool: Pool, scheduler: str | None, report: Report) -> None:
     def runner(stage: str, work: Callable[[Any], Any], batches: Sequence[Any]) -> Iterator[int]:
-        named = run_batch.with_options(name=stage)
+        named: Any = run_batch.with_options(name=stage)
         calls = (partial(work, batch) if scheduler else partial(pool.run, work, batch) for batch in batches)
-        futures: list[PrefectFuture[None]] = [named.submit(quote(call)) for call in calls]  # type: ignore[call-overload]
+        futures = [named.submit(quote(call)) for call in calls]
         for index, future in enumerate(futures):
             future.result()
             yield index

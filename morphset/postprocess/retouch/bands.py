@@ -41,8 +41,6 @@ class Bands:
     """A factor on the fine band."""
     tint: Array
     """rows x columns x 4: factors on the other face's colours."""
-    grain: Array
-    """Fine detail of the holder's that is added on top."""
 
     @classmethod
     def of(cls, blend: Blend) -> "Bands":
@@ -57,7 +55,7 @@ class Bands:
             cv2.GaussianBlur(colours[i], (2 * int(2.5 * split) + 1,) * 2, split, coarse[i])
         share = np.full((3, *shape), blend.texture, np.float32)
         mask, gain, tint = (np.ones(size, np.float32) for size in (shape, shape, (*shape, 4)))
-        return cls(blend, view.window, colours, coarse, layers, share, mask, gain, tint, np.zeros_like(mask))
+        return cls(blend, view.window, colours, coarse, layers, share, mask, gain, tint)
 
     def either(self, layer: sketch.Layer) -> Array:
         return np.maximum(self.layers[0, layer], self.layers[1, layer])
@@ -67,7 +65,7 @@ class Bands:
 
     def mix(self, outside: Array) -> Array:
         """The renderer's mix: these bands inside the window, and `outside` beyond it."""
-        weights = (self.share, self.mask, self.gain, self.tint, self.grain)
+        weights = (self.share, self.mask, self.gain, self.tint)
         _collapse(self.colours, self.coarse, *weights, self.window[0].start, self.window[1].start, outside)
         return outside
 
@@ -99,16 +97,7 @@ def _sample(
 
 @kernel
 def _collapse(
-    colours: Array,
-    coarse: Array,
-    share: Array,
-    mask: Array,
-    gain: Array,
-    tint: Array,
-    grain: Array,
-    top: int,
-    left: int,
-    mix: Array,
+    colours: Array, coarse: Array, share: Array, mask: Array, gain: Array, tint: Array, top: int, left: int, mix: Array
 ) -> None:
     rows, columns = mask.shape
     for row in range(rows):
@@ -118,7 +107,7 @@ def _collapse(
                 continue
             fine, middle = share[FINE, row, column] * shown, share[MIDDLE, row, column] * shown
             broad = share[COARSE, row, column] * shown
-            holder = (1 - fine) * gain[row, column] + grain[row, column]
+            holder = (1 - fine) * gain[row, column]
             other = fine * gain[row, column] * tint[row, column, 3]
             at = (row * columns + column) * 4
             a, b = load(colours, at), load(colours, at + rows * columns * 4)

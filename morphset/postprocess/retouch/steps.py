@@ -1,12 +1,13 @@
 """The retouching steps, in the order in which they run."""
 
+import math
 from collections.abc import Callable, Collection
 
 import numpy as np
 
 from morphset.faces.sketch import Layer
 from morphset.postprocess.blend import Blend
-from morphset.postprocess.render import detail_agreement
+from morphset.postprocess.render import detail_power
 from morphset.postprocess.retouch.align import align_features
 from morphset.postprocess.retouch.bands import FINE, MIDDLE, Bands
 from morphset.postprocess.retouch.colour import match_colour
@@ -15,7 +16,7 @@ from morphset.support.errors import MorphsetError, unknown
 
 _RESTORED = 0.9
 """Of the lost power. The mean of two skins' power is above that of a typical skin, so all of it would be too much."""
-_ADDED_GRAIN = 0.8
+_LENT = 0.25
 _LINE_DONATION = 0.6
 """Aligned lines need no more than a clear winner; all of it would hand over the shape of the nose."""
 
@@ -45,14 +46,27 @@ def single_lines(bands: Bands) -> None:
 
 def restore_texture(bands: Bands) -> None:
     """Give back the contrast that averaging takes from detail which the two faces do not share."""
-    if bands.blend.generated:  # a generator draws skin too smooth, so the holder lends the pores
-        features = np.maximum(bands.either(Layer.EYES), bands.either(Layer.LINES))
-        bands.grain = _ADDED_GRAIN * bands.mask**2 * (1 - features)
+    if bands.blend.generated:
+        _lend_pores(bands)
         return
     share = bands.share[FINE] * bands.mask
     lost = 2 * share * (1 - share)
-    nodes = np.argwhere(lost[::3, ::3] > 0.8 * lost.max()) * 3 + (bands.window[0].start, bands.window[1].start)
-    bands.gain = 1 / np.sqrt(1 - lost * (_RESTORED * (1 - detail_agreement(bands.blend, nodes))))
+    holder, other, shared = _detail_where(bands, lost)
+    bands.gain = 1 / np.sqrt(1 - lost * (_RESTORED * (1 - max(0, shared) / math.sqrt(holder * other))))
+
+
+def _lend_pores(bands: Bands) -> None:
+    """A generator's skin has a grain of its own: mix in some of the holder's, and match the holder's strength."""
+    skin = 1 - np.maximum(bands.either(Layer.EYES), bands.either(Layer.LINES))
+    bands.share[FINE] *= 1 - _LENT * skin
+    holder, other, _ = _detail_where(bands, skin * bands.mask)
+    wanted = np.clip(math.sqrt(holder / (_LENT**2 * holder + (1 - _LENT) ** 2 * other)), 0.6, 1.6)
+    bands.gain = 1 + np.float32(wanted - 1) * skin * bands.mask
+
+
+def _detail_where(bands: Bands, weight: Array) -> tuple[float, float, float]:
+    nodes = np.argwhere(weight[::3, ::3] > 0.8 * weight.max()) * 3 + (bands.window[0].start, bands.window[1].start)
+    return detail_power(bands.blend, nodes)
 
 
 _ON_BANDS: dict[str, Callable[[Bands], None]] = {
