@@ -1,4 +1,4 @@
-"""Whole builds: two workers against one, orchestration, and 1,000 subjects against 100. Takes 25 minutes."""
+"""Whole builds: two workers against one, orchestration, and 1,000 subjects against 100. Takes 20 minutes."""
 
 import sys
 import tempfile
@@ -15,7 +15,7 @@ from benchmarks.common import LONDON, show, subjects
 from morphset.manifests.tables import to_csv
 
 
-def timed_build(table: Path, workers: int) -> tuple[float, float, float, int]:
+def timed_build(table: Path, workers: int, recipe: dict | None = None) -> tuple[float, float, float, int]:
     """Seconds in all, seconds in the stages, the peak GB of any one process, and the images made."""
     stages: dict[str, list[float]] = {}
     peak, done = [0], threading.Event()
@@ -32,7 +32,7 @@ def timed_build(table: Path, workers: int) -> tuple[float, float, float, int]:
     with tempfile.TemporaryDirectory() as out:
         start = time.monotonic()
         dataset = morphset.build(
-            table, out, workers=workers, report=lambda name, *_: stages.setdefault(name, []).append(time.monotonic())
+            table, out, recipe, workers=workers, report=lambda name, *_: stages.setdefault(name, []).append(time.monotonic())
         )
         total = time.monotonic() - start
         done.set()
@@ -65,7 +65,7 @@ def london() -> None:
 
 def scale() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        small, large = (timed_build(crowd(Path(scratch), count), 2) for count in (100, 1000))
+        small, large = (timed_build(crowd(Path(scratch), count), 2, {"morphing": {"methods": "landmark"}}) for count in (100, 1000))
     rows = [
         ["Time", f"{large[0] / small[0]:.1f} times ({large[0]:.0f} s for {large[3]:,} images, against {small[3]:,})"],
         ["Largest process", f"{large[2]:.2f} GB"],

@@ -63,12 +63,12 @@ def locate(image: RGB) -> Detection:
 def _search(image: RGB) -> list[Detection]:
     """Faces, largest first, from the first view that shows one for sure, or else the most convincing."""
     best: list[Detection] = []
-    views = [(_SIDE, 0), (_SIDE, 180), (_SIDE // 2, 0), (_SIDE * 4, 0), *((_SIDE, a) for a in (40, -40, 90, -90))]
-    for side, angle in views:
+    turns = [(_SIDE, angle) for angle in (0, 180, 90, -90, 40, -40)]
+    for number, (side, angle) in enumerate([*turns, (_SIDE // 2, 0), (_SIDE * 4, 0)], 1):
         faces = _detect_in_view(image, side, angle)
         if faces and (not best or faces[0].score > best[0].score + 0.01):
             best = faces
-        if best and best[0].score >= (_SURELY_UPRIGHT if (side, angle) == views[0] else _SURE_SCORE):
+        if best and best[0].score >= (_SURELY_UPRIGHT if number < len(turns) else _SURE_SCORE):
             break
     return best
 

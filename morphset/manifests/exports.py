@@ -17,6 +17,7 @@ from morphset.support.errors import MorphsetError, unknown
 from morphset.support.files import new_folder, sha256_file, write_atomic
 
 _FIELDS = ("label", "medium", "method", "alpha", "retouch", "quality", "holder", "hidden")
+_MEDIA_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".jp2": "image/jp2"}
 _SPLIT_FOLDERS = {"train": "train", "dev": "validation", "test": "test"}
 
 
@@ -119,8 +120,9 @@ def _croissant(job: _Export) -> None:
     rows = ([job.names[r.id], r.split, *job.facts(r).values()] for r in job.documents)
     write_atomic(job.folder / "records.csv", to_csv([columns, *rows]))
     about = job.dataset.info.recipe["about"]
+    kinds = {_MEDIA_TYPES[Path(record.path).suffix] for record in job.documents}
     consent = about["consent"] or "not stated"
-    images = {"includes": "*/images/*", "encodingFormat": "image/*"}
+    images = {"includes": "*/images/*", "encodingFormat": sorted(kinds, reverse=True)}
     table = {
         "contentUrl": "records.csv",
         "encodingFormat": "text/csv",

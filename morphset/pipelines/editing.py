@@ -13,9 +13,12 @@ from morphset.faces.matchers import embed_image, get_matcher
 from morphset.manifests.handouts import register
 from morphset.manifests.lock import locked
 from morphset.manifests.records import Record, Step
-from morphset.pipelines.compose import portrait
+from morphset.pipelines.compose import finish
 from morphset.pipelines.dataset import Dataset
 from morphset.pipelines.imports import Imported, code_for, files_in, is_stored, store, take_in
+from morphset.postprocess.blend import Blend
+from morphset.postprocess.framing import Frame
+from morphset.support import geometry
 from morphset.support.arrays import RGB
 from morphset.support.files import new_folder, sha256_bytes
 from morphset.support.progress import Report, silent
@@ -73,6 +76,9 @@ def _framed(pixels: RGB, original: RGB) -> RGB:
     both = (embed_image(face.pixels, ["sface"], face.landmarks.detection)["sface"] for face in (edited, before))
     if get_matcher("sface").score(*both) < _SAME_MORPH:
         raise PhotoRejected("wrong_parent", "it does not show the morph that its name gives")
+    now, then = (face.eyes - face.bounds[0] for face in (edited, before))
     height, width = original.shape[:2]
-    unmoved = pixels.shape == original.shape and np.abs(edited.eyes - before.eyes).max() < 0.008 * width
-    return pixels if unmoved else portrait(edited, (width, height))
+    if pixels.shape == original.shape and np.abs(now - then).max() < 0.008 * width:
+        return pixels
+    x, y = then.mean(axis=0)
+    return finish(Blend.of_one(edited, Frame((width, height), geometry.span(then), y, x - (width - 1) / 2)), False)

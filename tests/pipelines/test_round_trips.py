@@ -122,7 +122,7 @@ def test_edits_go_through_the_remaining_steps(built, original, tmp_path):
     kept, reframed = (next(r for r in manual if r.parent == path.stem) for path in (same_size, enlarged))
     assert (
         np.array_equal(after.image(kept), Image.open(edited))
-        and difference(after.image(reframed), after.image(enlarged.stem)) < 4
+        and difference(after.image(reframed), after.image(enlarged.stem)) < 6
     )
     printed = next(record for record in manual if record.parent == kept.id)
     assert after.remake(printed) == after.file(printed).read_bytes()

@@ -58,9 +58,10 @@ def test_a_fringe_leaves_no_ghost():
 @pytest.mark.parametrize("dark_holder", [True, False])
 def test_no_colour_step_between_dark_and_light_skin(dark_holder):
     dark = altered(2, lambda image: (image * (0.5, 0.42, 0.38)).astype(np.uint8))
-    a, b = (dark, face(5)) if dark_holder else (face(5), dark)
-    matched, plain = (Face.from_image(morphset.morph(a, b, retouch=steps)).skin for steps in (STEPS, without("colour")))
-    assert np.abs(matched / a.skin - 1).max() < 0.12 < 0.18 < np.abs(plain / a.skin - 1).max()
+    a, b = (dark, face(2)) if dark_holder else (face(2), dark)
+    matched, plain = (morphset.morph(a, b, retouch=steps)[200:660, 130:490] for steps in (STEPS, without("colour")))
+    own = morphset.portrait(a)[200:660, 130:490]
+    assert difference(matched, own) < 0.25 * difference(plain, own)
 
 
 def test_one_catchlight_in_each_eye():

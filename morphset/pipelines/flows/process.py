@@ -30,12 +30,14 @@ def serve() -> None:
             if not scheduler:
                 pool.warm(warm_up, job.recipe.matchers)
             gc.disable()  # importing Prefect makes objects by the million, and none of them is garbage
-            from morphset.pipelines.flows.flow import run_flow
+            from morphset.pipelines.flows.flow import require_server, run_flow
 
             if listener:
                 from morphset.pipelines.flows.server import start_server
 
                 start_server(listener)
+            else:
+                require_server(os.environ["PREFECT_API_URL"])
             gc.freeze()
             gc.enable()
             run_flow(job, pool, scheduler, lambda *progress: parent.send(progress))
