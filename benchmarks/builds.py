@@ -32,7 +32,11 @@ def timed_build(table: Path, workers: int, recipe: dict | None = None) -> tuple[
     with tempfile.TemporaryDirectory() as out:
         start = time.monotonic()
         dataset = morphset.build(
-            table, out, recipe, workers=workers, report=lambda name, *_: stages.setdefault(name, []).append(time.monotonic())
+            table,
+            out,
+            recipe,
+            workers=workers,
+            report=lambda name, *_: stages.setdefault(name, []).append(time.monotonic()),
         )
         total = time.monotonic() - start
         done.set()
@@ -65,7 +69,9 @@ def london() -> None:
 
 def scale() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        small, large = (timed_build(crowd(Path(scratch), count), 2, {"morphing": {"methods": "landmark"}}) for count in (100, 1000))
+        small, large = (
+            timed_build(crowd(Path(scratch), count), 2, {"morphing": {"methods": "landmark"}}) for count in (100, 1000)
+        )
     rows = [
         ["Time", f"{large[0] / small[0]:.1f} times ({large[0]:.0f} s for {large[3]:,} images, against {small[3]:,})"],
         ["Largest process", f"{large[2]:.2f} GB"],

@@ -44,7 +44,7 @@ def draw_sketch(pixels: RGB, mesh: Points, bounds: Points) -> Array:
         geometry.apply(to_sketch, np.array([[left, top], [right, top], [right, bottom], [left, bottom]])), [0, 1, 2, 3]
     )
     layers = [
-        _fade_in(oval > 0.1, _FEATHER),
+        _fade_in(oval > 0.1, _FEATHER) * _below_hairline(oval),
         _fade_in(~hair & (photo > 0.5), _FEATHER),
         _blur(_fill(points, *regions.EYES, grow=1.6), 0.7),
         _blur(_fill(points, *regions.IRISES, grow=1.0) * _fill(points, *regions.EYES, grow=0.5), 0.5),
@@ -64,7 +64,8 @@ def smooth(sketch: Array, sigma: float) -> tuple[Array, Array]:
     light = np.log(values[..., 1] + 10)
     detail = light - _blur(light, 0.11 * UNIT)
     contrast = detail / np.sqrt(_blur(detail * detail, 0.11 * UNIT) + 0.04**2)
-    return values, np.dstack([contrast, values[..., Layer.OVAL] * values[..., Layer.BARE]])
+    trust = values[..., Layer.OVAL] * values[..., Layer.BARE]
+    return values, np.dstack([contrast, trust])
 
 
 def skin_colour(sketch: Array) -> Array:
@@ -78,6 +79,12 @@ def _with_forehead(points: Points) -> Points:
     raised = points.copy()
     raised[:, 1] -= 0.3 * np.maximum(EYES[0, 1] - 0.2 * UNIT - points[:, 1], 0)
     return raised
+
+
+def _below_hairline(oval: Array) -> Array:
+    """A forehead has no edge to hide a seam behind, so the mask fades over a longer way there."""
+    rows = np.arange(SIZE[1], dtype=np.float32)[:, None]
+    return np.clip((rows - int(oval.any(axis=1).argmax())) / (0.4 * UNIT), 0, 1)
 
 
 def _hair(colour: Array, fine: RGB, points: Points, oval: Array) -> Array:

@@ -1,15 +1,11 @@
 """The methods that need nothing but landmarks."""
 
-import numpy as np
-
 from morphset.faces import regions
 from morphset.faces.face import Face
 from morphset.morphers.base import Morpher, Request, WarpingMorpher
 from morphset.postprocess.blend import Blend
 from morphset.support.arrays import Points
 from morphset.support.errors import MorphsetError
-
-_MESH = np.array([*range(regions.FACE_POINTS), *regions.IRIS_SIDES])
 
 
 class LandmarkMorpher(WarpingMorpher):
@@ -18,7 +14,7 @@ class LandmarkMorpher(WarpingMorpher):
     def points(self, holder: Face, hidden: Face) -> tuple[Points, Points]:
         a, b = holder.template, hidden.template
         if a is None and b is None:
-            return holder.landmarks.mesh[_MESH], hidden.landmarks.mesh[_MESH]
+            return holder.landmarks.mesh[: regions.FACE_POINTS], hidden.landmarks.mesh[: regions.FACE_POINTS]
         if a is None or b is None or len(a) != len(b):
             counts = " and ".join(str(0 if points is None else len(points)) for points in (a, b))
             raise MorphsetError(f"both faces need templates with the same points; these have {counts}")

@@ -17,6 +17,8 @@ from morphset.support.compiled import inlined, kernel
 
 _REACH = 0.07
 """The blur over which evidence for a shift is pooled, in inter-eye distances."""
+_LONGEST = 0.02
+"""Of one round's shift, in inter-eye distances. Longer ones chase unlike features, and bend eyelids."""
 _STIFFNESS = 20.0
 """Resistance to a shift where there are no edges, in squared contrast per squared inter-eye distance."""
 
@@ -30,7 +32,7 @@ def align_features(blend: Blend) -> Blend:
     taps = (2 * int(2.2 * _REACH * nodes) + 1,) * 2
     for _ in range(3 if frame.eye_distance > 80 else 2):  # small images cannot show what a third round mends
         evidence = cv2.GaussianBlur(_evidence(a, b, part, *places), taps, _REACH * nodes)
-        _shift(part, evidence, _STIFFNESS / nodes**2, frame.cell)
+        _shift(part, evidence, _STIFFNESS / nodes**2, frame.cell, _LONGEST * frame.eye_distance)
     unfold(field, blend.shape, frame.cell)
     return replace(blend, field=field)
 
@@ -68,7 +70,7 @@ def _look_up(relief: Array, field: Array, row: int, column: int, place: tuple[fl
 
 
 @kernel
-def _shift(field: Array, evidence: Array, stiffness: float, cell: int) -> None:
+def _shift(field: Array, evidence: Array, stiffness: float, cell: int, longest: float) -> None:
     rows, columns = field.shape[:2]
     for row in range(rows):
         for column in range(columns):
@@ -76,5 +78,5 @@ def _shift(field: Array, evidence: Array, stiffness: float, cell: int) -> None:
             yy, x, y = (evidence[row, column, 2] + stiffness, evidence[row, column, 3], evidence[row, column, 4])
             edge = min(row, column, rows - 1 - row, columns - 1 - column, 3) / 3
             scale = edge * cell / (xx * yy - xy * xy)
-            field[row, column, 0] += (yy * x - xy * y) * scale
-            field[row, column, 1] += (xx * y - xy * x) * scale
+            field[row, column, 0] += min(max((yy * x - xy * y) * scale, -longest), longest)
+            field[row, column, 1] += min(max((xx * y - xy * x) * scale, -longest), longest)
