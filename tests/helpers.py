@@ -1,7 +1,6 @@
 """What tests share that is not a fixture."""
 
 import csv
-import json
 import shutil
 import subprocess
 import sys
@@ -17,7 +16,6 @@ import morphset
 from morphset.faces.decode import read_image
 from morphset.pipelines.build import prepare
 from morphset.pipelines.chain import run_chain
-from morphset.pipelines.dataset import SOURCE
 from morphset.pipelines.demo import SAMPLE
 from morphset.pipelines.runner import in_process
 from morphset.support.progress import silent
@@ -82,7 +80,6 @@ def run(*arguments, check=True, **options):
 def build_here(table, out, recipe=None, pairs=None):
     """The chain of a build in this process, which spares a test the start of Prefect."""
     run_chain(prepare(table, out, recipe, pairs), in_process, silent)
-    (out / SOURCE).write_text(json.dumps(str(table.parent)))
     return morphset.Dataset.open(out)
 
 

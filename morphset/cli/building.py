@@ -54,6 +54,8 @@ def build(
         return
     _quality(result)
     _left_out(result.rejects)
+    if empty := [name for name, share in job.recipe.splits if share and name not in {r.split for r in result}]:
+        say(f"Nobody is in {' or '.join(empty)}: people whom pairs link share a split, and there are too few groups.")
     say(f"{len(result):,} images in {out}, after {time.monotonic() - started:.0f} s.")
     say(f"Start with {out / 'audit.html'}. Beside it are manifest.jsonl, protocols/, pairs.csv and rejects.csv.")
 

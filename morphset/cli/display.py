@@ -1,6 +1,7 @@
 """Printing. Users' text is shown as it is, never read as markup."""
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +19,12 @@ _OF_A_DATASET = ("dataset.json", "ledger.json", "handouts.json", "release.json",
 
 
 def say(text: str = "") -> None:
-    print(_CONTROL.sub("?", text))
+    print(printable(text))
+
+
+def printable(text: str) -> str:
+    encoding = sys.stdout.encoding or "utf-8"
+    return _CONTROL.sub("?", text).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def table(rows: Sequence[Sequence[object]]) -> None:

@@ -9,6 +9,7 @@ import typer
 
 from morphset import __version__
 from morphset.cli import building, checking, scoring, sharing, single
+from morphset.cli.display import printable
 from morphset.support.errors import MorphsetError
 from morphset.support.native import missing_library
 
@@ -52,7 +53,7 @@ def main() -> None:
     try:
         app(prog_name="morphset")
     except MorphsetError as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(printable(f"Error: {error}"))
     except ImportError as error:
         sys.exit(f"Error: {missing_library(error)}")
     except OSError as error:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from morphset.manifests.tables import MAX_ROWS, Table, column_names, is_missing, one_of, parse_number, read_table
 from morphset.support.errors import MorphsetError, some_of, unknown
-from morphset.support.files import visible_files
+from morphset.support.files import IMAGE_SUFFIXES, visible_files
 from morphset.support.paths import find_file
 
 Role = Literal["enrolment", "probe"]
@@ -71,6 +71,8 @@ class Population:
 
 def read_subjects(source: Path) -> Population:
     source = source.expanduser().absolute()
+    if (source / "subjects.csv").is_file():
+        source /= "subjects.csv"
     if source.is_dir():
         return _from_folder(source)
     table = read_table(source, ("subject", "path"), ALIASES)
@@ -168,11 +170,14 @@ def _give_roles(unstated: list[tuple[Subject, Photo]]) -> list[str]:
 def _from_folder(folder: Path) -> Population:
     """A photo at the top is one person; a sub-folder is one person. `enrolment` or `probe` in a path is its role."""
     subjects: dict[str, Subject] = {}
-    unstated = []
-    for count, file in enumerate(visible_files(folder, images_only=True)):
+    unstated, others = [], []
+    for count, file in enumerate(visible_files(folder)):
         if count >= MAX_ROWS:
             raise MorphsetError(f"{folder} is over the limit of {MAX_ROWS:,} photos")
         relative = file.relative_to(folder)
+        if file.suffix.lower() not in IMAGE_SUFFIXES:
+            others += [relative.as_posix()] * (file.suffix.lower() != ".tem")
+            continue
         parts = [part for part in relative.with_suffix("").parts if not _role(part)] or [file.stem]
         name = unicodedata.normalize("NFC", parts[0])
         subject = subjects.setdefault(name, Subject(name))
@@ -185,8 +190,8 @@ def _from_folder(folder: Path) -> Population:
     if not subjects:
         raise MorphsetError(f"{folder} holds no photos")
     notes = _give_roles(unstated)
-    if (folder / "subjects.csv").is_file():
-        raise MorphsetError(f"{folder} has a subjects table; name it instead: {folder / 'subjects.csv'}")
+    if others:
+        notes.append(f"These are not photos by their names, and were passed over: {some_of(others)}.")
     return Population(folder, [subjects[key] for key in sorted(subjects)], notes)
 
 

@@ -1,5 +1,7 @@
 """The methods that need nothing but landmarks."""
 
+import numpy as np
+
 from morphset.faces import regions
 from morphset.faces.face import Face
 from morphset.morphers.base import Morpher, Request, WarpingMorpher

@@ -1,7 +1,6 @@
 """`build`: check everything that can be checked at once, claim the folder, and run the flow."""
 
 import copy
-import json
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +17,7 @@ from morphset.manifests.lock import locked
 from morphset.manifests.records import Record, Reject
 from morphset.manifests.subjects import read_subjects, require_files
 from morphset.pipelines.chain import Job, describe, make_plan, models_of, run_chain
-from morphset.pipelines.dataset import SOURCE, Dataset
+from morphset.pipelines.dataset import Dataset
 from morphset.pipelines.flows.launch import launch
 from morphset.pipelines.making import face_store
 from morphset.pipelines.pairing import read_pairs
@@ -26,7 +25,7 @@ from morphset.pipelines.publish import write_info
 from morphset.pipelines.recipe import Recipe
 from morphset.pipelines.workers import Pool, all_cores
 from morphset.support.errors import MorphsetError, require_extra
-from morphset.support.files import visible_files, write_atomic
+from morphset.support.files import visible_files
 from morphset.support.progress import Report, silent
 
 Location = str | PathLike[str]
@@ -56,12 +55,8 @@ def run(job: Job, workers: int | None, scheduler: str | None, report: Report) ->
         model_path(name)
     with locked(job.root):
         job = replace(job, ledger=_ledger_of(job.root))
-        # Said before any work, so that a run that is cut short is continued with the same recipe.
-        before = read_info(job.root)
-        if not before or before.recipe != job.recipe.model_dump(mode="json"):
-            files = before.files if before else {}
-            write_info(job.root, describe(job.recipe, job.ledger).model_copy(update={"files": files}))
-        write_atomic(job.root / SOURCE, json.dumps(str(job.population.root)))
+        if not job.ledger.members:  # claims the folder, and keeps the recipe for a run that continues this one
+            write_info(job.root, describe(job.recipe, job.ledger))
         if not _finishes_without_work(job):
             launch(job, count, scheduler, report)
     return Dataset.open(job.root)
@@ -130,6 +125,8 @@ def prepare(
     models_of(chosen)  # builds each morpher, which checks for its extra
     population = read_subjects(source)
     require_files(replace(population, subjects=[s for s in population.subjects if not ledger.has_withdrawn(s)]), source)
+    if ledger.members and ledger.members.keys().isdisjoint(subject.id for subject in population.subjects):
+        raise MorphsetError(f"{out} is a dataset of other people than {subjects}; choose a new folder.")
     given = read_pairs(Path(pairs), population.subjects, ledger) if pairs is not None else None
     if given and ledger.members and not ledger.pairs_given:
         raise MorphsetError(f"The pairs of {root} were chosen and frozen at its first build; use a new folder.")

@@ -1,5 +1,6 @@
 """The whole chain of a build, from photos to a published dataset, on whatever runner it is given."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import PackageNotFoundError, version
@@ -15,6 +16,7 @@ from morphset.manifests.records import UNPAIRED, Record
 from morphset.manifests.subjects import Population
 from morphset.morphers.registry import get_morpher
 from morphset.pipelines.allocation import allocate
+from morphset.pipelines.dataset import SOURCE
 from morphset.pipelines.intake import Admitted, admit
 from morphset.pipelines.labelling import label
 from morphset.pipelines.making import face_store
@@ -25,6 +27,7 @@ from morphset.pipelines.publish import Contents, mark_unfinished, publish, read_
 from morphset.pipelines.recipe import Recipe
 from morphset.pipelines.runner import Runner
 from morphset.support.errors import MorphsetError, some_of
+from morphset.support.files import write_atomic
 from morphset.support.progress import Report
 
 _LIBRARIES = ("dlib-bin", "mediapipe", "numba", "numpy", "onnxruntime", "opencv-contrib-python", "pillow", "scipy")
@@ -61,7 +64,7 @@ def run_chain(job: Job, runner: Runner, report: Report) -> None:
 
     def changing(stage: str, work: Any, batches: Sequence[Any]) -> Iterator[int]:
         ending = runner(stage, work, batches)
-        mark_unfinished(root)
+        mark_unfinished(root, describe(recipe, ledger))
         write_ledger(root, ledger)
         return ending
 
@@ -73,6 +76,7 @@ def run_chain(job: Job, runner: Runner, report: Report) -> None:
     info, usable = describe(recipe, ledger, imported), {subject.id for subject in admitted.subjects}
     subjects = [replace(s, split=ledger.members[s.id].split if s.id in usable else None) for s in admitted.everyone]
     records = label(root, in_order(made + imported), info.thresholds)
+    write_atomic(root / SOURCE, json.dumps(str(job.population.root)))
     face_store(root).keep_only({photo.sha256 for subject in subjects for photo in subject.photos})
     publish(root, Contents(info, ledger, subjects, records, admitted.rejects + failed))
 

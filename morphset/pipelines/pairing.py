@@ -99,6 +99,8 @@ def read_pairs(path: Path, subjects: Sequence[Subject], ledger: Ledger) -> list[
     pairs: dict[frozenset[str], Couple] = {}
     for number, row in table.rows:
         a, b = row["subject_a"], row["subject_b"]
+        if not (a and b):
+            raise table.error(number, "a subject is empty")
         for name in (a, b):
             if name not in known and not ledger.has_withdrawn(Subject(name)):
                 near = [other for other in known if other.casefold().lstrip("0") == name.casefold().lstrip("0")]

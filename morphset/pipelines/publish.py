@@ -46,10 +46,10 @@ def write_ledger(root: Path, ledger: Ledger) -> None:
     write_atomic(root / folder.LEDGER, ledger.model_dump_json() + "\n")
 
 
-def mark_unfinished(root: Path) -> None:
-    """Until `publish` ends, nothing opens the folder as a dataset."""
-    if (info := read_info(root)) and info.complete:
-        write_info(root, info.model_copy(update={"complete": False}))
+def mark_unfinished(root: Path, info: Info) -> None:
+    """Until `publish` ends, nothing opens the folder as a dataset. A run that continues gets this recipe."""
+    before = read_info(root)
+    write_info(root, info.model_copy(update={"complete": False, "files": before.files if before else {}}))
 
 
 def publish(root: Path, contents: Contents) -> None:

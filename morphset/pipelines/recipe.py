@@ -173,7 +173,7 @@ class Recipe(Settings):
         if path is None:
             raise MorphsetError(unknown("recipe", str(source), [*built_in, "or a TOML file"]))
         try:
-            return parse(cls, tomllib.loads(read_text(path, 1 << 20)), str(source))
+            return parse(cls, tomllib.loads(read_text(path, 1 << 20).replace("\xa0", " ")), str(source))
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise MorphsetError(f"{source} is not valid TOML: {error}") from error
 

@@ -60,7 +60,7 @@ def withdraw(root: Path, subject: str) -> Withdrawal:
         alone = partners - gone - {name for record in records if record.kind == "morph" for name in record.subjects}
         rejects = [reject for reject in dataset.rejects if gone.isdisjoint((reject.subject, reject.other))]
         rejects += [unpaired(name) for name in sorted(alone & {person.id for person in subjects if person.split})]
-        mark_unfinished(dataset.root)
+        mark_unfinished(dataset.root, dataset.info)
         _erase(dataset.root, plan)
         write_ledger(dataset.root, ledger)
         publish(dataset.root, Contents(dataset.info, ledger, subjects, records, rejects))

@@ -57,14 +57,10 @@ def require_size(path: Path, limit: int) -> None:
 
 
 def read_text(path: Path, limit: int) -> str:
-    from charset_normalizer import from_bytes
+    from bs4 import UnicodeDammit
 
     require_size(path, limit)
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    text = from_bytes(path.read_bytes(), cp_isolation=encodings, threshold=100, preemptive_behaviour=False).best()
-    if text is None:
-        raise MorphsetError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(text)
+    return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def visible_files(folder: Path, images_only: bool = False) -> Iterator[Path]:

@@ -95,6 +95,12 @@ def test_files_are_found_in_another_case_and_missing_ones_get_their_row(tmp_path
         require_files(read_subjects(tmp_path / "t.csv"), tmp_path / "t.csv")
 
 
+@pytest.mark.parametrize("name", ["\N{MINUS SIGN}1", "Łukasz", "김", "é"])
+def test_utf8_is_never_taken_for_another_encoding(name, tmp_path):
+    (tmp_path / "t.csv").write_text(f"subject,path\n{name},a.jpg\n", "utf-8")
+    assert people(tmp_path / "t.csv")[0][0] == name
+
+
 def test_too_many_rows_are_refused(tmp_path):
     (tmp_path / "t.csv").write_text("subject,path\n" + "a,b\n" * (tables.MAX_ROWS + 100))
     with pytest.raises(MorphsetError, match="limit of 1,000,000 rows"):

@@ -157,6 +157,11 @@ def test_what_is_frozen_stays(small, tmp_path):
     for change in ({"seed": 5}, {"recipe": SMALL | {"splits": {"train": 0.3, "test": 0.5}}}):
         with pytest.raises(morphset.MorphsetError, match="frozen"):
             morphset.build(tmp_path / "t.csv", small.root, **change)
+    with pytest.raises(morphset.MorphsetError, match="other people"):
+        morphset.build(table_of(tmp_path / "u.csv", [11, 12]), small.root)
+    with pytest.raises(morphset.MorphsetError, match="No photo can be used"):
+        morphset.build(tmp_path / "t.csv", small.root, SMALL | {"morphing": {"landmarks": "supplied"}})
+    assert morphset.Dataset.open(small.root).info == small.info
     grown = build_here(table_of(tmp_path / "t.csv", range(1, 11)), small.root)
     assert old.items() < grown.by_id.items() and len(grown.ledger.pairs) == 5
 

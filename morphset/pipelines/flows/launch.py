@@ -4,9 +4,9 @@ import os
 import shutil
 import signal
 import subprocess
+import tempfile
 from contextlib import suppress
 
-from morphset.manifests.folder import PRIVATE
 from morphset.pipelines.chain import Job
 from morphset.pipelines.workers import GONE, Child
 from morphset.support.errors import MorphsetError
@@ -17,10 +17,8 @@ _GRACE_SECONDS = 2
 
 def launch(job: Job, workers: int, scheduler: str | None, report: Report) -> None:
     """Prefect reads its settings once, on import; a process of its own keeps ours apart from the caller's."""
-    home = job.root / PRIVATE / "prefect"
-    shutil.rmtree(home, ignore_errors=True)
-    home.mkdir(mode=0o700)
-    child = Child(f"{__package__}.process", {"PREFECT_HOME": str(home)}, own_group=True)
+    home = tempfile.mkdtemp(prefix="morphset-")  # not the dataset's folder: SQLite fails on shared storage
+    child = Child(f"{__package__}.process", {"PREFECT_HOME": home}, own_group=True)
     try:
         child.send((job, workers, scheduler))
         while isinstance(message := child.receive(), tuple):

@@ -3,6 +3,7 @@
 import gc
 import os
 import secrets
+import shutil
 import signal
 import socket
 
@@ -21,7 +22,7 @@ _KEPT = ("PREFECT_HOME", "PREFECT_SERVER_ANALYTICS_ENABLED", "PREFECT_CLOUD_ENAB
 
 
 def serve() -> None:
-    parent = Parent(lambda: os.killpg(0, signal.SIGKILL))
+    parent = Parent(_end_all)
     try:
         job, workers, scheduler = parent.inbox.get()
         listener = None if os.environ.get("PREFECT_API_URL") else _claim_port()
@@ -44,6 +45,11 @@ def serve() -> None:
         parent.send(None)
     except BaseException as error:
         parent.send(portable(error))
+
+
+def _end_all() -> None:
+    shutil.rmtree(os.environ["PREFECT_HOME"], ignore_errors=True)
+    os.killpg(0, signal.SIGKILL)
 
 
 def _claim_port() -> socket.socket:
