@@ -54,6 +54,8 @@ def build(
         return
     _quality(result)
     _left_out(result.rejects)
+    if gone := len(job.population.subjects) - len(result.subjects):
+        say(f"Withdrawn ({gone}): left out, though the table still lists them.")
     if empty := [name for name, share in job.recipe.splits if share and name not in {r.split for r in result}]:
         say(f"Nobody is in {' or '.join(empty)}: people whom pairs link share a split, and there are too few groups.")
     say(f"{len(result):,} images in {out}, after {time.monotonic() - started:.0f} s.")
@@ -125,10 +127,11 @@ def withdraw(
     say(f"  {len(plan.records)} images ({listed or 'none was made'}), with their embeddings and protocol rows")
     say(f"  {sum(record.origin == 'imported' for record in plan.records)} of them imported, which cannot be made again")
     say(f"  {len(plan.derived)} latents and cached faces")
+    for handout in plan.handouts:
+        say(handout.advice)
     if not yes:
         print("Remove them? [y/N] ", end="", flush=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise MorphsetError("Nothing was removed. Answer y, or pass --yes.")
-    for handout in withdrawal.withdraw(dataset, subject).handouts:
-        say(f"{'Destroy' if handout.kind == 'sheets' else 'Reissue'} the {handout.kind}: {handout.path}")
+    withdrawal.withdraw(dataset, subject)
     say("Done. Later builds here leave the person out. The source photos and table are yours to delete.")

@@ -19,6 +19,7 @@ def verify(
 ) -> None:
     """Check hashes, references, splits and protocols."""
     from morphset.manifests.folder import DatasetFolder
+    from morphset.manifests.handouts import read_handouts
     from morphset.manifests.release import is_release, release_problems
     from morphset.manifests.verify import problems_of
 
@@ -29,6 +30,9 @@ def verify(
     )
     for problem in problems[:_MOST_SHOWN]:
         say(problem)
+    for handout in read_handouts(folder):
+        if handout.reissue:
+            say(f"{handout.advice} (it shows someone who has withdrawn)")
     if problems:
         raise MorphsetError(f"{folder} has {len(problems)} problem{'s' * (len(problems) > 1)}.")
     say(f"{folder} is sound.")

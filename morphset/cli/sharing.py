@@ -22,12 +22,13 @@ def seal(
     hosted: Annotated[
         bool, typer.Option("--hosted", help="Keep every image, for a release that stays with you.")
     ] = False,
+    task: Annotated[str | None, typer.Option(help="Only smad or only dmad, with all the people.")] = None,
 ) -> None:
     """Write a release of the test split with its answers encrypted."""
     from morphset.manifests.folder import DatasetFolder
     from morphset.manifests.seal import seal as make
 
-    sealed = make(DatasetFolder.open(dataset), out, key, hosted)
+    sealed = make(DatasetFolder.open(dataset), out, key, hosted, task and task.lower().replace("-", ""))
     say(f"Sealed {sealed.images} images in {out}. Commitment: {sealed.release.commitment}")
     if hosted:
         say("Do not hand this release out: its images can be grouped by background, which gives the classes away.")

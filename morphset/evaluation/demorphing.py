@@ -81,7 +81,7 @@ def score_demorpher(
 def _output_files(folder: Path, tasks: list[str]) -> dict[str, list[Path]]:
     files: dict[str, list[Path]] = {task: [] for task in tasks}
     for path in visible_files(folder, images_only=True):
-        for name in re.findall(r"[0-9a-f]{16}", path.relative_to(folder).as_posix().lower()):
+        for name in set(re.findall(r"[0-9a-f]{16}", path.relative_to(folder).as_posix().lower())):
             files.get(name, []).append(path)
     if wrong := [f"{task} has {len(found)}" for task, found in files.items() if len(found) != 2]:
         raise MorphsetError(f"{folder} needs two images for each task, such as <task>_1.png: {some_of(wrong)}")

@@ -62,7 +62,7 @@ def _each_task(name: str, judge: Callable[[list[Path]], float], benchmark: Bench
             if not np.isfinite(score):
                 raise ValueError(f"the score is {score}")
             values[index] = score
-        except Exception as error:  # whatever goes wrong in someone's detector is a failure to process
+        except (Exception, SystemExit) as error:  # whatever goes wrong in someone's detector is a failure to process
             causes[f"{type(error).__name__}: {error}"[:200]] += 1
         report(f"Running {name[:30]}", done, len(values))
     remarks = [f"{count} tasks failed with {cause}" for cause, count in causes.most_common(5)]
@@ -78,7 +78,7 @@ def _load(name: str) -> Any:
     sys.path.append(str(Path(where).parent.absolute() if where.endswith(".py") else Path.cwd()))
     try:
         return runpy.run_path(where)[function] if where.endswith(".py") else pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, KeyError, OSError) as error:
+    except (Exception, SystemExit) as error:
         raise MorphsetError(f"The detector {name} cannot be loaded: {type(error).__name__}: {error}") from error
 
 

@@ -6,7 +6,7 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from morphset.evaluation.benchmark import Benchmark
-from morphset.manifests.tables import MAX_BYTES, NoHeader, Table, parse_number, read_table, to_csv
+from morphset.manifests.tables import MAX_BYTES, NoHeader, Table, one_of, parse_number, read_table, to_csv
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.files import read_text
@@ -18,6 +18,7 @@ _ALIASES = {
     "returncode": ("return_code",),
     "ismorph": ("is_morph",),
 }
+_decision = one_of({"1": ("1.0", "1,0", "true", "yes"), "0": ("0.0", "0,0", "false", "no")})
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,15 @@ def read_scores(path: Path, benchmark: Benchmark, lenient: bool = False) -> Scor
             faults["unknown"].append(f"{name} (row {number})")
         elif rows.setdefault(index, number) != number:
             faults["duplicate"].append(f"{name} (rows {rows[index]} and {number})")
-        elif parse_number(row.get("returncode") or "0") == 0:
+        elif (code := parse_number(row.get("returncode") or "0")) is None:
+            raise table.error(number, f"the return code {row['returncode']!r} is not a number; 0 is success")
+        elif code == 0:
             if (score := parse_number(row["score"])) is None:
                 faults["NaN or unreadable"].append(f"{name} (row {number}: {row['score']!r})")
+            elif (decision := _decision(row.get("ismorph", "1"))) is None:
+                raise table.error(number, f"isMorph is {row['ismorph']!r}; write 1 or 0")
             else:
-                values[index], decisions[index] = score, row.get("ismorph", "").lower() not in ("0", "false")
+                values[index], decisions[index] = score, decision == "1"
     faults["missing"] = [name for name, index in places.items() if index not in rows]
     remarks = [f"{len(names)} {kind} scores: {some_of(names)}" for kind, names in faults.items() if names]
     if faults["duplicate"] or not rows or (remarks and not lenient):

@@ -16,6 +16,8 @@ MAX_BYTES = 1 << 30
 # A closed list keeps Pillow from handing a disguised file to an outside program such as Ghostscript.
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "JPEG2000", "PPM", "BMP", "GIF", "AVIF", "HEIF")
 
+_DAMAGED = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, ImageCms.PyCMSError)
+
 register_heif_opener()
 
 
@@ -64,7 +66,7 @@ def decode(data: bytes, page: int = 0) -> RGB:
         raise too_large from error
     except Image.UnidentifiedImageError as error:
         raise PhotoRejected("unreadable", "not an image in a supported format") from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+    except _DAMAGED as error:
         raise PhotoRejected("unreadable", f"the image is damaged ({error})") from error
 
 
@@ -73,7 +75,7 @@ def count_pages(data: bytes) -> int:
     try:
         with open_image(data) as image:
             return getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
-    except (OSError, ValueError, Image.DecompressionBombError):
+    except (*_DAMAGED, Image.DecompressionBombError):
         return 1
 
 
@@ -87,6 +89,8 @@ def _to_srgb(image: Image.Image) -> Image.Image:
     profile = image.info.get("icc_profile")
     if image.mode.startswith("I"):  # Pillow clips 16-bit grey instead of scaling it
         image = Image.fromarray(np.clip(np.rint(np.asarray(image) / 257), 0, 255).astype(np.uint8))
+    if image.mode == "F":
+        raise PhotoRejected("unreadable", "its samples are floating-point numbers; save it with 8 or 16 bits")
     if image.has_transparency_data:
         grey = image.mode.startswith("L")
         flat = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))

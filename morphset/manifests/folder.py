@@ -94,7 +94,7 @@ class DatasetFolder:
         if (info := read_info(root)) is None:
             raise MorphsetError(f"{path} is not a morphset dataset: it has no readable {INFO} of ours")
         if not info.complete:
-            raise MorphsetError(f"Work on {path} was cut short; run `morphset build` on it again to finish.")
+            raise MorphsetError(f"Work on {path} was cut short; run `morphset build` on it, then repeat the command.")
         return cls(root, info)
 
     @cached_property

@@ -11,14 +11,21 @@ from morphset.manifests.records import Record
 from morphset.support.files import write_atomic
 
 HANDOUTS = "handouts.json"
+Kind = Literal["sealed release", "export", "sheets"]
 
 
 class Handout(BaseModel):
-    kind: Literal["sealed release", "export", "sheets"]
+    kind: Kind
     path: str
     subjects: list[str]
+    draw: str = ""
+    """The secret that chose a release's documents."""
     reissue: bool = False
     """It shows someone who has since withdrawn."""
+
+    @property
+    def advice(self) -> str:
+        return f"{'Destroy' if self.kind == 'sheets' else 'Reissue'} the {self.kind}: {self.path}"
 
 
 def read_handouts(root: Path) -> list[Handout]:
@@ -29,7 +36,8 @@ def write_handouts(root: Path, handouts: list[Handout]) -> None:
     write_atomic(root / HANDOUTS, TypeAdapter(list[Handout]).dump_json(handouts, indent=1))
 
 
-def register(root: Path, kind: Literal["sealed release", "export", "sheets"], path: Path, shown: list[Record]) -> None:
+def register(root: Path, kind: Kind, path: Path, shown: list[Record], draw: str = "") -> None:
     subjects = sorted({name for record in shown for name in record.subjects})
+    handout = Handout(kind=kind, path=str(path.absolute()), subjects=subjects, draw=draw)
     with locked(root):
-        write_handouts(root, [*read_handouts(root), Handout(kind=kind, path=str(path.absolute()), subjects=subjects)])
+        write_handouts(root, [*read_handouts(root), handout])

@@ -40,13 +40,33 @@ class Ledger(BaseModel):
     partners: int = 1
     twins: list[list[str]] = []
     """Ids that are one person."""
+    crossings: list[list[str]] = []
+    """Two ids found to be one person after their splits were frozen apart. One of them is left out."""
     thresholds: dict[str, Threshold] = {}
     withdrawn: list[str] = []
     """Digests of the ids and of the photo hashes of people who withdrew."""
 
     def has_withdrawn(self, subject: Subject) -> bool:
-        marks = withdrawal_marks(subject.id, [photo.sha256 for photo in subject.photos if photo.sha256])
-        return bool(self.withdrawn) and not set(self.withdrawn).isdisjoint(marks)
+        """Under this id, or under another with the same enrolment photo."""
+        enrolled = (photo.sha256 for photo in subject.with_role("enrolment"))
+        return bool(self.withdrawn) and (
+            digest("subject", subject.id) in self.withdrawn or any(map(self.shows_withdrawn, enrolled))
+        )
+
+    def shows_withdrawn(self, photo: str) -> bool:
+        return bool(self.withdrawn) and digest("photo", photo) in self.withdrawn
+
+    def ids_of(self, subject: str) -> list[str]:
+        """Every id of this person."""
+        ids = {subject}
+        while more := {name for group in self.twins + self.crossings if ids & set(group) for name in group} - ids:
+            ids |= more
+        return sorted(ids)
+
+
+def first_ids(twins: list[list[str]]) -> dict[str, str]:
+    """For each id of a person who has several, the first of them."""
+    return {name: group[0] for group in twins for name in group}
 
 
 def withdrawal_marks(subject: str, photos: list[str]) -> list[str]:

@@ -58,7 +58,7 @@ def detection_lists(
             double = [Task(f"{r.id}-{probe.id}", r.path, probe.path, r.kind) for r, probe in attempts]
             lists = {f"smad-{name}": single, f"dmad-{name}": double}
             if name in MEDIA:
-                tiers = [_attempt_tier(r, probe, probes, thresholds) for r, probe in attempts]
+                tiers = [attempt_tier(r, probe, probes, thresholds) for r, probe in attempts]
                 for level in TIERS:
                     kept = [task for task, its in zip(double, tiers, strict=True) if its in (level, None)]
                     lists[f"dmad-{name}-{level}"] = kept
@@ -67,7 +67,7 @@ def detection_lists(
                     yield protocol, split, tasks
 
 
-def _attempt_tier(
+def attempt_tier(
     record: Record, probe: Record, probes: dict[str, list[Record]], thresholds: dict[str, Threshold]
 ) -> str | None:
     """By how many matchers turn a morph away. Bona fide attempts belong to every tier."""

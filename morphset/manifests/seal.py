@@ -5,21 +5,20 @@ import secrets
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from random import SystemRandom
 
 import pyrage
 
 from morphset.manifests.folder import PROTOCOLS, DatasetFolder
-from morphset.manifests.handouts import register
-from morphset.manifests.protocols import HEADLINE, Task, is_headline, met_by, read_tasks, tasks_csv
-from morphset.manifests.records import Record, probes_by_subject
+from morphset.manifests.handouts import read_handouts, register
+from morphset.manifests.protocols import Task, read_tasks, tasks_csv
 from morphset.manifests.release import RELEASE, TRUTH, Release, Truth, read_key
+from morphset.manifests.unlinking import Draw
 from morphset.manifests.verify import problems_of
-from morphset.support.errors import MorphsetError, some_of
+from morphset.support.errors import MorphsetError, some_of, unknown
 from morphset.support.files import new_folder, sha256_bytes, sha256_file, write_atomic
 
 _FILE_TIME = 946_684_800
-_random = SystemRandom()
+_TASKS = ("smad", "dmad")
 
 
 @dataclass(frozen=True)
@@ -30,14 +29,19 @@ class Sealed:
     new_key: bool
 
 
-def seal(dataset: DatasetFolder, target: Path, key: Path, hosted: bool = False) -> Sealed:
+def seal(dataset: DatasetFolder, target: Path, key: Path, hosted: bool = False, task: str | None = None) -> Sealed:
+    """`task` keeps only the smad or the dmad lists, which then get all the people."""
+    if task not in (None, *_TASKS):
+        raise MorphsetError(unknown("task", task, _TASKS))
     if key.resolve().is_relative_to(target.resolve()):
         raise MorphsetError(f"The key opens the answers, so it must lie outside the release: {key}")
     if problems := problems_of(dataset):
         raise MorphsetError(f"{dataset.root} does not verify: {some_of(problems, '; ')}")
     test = [record for record in dataset if record.split == "test"]
-    lists = _all_lists(dataset) if hosted else _unlinkable_lists(test, dataset.info.easy_methods)
-    used = {path for tasks in lists.values() for task in tasks for path in (task.image, task.probe)}
+    secret = next((h.draw for h in read_handouts(dataset.root) if h.draw), secrets.token_hex(16))
+    tasks = (task,) if task else _TASKS
+    lists = _all_lists(dataset, tasks) if hosted else Draw(dataset, secret).lists(tasks)
+    used = {path for rows in lists.values() for row in rows for path in (row.image, row.probe)}
     shown = [record for record in test if hosted or record.path in used]
     if not {"morph", "bona_fide"} <= {record.kind for record in shown}:
         raise MorphsetError("The test split has too few people to show both classes; add people, or use --hosted.")
@@ -51,7 +55,7 @@ def seal(dataset: DatasetFolder, target: Path, key: Path, hosted: bool = False) 
         subjects=[
             dataset.subjects[n] for n in sorted({n for r in shown for n in r.subjects} & dataset.subjects.keys())
         ],
-        protocols={name: sorted(_renamed(task, public) for task in tasks) for name, tasks in lists.items() if tasks},
+        protocols={name: sorted(_renamed(row, public) for row in rows) for name, rows in lists.items() if rows},
     )
     new_key = not key.exists()
     with new_folder(target) as folder:
@@ -61,7 +65,7 @@ def seal(dataset: DatasetFolder, target: Path, key: Path, hosted: bool = False) 
             (folder / public[record.path]).parent.mkdir(exist_ok=True)
             shutil.copyfile(dataset.file(record), folder / public[record.path])
         release = _finish(folder, truth, identity, hosted)
-        register(dataset.root, "sealed release", target, shown)
+        register(dataset.root, "sealed release", target, shown, secret)
     os.utime(target, (_FILE_TIME, _FILE_TIME))
     return Sealed(release, len(shown), len(test) - len(shown), new_key)
 
@@ -95,48 +99,6 @@ def _renamed(task: Task, public: dict[str, str]) -> Task:
     return Task("-".join(Path(path).stem for path in (image, probe) if path), image, probe, task.label)
 
 
-def _all_lists(dataset: DatasetFolder) -> dict[str, list[Task]]:
+def _all_lists(dataset: DatasetFolder, tasks: tuple[str, ...]) -> dict[str, list[Task]]:
     files = [Path(name) for name in dataset.info.files if name.endswith("/test.csv")]
-    return {f.parent.name: read_tasks(dataset.root / f) for f in files if f.parent.name.startswith(("smad", "dmad"))}
-
-
-def _unlinkable_lists(test: list[Record], easy_methods: list[str]) -> dict[str, list[Task]]:
-    """Each person stands behind one document, which has as many images and attempts as every other."""
-    probes = probes_by_subject(test)
-    headline = [record for record in test if is_headline(record, easy_methods)]
-    copies: dict[str, dict[tuple[str | None, ...], Record]] = {r.id: {(): r} for r in headline if r.medium == "digital"}
-    for record in headline:
-        if record.medium == "printscan" and record.parent in copies:
-            route = (record.printer, record.scanner) if record.origin == "imported" else ("simulated",)
-            copies[record.parent][route] = record
-    documents = [versions[()] for versions in copies.values()]
-    if probes:  # a document that no one presents would stand out
-        documents = [record for record in documents if all(name in probes for name in met_by(record))]
-    chosen = _one_document_a_person(documents, {key: len(versions) for key, versions in copies.items()})
-    routes = set.intersection(*(set(copies[record.id]) for record in chosen)) if chosen else set()
-    lists: dict[str, list[Task]] = {name: [] for name in HEADLINE}
-    for document in chosen:
-        probe = _random.choice(probes[_random.choice(met_by(document))]) if probes else None
-        for record in (copies[document.id][route] for route in routes):
-            lists[f"smad-{record.medium}"].append(Task("", record.path, "", record.kind))
-            if probe:
-                lists[f"dmad-{record.medium}"].append(Task("", record.path, probe.path, record.kind))
-    return lists
-
-
-def _one_document_a_person(documents: list[Record], versions: dict[str, int]) -> list[Record]:
-    """A morph uses up both its people: a second image of either would be linked to it by face or by background."""
-    _random.shuffle(documents)
-    documents.sort(key=lambda record: -versions[record.id])
-    # A morph takes two people and a bona fide image one, so a third gives even classes. The count is
-    # drawn, or it would be known to all.
-    people = len({name for record in documents for name in record.subjects})
-    wanted = max(1, min(round(people * _random.uniform(0.27, 0.37)), (people - 1) // 2))
-    taken: set[str] = set()
-    chosen: list[Record] = []
-    for kind in ("morph", "bona_fide"):
-        for record in documents:
-            if record.kind == kind and taken.isdisjoint(record.subjects) and (kind != "morph" or len(chosen) < wanted):
-                chosen.append(record)
-                taken.update(record.subjects)
-    return chosen
+    return {f.parent.name: read_tasks(dataset.root / f) for f in files if f.parent.name.startswith(tasks)}

@@ -1,5 +1,6 @@
 """The people and their photos, from a subjects table or a folder."""
 
+import re
 import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -178,11 +179,14 @@ def _from_folder(folder: Path) -> Population:
         if file.suffix.lower() not in IMAGE_SUFFIXES:
             others += [relative.as_posix()] * (file.suffix.lower() != ".tem")
             continue
+        if re.search(r"[\ud800-\udfff]", str(relative)):
+            raise MorphsetError(f"The name of {str(file)!r} is not UTF-8; rename the file.")
         parts = [part for part in relative.with_suffix("").parts if not _role(part)] or [file.stem]
         name = unicodedata.normalize("NFC", parts[0])
         subject = subjects.setdefault(name, Subject(name))
-        words = relative.with_suffix("").as_posix().replace("/", "_").replace("-", "_").split("_")
-        role = next(filter(None, (_role(word.rstrip("0123456789")) for word in words)), None)
+        within = relative.with_suffix("").as_posix().replace(parts[0], "", 1)
+        words = re.findall(r"[^\W\d_]+", within)[::-1]
+        role = next(filter(None, map(_role, words)), None)
         stated = role is not None and len(relative.parts) > 1
         subject.photos.append(Photo(relative.as_posix(), "enrolment" if stated and role == "enrolment" else "probe"))
         if not stated:

@@ -44,14 +44,14 @@ class NoHeader(MorphsetError):
 def read_table(path: Path, required: Sequence[str], aliases: Aliases) -> Table:
     """The header is the first row that names every required column, however the cells are separated."""
     for rows in _readings(path):
-        numbered = enumerate(rows, 1)
-        try:
-            for number, cells in itertools.islice(numbered, _HEADER_WITHIN):
-                columns = column_names(cells, aliases)
-                if set(required) <= set(columns):
-                    return _body(Table(path, columns, []), number, numbered, aliases)
-        except csv.Error:
-            continue
+        remaining = iter(rows)
+        for number in range(1, _HEADER_WITHIN + 1):
+            try:
+                columns = column_names(next(remaining, []), aliases)
+            except csv.Error:  # a title with a stray quotation mark, or the wrong separator
+                continue
+            if set(required) <= set(columns):
+                return _body(Table(path, columns, []), number, enumerate(remaining, number + 1), aliases)
     raise NoHeader(f"{path} needs a header row with the columns: {', '.join(required)}")
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from morphset.manifests import demorphing, verification
 from morphset.manifests.folder import PROTOCOLS, DatasetFolder
-from morphset.manifests.protocols import met_by, slug
-from morphset.manifests.records import Record
+from morphset.manifests.protocols import TIERS, attempt_tier, is_headline, met_by, slug
+from morphset.manifests.records import Record, probes_by_subject
 from morphset.manifests.tables import read_table
 from morphset.support.errors import MorphsetError
 from morphset.support.files import inside, sha256_file
@@ -86,6 +86,7 @@ def _splits(dataset: DatasetFolder) -> Iterator[str]:
 
 def _protocols(dataset: DatasetFolder) -> Iterator[str]:
     by_path = {record.path: record for record in dataset}
+    probes = probes_by_subject(dataset.records)
     people: dict[str, dict[str, list[list[str]]]] = defaultdict(dict)
     for file in (name for name in dataset.info.files if name.startswith(f"{PROTOCOLS}/")):
         protocol, part = Path(file).parent.name, Path(file).stem
@@ -98,7 +99,9 @@ def _protocols(dataset: DatasetFolder) -> Iterator[str]:
                 continue
             records = [by_path[path] for path in paths]
             people[protocol][part].append(records[0].subjects)
-            if fault := _row_fault(protocol, part, row, records, by_path):
+            detection = protocol.startswith(("smad", "dmad"))
+            fault = _row_fault(protocol, part, row, records, by_path)
+            if fault := fault or (_choice_fault(protocol, records, dataset, probes) if detection else None):
                 yield f"{file}, row {number}: {fault}"
     for scenario, wanted in ((demorphing.SEEN, 2), (demorphing.ONE_SEEN, 1)):
         learnt = {frozenset(pair) for pair in people[scenario].get("train", [])}
@@ -131,6 +134,23 @@ def _row_fault(
         if held_out != (part == "test"):
             return f"the {words[3]} {value} does not belong in this part"
     return None
+
+
+def _choice_fault(
+    protocol: str, records: list[Record], dataset: DatasetFolder, probes: dict[str, list[Record]]
+) -> str | None:
+    image, variant, easy = records[0], "-".join(protocol.split("-")[2:]), dataset.info.easy_methods
+    if image.kind != "morph":
+        fits = image.purpose == ("control" if variant == "control" else "detection")
+    elif variant == "unretouched":
+        fits = image.retouch == "none" and image.method not in easy
+    elif variant in map(slug, easy):
+        fits = slug(str(image.method)) == variant
+    else:
+        fits = is_headline(image, easy)
+        if fits and variant in TIERS:
+            fits = attempt_tier(image, records[-1], probes, dataset.info.thresholds) == variant
+    return None if fits else f"{image.id} is not of the kind that this protocol holds"
 
 
 def _mask_fault(image: Record, row: dict[str, str], by_path: dict[str, Record]) -> str | None:

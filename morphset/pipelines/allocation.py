@@ -8,7 +8,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from morphset.faces.matchers import get_matcher
 from morphset.manifests import demorphing
-from morphset.manifests.ledger import Ledger, Member, Pair
+from morphset.manifests.ledger import Ledger, Member, Pair, first_ids
 from morphset.manifests.records import SAME_PERSON, Split, unpaired
 from morphset.manifests.splits import deal
 from morphset.manifests.subjects import Subject
@@ -81,20 +81,28 @@ class _Allocation:
 
     def tie_same_people(self) -> None:
         """One person under two ids, whether both are in the table now or one was before."""
-        owners = {photo: name for name, member in self.ledger.members.items() for photo in member.photos}
-        links = [(group[0], name) for group in [*self.ledger.twins, *self.admitted.twins] for name in group[1:]]
+        # What the photos say now decides between ids that are both here, so that a mended table mends the link.
+        here = {subject.id for subject in self.admitted.subjects}
+        owners = {
+            photo: name for name, member in self.ledger.members.items() if name not in here for photo in member.photos
+        }
+        remembered = [group for group in self.ledger.twins + self.ledger.crossings if not here >= set(group)]
+        links = [(group[0], name) for group in [*remembered, *self.admitted.twins] for name in group[1:]]
         links += [(owners[p.sha256], s.id) for s in self.admitted.subjects for p in s.photos if p.sha256 in owners]
+        self.ledger.crossings = []
         same, refused = DisjointSet(), set()
-        for a, b in (link for link in links if link[0] != link[1]):
+        for a, b in (link for link in dict.fromkeys(links) if link[0] != link[1]):
             if self.units.join(a, b):
                 same.add(a)
                 same.add(b)
                 same.merge(a, b)
             else:  # their splits are frozen, so one has to go: the newcomer, or else the later id
-                refused.add(out := max(a, b, key=lambda name: (name not in self.ledger.members, name)))
-                self.admitted.reject(
-                    out, "same_person_in_two_splits", "is one person with the other", other=a if out == b else b
-                )
+                self.ledger.crossings.append(sorted((a, b)))
+                out = max(a, b, key=lambda name: (name not in self.ledger.members, name))
+                if here >= {a, b} or (out in here and out not in self.ledger.members):
+                    refused.add(out)
+                    other = a if out == b else b
+                    self.admitted.reject(out, "same_person_in_two_splits", "is one person with the other", other=other)
         self.admitted.subjects = [subject for subject in self.admitted.subjects if subject.id not in refused]
         self.ledger.twins = sorted(sorted(group) for group in same.subsets())
 
@@ -109,7 +117,7 @@ class _Allocation:
     def given_pairs(self, given: list[Couple]) -> list[Couple]:
         usable, known = {s.id for s in self.admitted.subjects}, set(map(frozenset, self._couples))
         present = {subject.id for subject in self.admitted.everyone}
-        person = {name: group[0] for group in self.ledger.twins for name in group}
+        person = first_ids(self.ledger.twins)
         pairs = []
         for a, b in given:
             if frozenset((a, b)) in known or not present >= {a, b}:

@@ -125,8 +125,6 @@ def prepare(
     models_of(chosen)  # builds each morpher, which checks for its extra
     population = read_subjects(source)
     require_files(replace(population, subjects=[s for s in population.subjects if not ledger.has_withdrawn(s)]), source)
-    if ledger.members and ledger.members.keys().isdisjoint(subject.id for subject in population.subjects):
-        raise MorphsetError(f"{out} is a dataset of other people than {subjects}; choose a new folder.")
     given = read_pairs(Path(pairs), population.subjects, ledger) if pairs is not None else None
     if given and ledger.members and not ledger.pairs_given:
         raise MorphsetError(f"The pairs of {root} were chosen and frozen at its first build; use a new folder.")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from morphset.faces.matchers import get_matcher
+from morphset.manifests.ledger import first_ids
 from morphset.manifests.records import Threshold
 from morphset.pipelines.intake import Admitted, source_of
 from morphset.support.errors import MorphsetError
@@ -16,7 +17,7 @@ _LONDON_FMR = 0.001
 def calibrate(name: str, admitted: Admitted, fmr: float) -> Threshold:
     """Enrolment photos against other people's probes, or against each other where there are no probes."""
     matcher = get_matcher(name)
-    person = {s.id: s.id for s in admitted.subjects} | {name: group[0] for group in admitted.twins for name in group}
+    person = {s.id: s.id for s in admitted.subjects} | first_ids(admitted.twins)
     subjects = sorted(admitted.subjects, key=lambda subject: digest(subject.id))[:_MOST_PHOTOS]
     enrolled = [(person[s.id], source_of(s)) for s in subjects]
     probes = [(person[s.id], photo) for s in subjects for photo in s.with_role("probe")][:_MOST_PHOTOS]

@@ -19,6 +19,7 @@ from morphset.manifests.subjects import Photo, Population, Subject
 from morphset.pipelines.recipe import Intake, Recipe
 from morphset.pipelines.runner import Runner, chunks, run_stage
 from morphset.support.arrays import Array
+from morphset.support.errors import MorphsetError
 from morphset.support.files import sha256_file
 from morphset.support.progress import Report
 
@@ -76,6 +77,13 @@ def admit(
     population: Population, recipe: Recipe, ledger: Ledger, store: FaceStore, runner: Runner, report: Report
 ) -> Admitted:
     admitted = Admitted(hash_photos(population, ledger))
+    known = {photo for member in ledger.members.values() for photo in member.photos}
+    if known and known.isdisjoint(photo.sha256 for subject in admitted.everyone for photo in subject.photos):
+        raise MorphsetError("None of these photos is in the dataset, which is of other people; choose a new folder.")
+    for subject in admitted.everyone:
+        for photo in [photo for photo in subject.photos if ledger.shows_withdrawn(photo.sha256)]:
+            admitted.reject(subject.id, "withdrawn", "it shows someone who has withdrawn", photo)
+            subject.photos.remove(photo)
     paths = {p.sha256: population.locate(p) for subject in admitted.everyone for p in subject.photos if p.sha256}
     analyse_missing(paths, recipe.matchers, store, runner, report)
     for subject in admitted.everyone:

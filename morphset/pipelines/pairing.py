@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from morphset.faces.matchers import get_matcher
-from morphset.manifests.ledger import Ledger
+from morphset.manifests.ledger import Ledger, first_ids
 from morphset.manifests.subjects import CORE_ATTRIBUTES, Subject
 from morphset.manifests.tables import read_table
 from morphset.pipelines.intake import Admitted, source_of
@@ -54,7 +54,7 @@ class Matchmaker:
             photos = [source_of(subject) for subject in subjects]
             names = (get_matcher(name).name for name in settings.matchers)
             features = likeness({name: admitted.matrix(name, photos).astype(float) for name in names})
-        person = {name: group[0] for group in twins for name in group}
+        person = first_ids(twins)
         same = np.array([codes([s.attributes.get(name) for s in subjects]) for name in settings.same], np.int64)
         self.ids = [subject.id for subject in subjects]
         self.rows = {name: row for row, name in enumerate(self.ids)}

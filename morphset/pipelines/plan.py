@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from morphset.manifests.folder import IMAGES
-from morphset.manifests.ledger import Ledger, Pair
+from morphset.manifests.ledger import Ledger, Pair, first_ids
 from morphset.manifests.records import SPLITS, Record, Step
 from morphset.manifests.subjects import Photo, Subject
 from morphset.morphers.registry import get_morpher
@@ -33,9 +33,14 @@ class Planner:
         """Each digital image comes before its print."""
         by_id = {subject.id: subject for subject in subjects}
         planned = [record for subject in subjects for record in self._of_subject(subject)]
+        person = first_ids(self.ledger.twins)
         for pair in self.ledger.pairs:
             wanted = pair.purpose == "detection" or self.recipe.protocols.shared_demorphing
-            if wanted and by_id.keys() >= set(pair.subjects):
+            if (
+                wanted
+                and by_id.keys() >= set(pair.subjects)
+                and person.get(pair.a, pair.a) != person.get(pair.b, pair.b)
+            ):
                 planned += self._of_pair(pair, by_id[pair.a], by_id[pair.b], templates)
         return planned
 

@@ -12,7 +12,7 @@ from morphset.faces.face import Face
 from morphset.faces.matchers import BUILT_IN
 from morphset.faces.store import FaceStore, pack, unpack
 from morphset.manifests.folder import LATENTS, read_info
-from morphset.manifests.ledger import Ledger
+from morphset.manifests.ledger import Ledger, first_ids
 from morphset.manifests.records import SPLITS
 from morphset.manifests.subjects import Subject, read_subjects, require_files
 from morphset.pipelines.allocation import allocate
@@ -78,7 +78,7 @@ def gather_cast(source: Path, split: str, photos: str | PathLike[str] | None, ru
     subjects = [s for s in usable if split in ("all", ledger.members[s.id].split) and s.with_role("enrolment")]
     paths = {photo.sha256: paths[photo.sha256] for subject in subjects for photo in subject.photos}
     analyse_missing(paths, list(BUILT_IN), store, runner, silent)
-    first = {name: group[0] for group in ledger.twins for name in group}
+    first = first_ids(ledger.twins)
     person = codes([first.get(subject.id, subject.id) for subject in subjects])
     return Cast(subjects, person, paths, store, latents)
 

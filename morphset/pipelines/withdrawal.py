@@ -22,6 +22,7 @@ class Withdrawal:
     ids: list[str]
     """The subject, and any other id of the same person."""
     photos: list[str]
+    """Those that are known to show the person."""
     records: list[Record]
     derived: list[Path]
     """Latents, embeddings and cached faces."""
@@ -36,14 +37,14 @@ def plan_withdrawal(dataset: Dataset, subject: str) -> Withdrawal:
             raise MorphsetError(f"{subject} has already withdrawn from {dataset.root}")
         near = sorted(name for name in known if name.casefold().lstrip("0") == subject.casefold().lstrip("0"))
         raise MorphsetError(f"{dataset.root} has no subject {subject!r}" + f"; it has {some_of(near)}" * bool(near))
-    ids = next((group for group in ledger.twins if subject in group), [subject])
-    others = {photo for name, member in ledger.members.items() if name not in ids for photo in member.photos}
-    photos = {photo for name in ids if name in ledger.members for photo in ledger.members[name].photos}
+    ids = ledger.ids_of(subject)
+    in_use = {s for r in dataset for s, name in zip(r.sources, r.subjects, strict=True) if name not in ids}
+    photos = {photo for name in ids if name in ledger.members for photo in ledger.members[name].photos} - in_use
     listed = {photo.sha256 for name in ids if name in dataset.subjects for photo in dataset.subjects[name].photos}
-    photos |= listed - others - {""}
     records = {r.id: r for r in [*read_imported(dataset.root), *dataset] if set(r.subjects) & set(ids)}
+    cached = (photos | listed) - in_use
     folders = (dataset.root / LATENTS, dataset.root / PRIVATE, user_cache())
-    derived = [path for folder in folders for path in sorted(folder.rglob("*")) if path.name[:64] in photos]
+    derived = [path for folder in folders for path in sorted(folder.rglob("*")) if path.name[:64] in cached]
     handouts = [handout for handout in read_handouts(dataset.root) if set(handout.subjects) & set(ids)]
     return Withdrawal(ids, sorted(photos), list(records.values()), derived, handouts)
 
@@ -74,6 +75,7 @@ def _without(ledger: Ledger, plan: Withdrawal) -> Ledger:
         "members": {name: member for name, member in ledger.members.items() if name not in gone},
         "pairs": [pair for pair in ledger.pairs if gone.isdisjoint(pair.subjects)],
         "twins": [group for group in ledger.twins if gone.isdisjoint(group)],
+        "crossings": [group for group in ledger.crossings if gone.isdisjoint(group)],
         "withdrawn": sorted({*ledger.withdrawn, *marks}),
     }
     return ledger.model_copy(update=changes)

@@ -67,13 +67,17 @@ def scans_in(path: Path) -> Iterator[Callable[[], RGB]]:
         raise PhotoRejected("unreadable", f"the PDF cannot be opened ({error})") from error
 
     def render(index: int) -> RGB:
-        page = document[index]
-        width, height = page.get_size()
-        # A scanner's PDF holds one picture a page; drawing it at its own resolution loses nothing.
-        pictures = [item.get_px_size() for item in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])]
-        native = math.sqrt(math.prod(pictures[0]) / (width * height)) if len(pictures) == 1 else 0
-        scale = min(native if native > 250 / 72 else 600 / 72, math.sqrt(MAX_PIXELS / (width * height)))
-        return np.array(page.render(scale=scale, rev_byteorder=True).to_numpy()[..., :3])
+        try:
+            page = document[index]
+            area, pictures = math.prod(page.get_size()), list(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
+            scale = 600 / 72
+            if len(pictures) == 1:  # a scanner's PDF: the picture's own resolution loses nothing and invents nothing
+                left, bottom, right, top = pictures[0].get_bounds()
+                scale = math.sqrt(math.prod(pictures[0].get_px_size()) / max((right - left) * (top - bottom), 1))
+            bitmap = page.render(scale=min(scale, math.sqrt(MAX_PIXELS / area)), rev_byteorder=True)
+        except (pypdfium2.PdfiumError, ValueError, ZeroDivisionError) as error:
+            raise PhotoRejected("unreadable", f"the page cannot be drawn ({error})") from error
+        return np.array(bitmap.to_numpy()[..., :3])
 
     yield from (partial(render, index) for index in range(len(document)))
 

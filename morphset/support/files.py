@@ -65,7 +65,10 @@ def read_text(path: Path, limit: int) -> str:
 
 def visible_files(folder: Path, images_only: bool = False) -> Iterator[Path]:
     """Files at any depth in order of name, without what macOS and Windows leave behind."""
-    for parent, folders, files in os.walk(folder):
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        if any(above.samefile(parent) for above in Path(parent).parents if above.is_relative_to(folder)):
+            folders.clear()  # a link that leads back up
+            continue
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX", "@eaDir")))
         for name in sorted(files):
             litter = name.startswith(".") or name.lower() in ("thumbs.db", "desktop.ini")

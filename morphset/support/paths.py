@@ -1,5 +1,6 @@
 """Finding a file by a path that was typed on another system."""
 
+import os
 import unicodedata
 from collections import defaultdict
 from functools import lru_cache
@@ -9,7 +10,7 @@ from pathlib import Path
 def find_file(root: Path, given: str) -> Path:
     """A path typed on Windows or macOS may differ from the file's in letter case or in how accents are coded."""
     path = root / given
-    if "\0" in given or len(given) > 1000 or max(len(part.encode()) for part in path.parts) > 255:
+    if "\0" in given or len(given) > 1000 or max(len(os.fsencode(part)) for part in path.parts) > 255:
         return root
     if path.exists():
         return path

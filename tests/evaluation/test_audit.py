@@ -36,6 +36,15 @@ def test_planted_leaks_are_flagged(leak, tmp_path):
     assert any(f"{leak} alone gives away the class" in finding.text for finding in findings)
 
 
+def test_a_partial_leak_in_a_small_set_with_a_folder_for_each_morph(tmp_path):
+    for number in range(1, 17):
+        save(morphset.portrait(face(number), (96, 124)), tmp_path / f"bonafide/{number}.png")
+        side = 96 if number < 5 else 90 + 12 * (number % 2)
+        save(morphset.portrait(face(number), (side, 124)), tmp_path / f"morphs/Ann{number}/m.png")
+    outputs = run_audit(gather(tmp_path), Options(images=False))
+    assert "“all morphs”, width alone" in outputs.audit.findings[0].text and "Ann" not in outputs.html
+
+
 def test_strict_passes_random_labels_and_fails_a_leak(tmp_path):
     assert "Faults: 0" in run("audit", planted(tmp_path / "fair"), "-o", tmp_path / "r.html", "--strict")
     planted(tmp_path / "leaky", "width")

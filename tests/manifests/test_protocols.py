@@ -94,6 +94,8 @@ def test_verify_names_each_fault(dataset, tmp_path):
     assert "the label should be morph" in rewrite(
         copy, "protocols/smad-digital/dev.csv", lambda t: t.replace(",morph\n", ",bona_fide\n", 1)
     )
+    easy = next(r for r in dataset if r.method == "average" and r.split == "train" and r.medium == "digital")
+    assert "not of the kind" in rewrite(copy, "protocols/smad-digital/train.csv", lambda t: f"{t}x,{easy.path},morph\n")
     leak = f"x,{first.path},bona_fide\n"
     assert "outside the test split" in rewrite(copy, "protocols/smad-digital/test.csv", lambda text: text + leak)
     moved = rewrite(copy, "manifest.jsonl", lambda text: text.replace('"split":"train"', '"split":"test"', 1))

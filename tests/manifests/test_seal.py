@@ -50,7 +50,9 @@ def test_images_are_unchanged_and_cannot_be_grouped(sealed):
     backdrops = [read_image(path)[:60].astype(float) for path in release.glob("images/*.png")]
     assert sum(np.abs(a - b).mean() < 1 for a in backdrops for b in backdrops) == len(backdrops)
     tasks = read_rows(release / "protocols/dmad-digital.csv")
-    assert len({row["image"] for row in tasks}) == len({row["probe"] for row in tasks}) == len(tasks) == len(backdrops)
+    assert len({row["image"] for row in tasks}) == len({row["probe"] for row in tasks}) == len(tasks)
+    single = {row["image"] for row in read_rows(release / "protocols/smad-digital.csv")}
+    assert len(single) + len(tasks) == len(backdrops) and single.isdisjoint(row["image"] for row in tasks)
     assert (
         f"{sum(r.split == 'test' for r in dataset) - len(truth.records)} of the test split's images were left out"
         in printed
@@ -59,6 +61,11 @@ def test_images_are_unchanged_and_cannot_be_grouped(sealed):
 
 def test_sealing_again_gives_other_names_and_hosted_keeps_all(sealed, tmp_path):
     dataset, release, key, _ = sealed
+    repeated = seal(dataset, tmp_path / "again", key).release
+    assert {r.id for r in open_truth(tmp_path / "again", key).records} == {
+        r.id for r in open_truth(release, key).records
+    }
+    assert seal(dataset, tmp_path / "single", key, task="smad").release.protocols == repeated.protocols[2:]
     again = seal(dataset, tmp_path / "hosted", key, hosted=True)
     assert again.left_out == 0 and not again.new_key
     assert not {p.name for p in release.glob("images/*")} & {p.name for p in tmp_path.glob("hosted/images/*")}

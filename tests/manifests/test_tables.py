@@ -28,6 +28,7 @@ SAVED = {
     .encode(),
     "missing values": CLEAN.replace("male,,", "male,NA,n/a").replace("probe,female", "probe,").encode(),
     "title and empty rows": ("Our people, 2026\n,,,\n\n" + CLEAN.replace("\n", "\n\n,,,,,\n")).encode(),
+    "quoted title": ('"London" set, 2026\n' + CLEAN).encode(),
     "excel's hint": ("sep=;\n" + CLEAN.replace(",", ";")).encode(),
     "backslashes": CLEAN.replace("/", "\\").encode(),
     "decomposed accent": CLEAN.replace("é", "e\u0301").encode(),
@@ -116,16 +117,17 @@ def test_folders_flat_or_by_person(tmp_path):
         "ann.tem",
         "bob/2.png",
         "bob/1.png",
-        "cy/probe1.jpg",
+        "cy/a probe1.jpg",
         "cy/z.jpg",
     ]
     for name in names:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
+    (tmp_path / "bob/loop").symlink_to(tmp_path)
     assert [(name, photos) for name, _, photos in people(tmp_path)] == [
         ("ann", [("ann.JPG", "enrolment")]),
         ("bob", [("bob/1.png", "enrolment"), ("bob/2.png", "probe")]),
-        ("cy", [("cy/probe1.jpg", "probe"), ("cy/z.jpg", "enrolment")]),
+        ("cy", [("cy/a probe1.jpg", "probe"), ("cy/z.jpg", "enrolment")]),
     ]
 
 

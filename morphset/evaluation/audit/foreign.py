@@ -57,7 +57,9 @@ def has_labels(table: Table) -> bool:
     """A subjects table may have a column called `label` or `class` for another purpose."""
     if not {"path", "label"} <= set(table.columns):
         return False
-    return "subject" not in table.columns or any(_label(row["label"]) for _, row in table.rows[:1000])
+    return "subject" not in table.columns or {"bona_fide", "morph"} <= {
+        _label(cell) for cell in {row["label"] for _, row in table.rows}
+    }
 
 
 def from_labelled_table(table: Table, report: Report) -> Material:
@@ -158,4 +160,6 @@ def _measured(title: str, entries: list[_Entry], described: list[Subject], repor
             f"{title} needs readable images of both classes; it has no {'morph' if genuine else 'bona fide image'}."
         )
     material.subsets = [Subset(name, genuine + methods[name]) for name in sorted(methods)]
+    if len(methods) > 1:  # a leak that all share may not show in any one small subset
+        material.subsets.insert(0, Subset("all morphs", [item for item in material.items if item.kind != "probe"]))
     return material

@@ -1,12 +1,15 @@
 """What an audit looks at, whatever kind of dataset it came from, and what it says."""
 
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from morphset.evaluation.measurements import Measurement
 from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.records import Record
-from morphset.manifests.subjects import Population, Subject
+from morphset.manifests.subjects import CORE_ATTRIBUTES, Population, Subject
+
+_COMMON = 5
 
 
 @dataclass(frozen=True)
@@ -57,3 +60,23 @@ class Finding:
     advice: str
     examples: list[str] = field(default_factory=list)
     """Ids and file names, kept out of the text so that a shared report can drop them."""
+
+
+def anonymised(material: Material) -> Material:
+    """Without what could name someone: rare values of further columns, and subsets named like people."""
+    holders = Counter(item for subject in material.people for item in subject.attributes.items())
+    ids = {subject.id for subject in material.people}
+
+    def blurred(subject: Subject) -> Subject:
+        kept = {
+            name: value if name in CORE_ATTRIBUTES or (holders[name, value] >= _COMMON and value not in ids) else "rare"
+            for name, value in subject.attributes.items()
+        }
+        return replace(subject, attributes=kept)
+
+    subsets = [
+        subset if material.dataset or subset.name == "all morphs" else replace(subset, name=f"subset {number}")
+        for number, subset in enumerate(material.subsets, 1)
+    ]
+    left_out = {how: list(map(blurred, lost)) for how, lost in material.left_out.items()}
+    return replace(material, people=list(map(blurred, material.people)), left_out=left_out, subsets=subsets)

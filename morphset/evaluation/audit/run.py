@@ -9,20 +9,13 @@ from morphset.evaluation.audit import demographics, foreign, gallery, integrity,
 from morphset.evaluation.audit.demographics import Census, Counts, TargetGap, Targets
 from morphset.evaluation.audit.estimates import estimate
 from morphset.evaluation.audit.integrity import Integrity
-from morphset.evaluation.audit.material import Finding, Material
+from morphset.evaluation.audit.material import Finding, Material, anonymised
 from morphset.evaluation.audit.own import from_dataset
 from morphset.evaluation.audit.shortcuts import SubsetShortcuts
 from morphset.evaluation.pages import histogram, render_page, to_json
 from morphset.manifests.folder import DatasetFolder, read_info
-from morphset.manifests.subjects import (
-    AGE_BANDS,
-    ALIASES,
-    CORE_ATTRIBUTES,
-    Population,
-    Subject,
-    from_table,
-    read_subjects,
-)
+from morphset.manifests.release import is_release
+from morphset.manifests.subjects import AGE_BANDS, ALIASES, Population, from_table, read_subjects
 from morphset.manifests.tables import NoHeader, read_table
 from morphset.support.errors import MorphsetError
 from morphset.support.files import write_atomic
@@ -71,6 +64,8 @@ class Outputs:
 
 def gather(source: Path, morphs: Sequence[Path] = (), report: Report = silent) -> Material:
     """A dataset, someone else's morph set, or a subjects table or folder, for which no model is loaded."""
+    if is_release(source):
+        raise MorphsetError(f"{source} is a sealed release, which has no labels; audit the dataset that it came from.")
     if source.is_dir() or morphs:
         if read_info(source) and not morphs:
             return from_dataset(DatasetFolder.open(source))
@@ -99,23 +94,18 @@ def _of_people(source: Path, population: Population) -> Material:
 
 
 def run_audit(material: Material, options: Options, report: Report = silent) -> Outputs:
+    material = material if options.images else anonymised(material)
     census, dataset = Census(material.people, options.age_bands), material.dataset
     counts = census.count()
-    if not options.images:  # a column with a value for nearly each person would name them
-        few = max(2, len(material.people) // 5)
-        counts = {
-            name: values for name, values in counts.items() if name in CORE_ATTRIBUTES or len(values) <= min(few, 25)
-        }
     audit = Audit(
         material.title, len(material.people), dict(sorted(Counter(i.kind for i in material.items).items())), counts
     )
 
-    def among(people: list[Subject]) -> dict[str, Counts]:
-        return {name: values for name, values in census.count(people).items() if name in counts}
-
     splits = sorted(set().union(*material.splits.values()), key=lambda name: (name != "train", name))
-    audit.by_split = {s: among([p for p in material.people if s in material.splits.get(p.id, ())]) for s in splits[:10]}
-    audit.left_out = {how: among(lost) for how, lost in material.left_out.items() if lost}
+    audit.by_split = {
+        s: census.count([p for p in material.people if s in material.splits.get(p.id, ())]) for s in splits[:10]
+    }
+    audit.left_out = {how: census.count(lost) for how, lost in material.left_out.items() if lost}
     audit.crossings, audit.targets = (census.crossings(counts), demographics.target_gaps(counts, options.targets))
     if options.estimate:
         audit.estimated_demographics = Census(estimate(material, report), options.age_bands).count()

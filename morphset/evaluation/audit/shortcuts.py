@@ -1,5 +1,6 @@
 """Can the class be told without looking for a morph?"""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -9,6 +10,7 @@ from morphset.evaluation.audit.material import Finding, Item, Subset
 from morphset.evaluation.curves import Ranking
 from morphset.evaluation.resampling import clusters, draws, interval
 from morphset.support.arrays import Array
+from morphset.support.errors import some_of
 from morphset.support.seeds import generator
 
 TOGETHER = "all together"
@@ -18,6 +20,7 @@ _SIGMAS = 3.5
 """Many traits and subsets are tried, so one of them must stand this far from chance."""
 _FEWEST, _MOST, _FOLDS, _ROUNDS = 6, 3000, 5, 200
 _ENOUGH_FOR_BOOTSTRAP = 30
+_SET_BY_SOFTWARE = ("format", "metadata", "jpeg", "width", "height")
 _BLUR = ("sharpness", "file size", TOGETHER)
 _ADVICE = {
     "width": "Resize both classes to one size with the same code.",
@@ -52,7 +55,7 @@ class SubsetShortcuts:
     morphs: int
     bona_fide: int
     traits: list[Shortcut]
-    """Empty if the subset is too small to judge."""
+    """Without those that the subset is too small to judge."""
 
 
 def examine(subset: Subset) -> SubsetShortcuts:
@@ -63,16 +66,19 @@ def examine(subset: Subset) -> SubsetShortcuts:
     independent = [
         len({numbers[names[0]] for names, m in zip(people, morph, strict=True) if m == c}) for c in (True, False)
     ]
-    traits = []
+    # The deviation of an AUC under chance, with one observation for each cluster of people.
+    limit = min(0.99, max(LIMIT, 0.5 + _SIGMAS * np.sqrt((sum(independent) + 1) / (12 * np.prod(independent) or 1))))
+    columns, weights = _columns(items), list(draws(people, _ROUNDS))
+    many, traits = min(independent) >= _ENOUGH_FOR_BOOTSTRAP, []
+    for name, values in columns.items():
+        if name.startswith(_SET_BY_SOFTWARE) and (unusual := _unusual(values, morph)) is not None:
+            traits.append(_judge(name, unusual, morph, weights, LIMIT, many))
+        elif min(independent) >= _FEWEST:
+            traits.append(_judge(name, values, morph, weights, limit, many))
     if min(independent) >= _FEWEST:
-        # The deviation of an AUC under chance, with one observation for each cluster of people.
-        limit = max(LIMIT, 0.5 + _SIGMAS * np.sqrt((sum(independent) + 1) / (12 * independent[0] * independent[1])))
-        many = min(independent) >= _ENOUGH_FOR_BOOTSTRAP
-        columns, weights = _columns(items), list(draws(people, _ROUNDS))
-        traits = [_judge(name, values, morph, weights, min(limit, 0.99), many) for name, values in columns.items()]
-        folds = [[numbers[name] % _FOLDS for name in names] for names in people]
-        scores = _cross_validated(np.column_stack(list(columns.values())), morph, folds)
-        traits.append(_judge(TOGETHER, scores, morph, weights, min(limit, 0.99), many))
+        scores = _cross_validated(np.column_stack(list(columns.values())), morph, people, numbers)
+        if len(set(morph[~np.isnan(scores)])) == 2:
+            traits.append(_judge(TOGETHER, scores, morph, weights, limit, many))
     traits = [replace(trait, expected=subset.blurred_by_design and trait.trait in _BLUR) for trait in traits]
     return SubsetShortcuts(subset.name, len(sides[0]), len(sides[1]), traits)
 
@@ -91,6 +97,18 @@ def _columns(items: list[Item]) -> dict[str, Array]:
     return columns
 
 
+def _unusual(values: Array, morph: Array) -> Array | None:
+    """Which images lack one class's usual value, if that differs between the classes beyond doubt."""
+    from scipy.stats import fisher_exact
+
+    for own in (~morph, morph):
+        other = values != Counter(values[own].tolist()).most_common(1)[0][0]
+        table = [[(other & side).sum(), (~other & side).sum()] for side in (morph, ~morph)]
+        if abs(other[morph].mean() - other[~morph].mean()) > 2 * LIMIT - 1 and fisher_exact(table).pvalue < 5e-4:
+            return other.astype(float)
+    return None
+
+
 def _judge(trait: str, values: Array, morph: Array, weights: list[Array], limit: float, many: bool) -> Shortcut:
     known = ~np.isnan(values)
     ranking = Ranking(values[known], morph[known])
@@ -103,10 +121,10 @@ def _judge(trait: str, values: Array, morph: Array, weights: list[Array], limit:
     return Shortcut(trait, round(auc, 4), around, bool(auc > limit or (many and around and around[0] > LIMIT)))
 
 
-def _cross_validated(features: Array, morph: Array, folds: list[list[int]]) -> Array:
+def _cross_validated(features: Array, morph: Array, people: list[list[str]], numbers: dict[str, int]) -> Array:
     """Logistic regression on ranks and their squares, which also catches a class that merely varies less.
 
-    No person is on both sides of a fold; an image whose people are in two folds gets no score.
+    An image is scored in its holder's fold, by a model that has seen none of that fold's people.
     """
     from scipy.stats import rankdata
     from sklearn.linear_model import LogisticRegression
@@ -114,9 +132,9 @@ def _cross_validated(features: Array, morph: Array, folds: list[list[int]]) -> A
     ranks = (rankdata(features, axis=0) - 0.5) / len(features) * 2 - 1
     inputs, scores = np.hstack([ranks, ranks**2]), np.full(len(features), np.nan)
     for fold in range(_FOLDS):
-        learn, ask = (
-            np.array(side) for side in ([fold not in own for own in folds], [{fold} == set(own) for own in folds])
-        )
+        ask = np.array([numbers[names[0]] % _FOLDS == fold for names in people])
+        asked = {name for index in np.flatnonzero(ask) for name in people[index]}
+        learn = np.array([asked.isdisjoint(names) for names in people])
         if ask.any() and len(set(morph[learn])) == 2:
             model = LogisticRegression(class_weight="balanced", max_iter=500).fit(inputs[learn], morph[learn])
             scores[ask] = model.decision_function(inputs[ask]).round(6)
@@ -135,5 +153,7 @@ def findings(results: list[SubsetShortcuts]) -> Iterator[Finding]:
         if expected:
             text = f"“{result.subset}” morphs are blurred by design (AUC {expected[0].auc:.2f})."
             yield Finding(0, "shortcuts", text, "They have lists of their own; keep them out of headline results.")
-    if small := [result.subset for result in results if not result.traits]:
-        yield Finding(0, "shortcuts", f"Too few people to look for shortcuts in: {'; '.join(small)}.", "Add people.")
+    if small := [result.subset for result in results if TOGETHER not in (trait.trait for trait in result.traits)]:
+        yield Finding(
+            0, "shortcuts", f"Too few people to look for shortcuts in: {some_of(small, '; ')}.", "Add people."
+        )

@@ -12,6 +12,7 @@ from morphset.evaluation.audit.material import Finding, Material
 from morphset.evaluation.resampling import interval, share_interval
 from morphset.faces.matchers import get_matcher
 from morphset.manifests.folder import DatasetFolder
+from morphset.manifests.ledger import first_ids
 from morphset.manifests.protocols import is_headline
 from morphset.manifests.records import Record
 from morphset.manifests.subjects import CORE_ATTRIBUTES, MISSING, group_of
@@ -79,7 +80,7 @@ class Comparisons:
         documents, probes = found["bona_fide"], found["probe"] or found["bona_fide"]
         people = sorted(documents.keys() & probes.keys())
         people = people[:: len(people) // _MOST_PEOPLE + 1]
-        person = {name: group[0] for group in dataset.ledger.twins for name in group}
+        person = first_ids(dataset.ledger.twins)
         owners = np.array([person.get(name, name) for name in people])
         scores = {
             name: get_matcher(name).score_all(
