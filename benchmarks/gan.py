@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+import cv2
 import numpy as np
 from skimage.color import deltaE_ciede2000, rgb2lab
 
@@ -12,7 +13,6 @@ import morphset
 from benchmarks.common import accepted, auc, face, pairs, probe, show, subjects, use_one_core
 from morphset.evaluation.traits import sharpness
 from morphset.faces.matchers import embed_image, get_matcher
-from morphset.faces.sketch import Layer
 from morphset.morphers.base import Request
 from morphset.morphers.gan.generator import constant, device, fast_precision
 from morphset.morphers.gan.mobile_stylegan import default_generator
@@ -22,6 +22,7 @@ from morphset.postprocess.framing import DEFAULT_SIZE, frame_for
 from morphset.support.arrays import RGB
 
 FRAME = frame_for(DEFAULT_SIZE)
+_PATCHES = [50, 280, 214, 434, 9]
 
 
 def distance(image: RGB, *people: str) -> float:
@@ -30,12 +31,13 @@ def distance(image: RGB, *people: str) -> float:
 
 
 def skin_error(image: RGB, subject: str) -> float:
-    """Over the whole bare face, though the mending reads only the cheeks and nose."""
+    """The mean over five patches: both cheeks, both sides of the jaw, and between the brows."""
     colours = []
     for own in (morphset.Face.from_image(image), face(subject)):
-        bare = own.sketch[..., [Layer.OVAL, Layer.BARE]].min(axis=2) > 250
-        colours.append(rgb2lab(np.median(own.sketch[bare, :3], axis=0)[None, None] / 255))
-    return float(deltaE_ciede2000(*colours)[0, 0])
+        side = round(own.landmarks.eye_distance / 6)
+        patches = (cv2.getRectSubPix(own.pixels, (side, side), tuple(at)) for at in own.landmarks.mesh[_PATCHES])
+        colours.append(rgb2lab(np.array([[np.median(patch, axis=(0, 1)) for patch in patches]]) / 255))
+    return float(deltaE_ciede2000(*colours).mean())
 
 
 def main(store: Path) -> None:

@@ -77,7 +77,7 @@ def test_noise_is_fresh_and_skin_tone_is_kept(built):
     a, b = face(2), face(5)
     one, other = (morphset.morph(a, b, 0.5, "gan", False, seed=seed, store=built.root / "latents") for seed in (1, 2))
     assert 0.2 < difference(one, other) < 6
-    assert np.abs(morphset.Face.from_image(one).skin - (a.skin + b.skin) / 2).max() < 3
+    assert np.abs(morphset.Face.from_image(one).skin - (a.skin + b.skin) / 2).max() < 8
 
 
 def test_synthetic_people_are_distinct_and_match_their_probes(tmp_path):

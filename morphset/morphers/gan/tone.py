@@ -6,12 +6,20 @@ import cv2
 import numpy as np
 
 from morphset.faces.face import Face
+from morphset.faces.sketch import Layer
+from morphset.support.arrays import Array
 
 
 def match_tone(made: Face, holder: Face, hidden: Face, share: float) -> Face:
     """Bend each channel's curve so that the skin has the two people's colour, and white stays white."""
-    wanted = (1 - share) * holder.skin + share * hidden.skin
-    have, want = (np.log(np.clip(colour, 5, 250) / 255) for colour in (made.skin, wanted))
+    wanted = (1 - share) * _tone(holder) + share * _tone(hidden)
+    have, want = (np.log(np.clip(colour, 5, 250) / 255) for colour in (_tone(made), wanted))
     curves = np.rint(255 * np.linspace(0, 1, 256)[:, None] ** (want / have)).astype(np.uint8)[None]
     sketch = np.dstack([cv2.LUT(np.ascontiguousarray(made.sketch[..., :3]), curves), made.sketch[..., 3:]])
     return replace(made, pixels=cv2.LUT(made.pixels, curves), sketch=sketch)
+
+
+def _tone(face: Face) -> Array:
+    """The median over the bare face. A mean would count the highlights, which a generator leaves out."""
+    bare = face.sketch[..., [Layer.OVAL, Layer.BARE]].min(axis=2) > 200
+    return np.median(face.sketch[bare, :3], axis=0) if bare.any() else face.skin
