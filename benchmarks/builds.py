@@ -48,7 +48,9 @@ def crowd(folder: Path, count: int) -> Path:
 
     Copies of a person are found to be one person, so every round has the same pairs, and the same work.
     """
-    rows, rng, people = [("subject", "path", "role", "ethnicity")], np.random.default_rng(0), list(subjects().values())
+    rows = [("subject", "path", "role", "ethnicity")]
+    rng = np.random.default_rng(0)
+    people = list(subjects().values())
     for number in range(count):
         for photo in people[number % 100].photos:
             name, (left, top) = f"{number}-{photo.role}.jpg", rng.integers(0, 60, 2)

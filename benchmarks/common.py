@@ -51,7 +51,9 @@ def probe(subject: str) -> Embeddings:
 
 def accepted(image: RGB, people: Iterable[str]) -> bool:
     """By both matchers as each person, at London's thresholds for a false-match rate of 0.1%."""
-    seen, dlib, sface = embed_image(np.ascontiguousarray(image), BUILT_IN), get_matcher("dlib"), get_matcher("sface")
+    seen = embed_image(np.ascontiguousarray(image), BUILT_IN)
+    dlib = get_matcher("dlib")
+    sface = get_matcher("sface")
     return all(
         dlib.score(seen["dlib"], probe(who)["dlib"]) < dlib.london_threshold
         and sface.score(seen["sface"], probe(who)["sface"]) > sface.london_threshold

@@ -58,9 +58,11 @@ def main(store: Path) -> None:
     for method, retouch in (("gan", False), ("gan", True), ("gan-refined", False), ("landmark", False)):
         start = time.process_time()
         images = [morphset.morph(face(a), face(b), 0.5, method, retouch, store=store) for a, b in first]
-        seconds, made = (time.process_time() - start) / len(first), list(zip(images, first, strict=True))
+        seconds = (time.process_time() - start) / len(first)
+        made = list(zip(images, first, strict=True))
         worse = np.mean([distance(image, *pair) for image, pair in made])
-        passed, sharp = np.mean([accepted(*one) for one in made]), [sharpness(image, FRAME.eyes) for image in images]
+        passed = np.mean([accepted(*one) for one in made])
+        sharp = [sharpness(image, FRAME.eyes) for image in images]
         title = f"{method}, {'retouched' if retouch else 'unretouched'}"
         rows.append([title, f"{seconds:.2f} s", f"{worse:.3f}", f"{passed:.0%}", f"{auc(sharp, genuine):.2f}"])
     show(f"GAN on {device()} in {fast_precision()}", ["", "Time", "dlib distance", "Accepted", "Sharpness AUC"], rows)

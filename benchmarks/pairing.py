@@ -29,7 +29,8 @@ def main() -> None:
     best_matching(Candidates.unconstrained(embeddings(700)))  # compiles the kernels
     features, start = embeddings(50_000), time.process_time()
     matched = best_matching(Candidates.unconstrained(features))
-    own, memory = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    own = time.process_time() - start
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     start = time.process_time()
     for top in range(0, len(features), 1024):
         for left in range(0, len(features), 4096):

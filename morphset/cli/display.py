@@ -42,7 +42,8 @@ def progress() -> Iterator[Report]:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
 
-    name, clock = (TextColumn("{task.description}", markup=False), TimeRemainingColumn(elapsed_when_finished=True))
+    name = TextColumn("{task.description}", markup=False)
+    clock = TimeRemainingColumn(elapsed_when_finished=True)
     bars = Progress(name, BarColumn(), MofNCompleteColumn(), clock, console=Console(stderr=True), redirect_stdout=False)
     stages: dict[str, TaskID] = {}
 

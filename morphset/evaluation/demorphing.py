@@ -74,7 +74,8 @@ def score_demorpher(
     others = np.sort(np.ravel(impostor))[::-1]
     tmr = float((np.array(genuine) > others[int(FMR * len(others))]).mean()) if impostor else None
     accuracy = float((np.array(genuine) > threshold).all(axis=1).mean())
-    (ssim, psnr), (bw_ssim, bw_psnr) = np.mean(plain, axis=0).tolist(), np.mean(weighted, axis=0).tolist()
+    (ssim, psnr) = np.mean(plain, axis=0).tolist()
+    (bw_ssim, bw_psnr) = np.mean(weighted, axis=0).tolist()
     return Restoration(name, len(rows), "sface", threshold, accuracy, tmr, ssim, psnr, bw_ssim, bw_psnr, faceless)
 
 

@@ -75,5 +75,6 @@ class GeneratingMorpher(Morpher):
 
 
 def _field(a: Face, b: Face, points: tuple[Points, Points], shape: float, frame: Frame) -> Points:
-    placed_a, placed_b = geometry.apply(frame.place(a), points[0]), geometry.apply(frame.place(b), points[1])
+    placed_a = geometry.apply(frame.place(a), points[0])
+    placed_b = geometry.apply(frame.place(b), points[1])
     return displacement_field(placed_a, placed_b, shape, frame)

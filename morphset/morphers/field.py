@@ -35,7 +35,9 @@ def triangulate(points: Points) -> Array:
     xs[count:], ys[count:] = np.array([-far, far, 0]), np.array([-far, -far, far])
     room = 2 * count + 8
     corners, circles = np.empty((room, 3), np.int64), np.empty((3, room))
-    hit, rim, gone = np.zeros(room + 8, np.uint8), np.empty((3 * room, 2), np.int64), np.empty(room, np.int64)
+    hit = np.zeros(room + 8, np.uint8)
+    rim = np.empty((3 * room, 2), np.int64)
+    gone = np.empty(room, np.int64)
     words = hit[: (room + 7) // 8 * 8].view(np.uint64)
     _put(corners, circles, 0, count, count + 1, count + 2, xs, ys)
     used = 1
@@ -81,7 +83,9 @@ def _put(corners: Array, circles: Array, slot: int, i: int, j: int, k: int, xs: 
     b, c, scale = bx * bx + by * by, cx * cx + cy * cy, 0.5 / (bx * cy - by * cx)
     x, y = (cy * b - by * c) * scale, (bx * c - cx * b) * scale
     corners[slot, 0], corners[slot, 1], corners[slot, 2] = i, j, k
-    circles[0, slot], circles[1, slot], circles[2, slot] = xs[i] + x, ys[i] + y, (x * x + y * y) * (1 - 1e-12)
+    circles[0, slot] = xs[i] + x
+    circles[1, slot] = ys[i] + y
+    circles[2, slot] = (x * x + y * y) * (1 - 1e-12)
 
 
 @kernel

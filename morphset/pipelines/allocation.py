@@ -189,7 +189,8 @@ class _Allocation:
 
     def _passes_as(self, one: Subject, other: Subject) -> bool:
         embeddings = self.admitted.embeddings
-        photo, probes = (embeddings[source_of(one).sha256], [embeddings[p.sha256] for p in other.with_role("probe")])
+        photo = embeddings[source_of(one).sha256]
+        probes = [embeddings[p.sha256] for p in other.with_role("probe")]
         return all(
             any(self.ledger.thresholds[name].accepts(get_matcher(name).score(photo[name], p[name])) for p in probes)
             for name in self.recipe.labelling.matchers

@@ -55,7 +55,8 @@ class Maker:
     def make(self, record: Record) -> tuple[bytes, Picture]:
         picture = self._digital_picture(record)
         if step := record.step("printscan"):
-            before, size = (picture.pixels.shape[1], picture.pixels.shape[0]), tuple(step.params["size"])
+            before = (picture.pixels.shape[1], picture.pixels.shape[0])
+            size = tuple(step.params["size"])
             mesh = geometry.apply(movement(step.params, before, size), picture.mesh)
             picture = Picture(print_and_scan(picture.pixels, step.params, size), mesh, picture.yaw, picture.pitch)
         settings = record.steps[-1].params

@@ -51,7 +51,8 @@ def _relaxed(ends: Array, weights: Array, count: int) -> list[tuple[int, int]]:
     The picks form cycles. A cycle of two is a pair; a longer one is cut into its better half of pairs.
     """
     own = np.arange(count)
-    starts, targets = (np.concatenate([ends[:, 0], ends[:, 1], own]), np.concatenate([ends[:, 1], ends[:, 0], own]))
+    starts = np.concatenate([ends[:, 0], ends[:, 1], own])
+    targets = np.concatenate([ends[:, 1], ends[:, 0], own])
     worth = np.concatenate([weights, weights, np.full(count, -0.25)])  # picking oneself is staying alone
     order = np.argsort(starts, kind="stable")
     targets, worth = targets[order], worth[order]

@@ -38,7 +38,8 @@ class Candidates:
 def nearest(people: Candidates, count: int) -> tuple[Array, Array]:
     """n x count rows and similarities, best first. Where there are too few partners the row is -1."""
     features = np.ascontiguousarray(people.features, np.float32)
-    rows, values = np.full((len(features), count), -1), np.full((len(features), count), -np.inf, np.float32)
+    rows = np.full((len(features), count), -1)
+    values = np.full((len(features), count), -np.inf, np.float32)
     worst = values[:, -1].copy()
     rules = (people.same, people.differ, people.barred, people.ages, float(people.most_years_apart))
     for top in range(0, len(features), _BLOCK):

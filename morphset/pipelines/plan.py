@@ -46,7 +46,8 @@ class Planner:
 
     def _digital(self, subjects: list[Subject], photos: list[Photo], steps: list[Step], **facts: Any) -> Record:
         names, sources = [subject.id for subject in subjects], [photo.sha256 for photo in photos]
-        name, split = (digest(self.recipe.seed, names, sources, facts)[:16], self.ledger.members[names[0]].split)
+        name = digest(self.recipe.seed, names, sources, facts)[:16]
+        split = self.ledger.members[names[0]].split
         frame = Step(name="frame", params={"size": list(self.recipe.images.size)})
         path = f"{IMAGES}/{split}/{facts['kind']}/{name}.png"
         return Record(

@@ -55,7 +55,8 @@ def produce(
         receipt = receipts[record.id] or _valid_receipt(root, record)
         assert receipt, f"no worker left a receipt for {record.id}: do all workers see {root}?"
         if receipt.failure:
-            detail, (subject, other, *_) = f"{record.method or 'gan'}: {receipt.failure}", [*record.subjects, ""]
+            detail = f"{record.method or 'gan'}: {receipt.failure}"
+            (subject, other, *_) = [*record.subjects, ""]
             rejects.append(Reject(subject=subject, reason="image_failed", detail=detail, other=other))
         else:
             facts = {"geometry": receipt.geometry, "icao_failures": failures(receipt.geometry)}
@@ -81,10 +82,8 @@ def _stamp(path: Path) -> tuple[int, int]:
 
 def _valid_receipt(root: Path, record: Record) -> Receipt | None:
     with suppress(OSError, ValueError):
-        receipt, image = (
-            Receipt.model_validate_json((root / RECEIPTS / f"{record.id}.json").read_bytes()),
-            root / record.path,
-        )
+        receipt = Receipt.model_validate_json((root / RECEIPTS / f"{record.id}.json").read_bytes())
+        image = root / record.path
         if receipt.work == _work(record) and (
             receipt.failure or _stamp(image) == receipt.stamp or sha256_file(image) == receipt.sha256
         ):
@@ -127,11 +126,9 @@ def _make(root: Path, matchers: list[str], orders: list[Order]) -> None:
             receipt.failure = error.detail
         else:
             write_atomic(root / record.path, data)
-            receipt.sha256, receipt.stamp, receipt.geometry = (
-                sha256_bytes(data),
-                _stamp(root / record.path),
-                picture.geometry,
-            )
+            receipt.sha256 = sha256_bytes(data)
+            receipt.stamp = _stamp(root / record.path)
+            receipt.geometry = picture.geometry
             lossless = picture.pixels if record.path.endswith(".png") else None
             Measurements(root).take(record.but(sha256=receipt.sha256), matchers, data, lossless)
         write_atomic(root / RECEIPTS / f"{record.id}.json", receipt.model_dump_json())

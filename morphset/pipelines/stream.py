@@ -111,10 +111,8 @@ class MorphStream:
             )
             if mixture.probe:
                 cast = cast.with_probes()
-            self._cast, self._shelf = (
-                cast,
-                FaceShelf(cast.store, cast.paths, frame.eye_distance, reach / frame.eye_distance + 0.2),
-            )
+            self._cast = cast
+            self._shelf = FaceShelf(cast.store, cast.paths, frame.eye_distance, reach / frame.eye_distance + 0.2)
             self._shelf.stock(
                 [p.sha256 for s in cast.subjects for p in s.photos if mixture.probe or p.role == "enrolment"], pool
             )
@@ -156,11 +154,9 @@ class MorphStream:
         a = b = self._face(holder, "enrolment", rng)
         if is_morph < mixture.morph_share:
             hidden = self._partner(holder, rng)
-            b, method, alpha = (
-                self._face(hidden, "enrolment", rng),
-                _one(mixture.methods, rng),
-                rng.uniform(min(mixture.alpha), max(mixture.alpha)),
-            )
+            b = self._face(hidden, "enrolment", rng)
+            method = _one(mixture.methods, rng)
+            alpha = rng.uniform(min(mixture.alpha), max(mixture.alpha))
             request = Request(frame, alpha, alpha, int(rng.integers(1 << 48)), self._cast.latents)
             image = finish(get_morpher(method).blend(a, b, request), retouched < mixture.retouch)
         else:

@@ -9,8 +9,8 @@ from morphset.postprocess.framing import Frame
 from morphset.support import geometry
 from morphset.support.arrays import Array, Points
 
-OFFSET, HOLDER, OTHER = slice(0, 3), 4, 5
-"""Channels of a mix: out = holder * mix[HOLDER] + other * mix[OTHER] + mix[OFFSET], at each node."""
+HOLDER, OTHER = 4, 5
+"""Channels of a mix: out = holder * mix[HOLDER] + other * mix[OTHER] + mix[:3], at each node."""
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,8 @@ def _folds(field: Array, row: int, column: int, a: float, b: float) -> bool:
     """A bilinear cell keeps its orientation everywhere if it does so at its four corners."""
     least = 1.0
     for r in range(row, row + 2):
-        xx, yx = field[r, column + 1, 0] - field[r, column, 0], field[r, column + 1, 1] - field[r, column, 1]
+        xx = field[r, column + 1, 0] - field[r, column, 0]
+        yx = field[r, column + 1, 1] - field[r, column, 1]
         for c in range(column, column + 2):
             xy, yy = field[row + 1, c, 0] - field[row, c, 0], field[row + 1, c, 1] - field[row, c, 1]
             trace, det = xx + yy, xx * yy - xy * yx

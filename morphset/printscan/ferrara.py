@@ -37,10 +37,8 @@ def _respond(rows: Array, tone: Array, dark_noise: Array, seed: int) -> Array:
         above, row, below = rows[max(y - 1, 0)], rows[y], rows[min(y + 1, height - 1)]
         sides = np.concatenate((row[:3], row, row[-3:]))
         for x in range(width):
-            across, down = (
-                np.float32(sides[x + 6]) - np.float32(sides[x]),
-                np.float32(below[x]) - np.float32(above[x]),
-            )
+            across = np.float32(sides[x + 6]) - np.float32(sides[x])
+            down = np.float32(below[x]) - np.float32(above[x])
             spread = (across * across + down * down) * np.float32(_EDGE_NOISE / 4)
             level = (np.float32(row[x]) + spread * normal(seed, 2 * (y * width + x))) * np.float32(_STEPS)
             levels[x] = np.int32(min(max(level, np.float32(0)), np.float32(255 * _STEPS)))

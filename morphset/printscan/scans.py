@@ -45,7 +45,8 @@ class Page:
         corners = geometry.apply(to_scan, np.array([[0, 0], [size[0], 0], [0, size[1]], size]))
         if (corners < 0).any() or (corners > self.scan.shape[1::-1]).any():
             raise NotPlaced(f"photo {slot + 1} is cut off by the edge of the scan")
-        start, end = np.maximum(corners.min(axis=0) - 8, 0).astype(int), (corners.max(axis=0) + 8).astype(int)
+        start = np.maximum(corners.min(axis=0) - 8, 0).astype(int)
+        end = (corners.max(axis=0) + 8).astype(int)
         factor = max(1, int(geometry.scale_of(to_scan) + 0.4))
         part = geometry.reduce(self.scan[start[1] : end[1], start[0] : end[0]], factor)
         to_part = np.column_stack([to_scan[:, :2] / factor, geometry.reduced_points(to_scan[:, 2] - start, factor)])
@@ -69,7 +70,8 @@ def scans_in(path: Path) -> Iterator[Callable[[], RGB]]:
     def render(index: int) -> RGB:
         try:
             page = document[index]
-            area, pictures = math.prod(page.get_size()), list(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
+            area = math.prod(page.get_size())
+            pictures = list(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
             scale = 600 / 72
             if len(pictures) == 1:  # a scanner's PDF: the picture's own resolution loses nothing and invents nothing
                 left, bottom, right, top = pictures[0].get_bounds()

@@ -109,10 +109,8 @@ def test_the_page_is_self_contained_and_keeps_text_as_text(dataset, browser, wid
 
 
 def test_a_build_audits_itself(dataset):
-    audit, datasheet = (
-        json.loads((dataset.root / "audit.json").read_text()),
-        (dataset.root / "datasheet.md").read_text(),
-    )
+    audit = json.loads((dataset.root / "audit.json").read_text())
+    datasheet = (dataset.root / "datasheet.md").read_text()
     assert audit["findings"] == [] and audit["demographics"]["gender"] == {"female": 8, "male": 8}
     shares = {(row["attribute"], row["value"]): row for row in audit["high_quality"]}
     assert (

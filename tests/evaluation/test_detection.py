@@ -22,7 +22,8 @@ tied_scores = st.lists(st.integers(0, 6), min_size=1, max_size=40)
 
 @given(tied_scores, tied_scores)
 def test_rates_equal_scikit_learns_with_ties(morphs, bona_fide):
-    scores, labels = np.array(morphs + bona_fide, float), np.arange(len(morphs + bona_fide)) < len(morphs)
+    scores = np.array(morphs + bona_fide, float)
+    labels = np.arange(len(morphs + bona_fide)) < len(morphs)
     curve = Ranking(scores, labels).curve()
     fpr, tpr, _ = roc_curve(labels, scores, drop_intermediate=False)
     assert np.allclose(curve.bpcer[::-1], fpr) and np.allclose(curve.apcer[::-1], 1 - tpr)

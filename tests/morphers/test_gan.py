@@ -29,10 +29,12 @@ def test_the_generator_equals_openvino():
     """The reference is OpenVINO's fp32 output for the first draw of NumPy's generator 0, at 64 pixels."""
     from morphset.morphers.gan.mobile_stylegan import MobileStyleGan
 
-    reference, network = json.loads(Path(__file__).with_name("openvino_reference.json").read_text()), MobileStyleGan()
+    reference = json.loads(Path(__file__).with_name("openvino_reference.json").read_text())
+    network = MobileStyleGan()
     style = network.styles(torch.tensor(np.random.default_rng(0).standard_normal((1, 512), np.float32)))
     assert np.abs(style[0, ::16].cpu().numpy() - reference["style"]).max() < 1e-4
-    image, (rows, columns) = network.pixels(style.expand(23, -1))[0].cpu().numpy(), np.transpose(reference["at"])
+    image = network.pixels(style.expand(23, -1))[0].cpu().numpy()
+    (rows, columns) = np.transpose(reference["at"])
     assert np.abs(image[:, rows, columns].T - reference["rgb"]).max() < 1e-3
 
 

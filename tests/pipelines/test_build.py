@@ -198,10 +198,8 @@ def test_londons_look_alikes_make_strong_morphs_and_are_not_taken_for_one_person
         if r["subject"] in names
     ]
     recipe = SMALL | {"printscan": {"profiles": []}, "retouch": {"keep_unretouched": False}}
-    table, given = (
-        write_rows(tmp_path / "t.csv", [("subject", "path", "role"), *rows]),
-        write_rows(tmp_path / "p.csv", [("a", "b"), *pairs]),
-    )
+    table = write_rows(tmp_path / "t.csv", [("subject", "path", "role"), *rows])
+    given = write_rows(tmp_path / "p.csv", [("a", "b"), *pairs])
     built = build_here(table, tmp_path / "out", recipe, given)
     assert built.rejects == [] and any(pair.already_match for pair in built.ledger.pairs)
     assert np.mean([record.quality == "high" for record in built if record.kind == "morph"]) > 0.75

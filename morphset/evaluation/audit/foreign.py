@@ -65,7 +65,8 @@ def has_labels(table: Table) -> bool:
 def from_labelled_table(table: Table, report: Report) -> Material:
     entries, about_people = [], []
     for number, row in table.rows:
-        kind, path = (_label(row["label"]), find_file(table.path.absolute().parent, row["path"].replace("\\", "/")))
+        kind = _label(row["label"])
+        path = find_file(table.path.absolute().parent, row["path"].replace("\\", "/"))
         if kind is None:
             raise table.error(
                 number, unknown("label", row["label"], ["bona_fide", "morph", "bonafide", "attack", "0", "1"])

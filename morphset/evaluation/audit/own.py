@@ -8,7 +8,9 @@ from morphset.manifests.records import MEDIA, UNPAIRED, Record
 
 
 def from_dataset(dataset: DatasetFolder) -> Material:
-    kept, matchers, everyone = Measurements(dataset.root), list(dataset.info.thresholds), dataset.subjects
+    kept = Measurements(dataset.root)
+    matchers = list(dataset.info.thresholds)
+    everyone = dataset.subjects
     items = [Item(r.id, dataset.file(r), r.kind, r.subjects, r.split, kept.get(r, matchers), r) for r in dataset]
     people = [subject for subject in everyone.values() if subject.split]
     material = Material(dataset.info.recipe["about"]["name"], people, items, dataset=dataset)

@@ -106,7 +106,8 @@ def run_audit(material: Material, options: Options, report: Report = silent) -> 
         s: census.count([p for p in material.people if s in material.splits.get(p.id, ())]) for s in splits[:10]
     }
     audit.left_out = {how: census.count(lost) for how, lost in material.left_out.items() if lost}
-    audit.crossings, audit.targets = (census.crossings(counts), demographics.target_gaps(counts, options.targets))
+    audit.crossings = census.crossings(counts)
+    audit.targets = demographics.target_gaps(counts, options.targets)
     if options.estimate:
         audit.estimated_demographics = Census(estimate(material, report), options.age_bands).count()
     audit.shortcuts = [shortcuts.examine(subset) for subset in material.subsets]

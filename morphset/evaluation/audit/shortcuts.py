@@ -61,7 +61,8 @@ class SubsetShortcuts:
 def examine(subset: Subset) -> SubsetShortcuts:
     sides = [[item for item in subset.items if (item.kind == "morph") == wanted] for wanted in (True, False)]
     items = [side[i] for side in sides for i in sorted(generator("shortcuts").permutation(len(side))[:_MOST])]
-    morph, people = np.array([item.kind == "morph" for item in items]), [_people(item) for item in items]
+    morph = np.array([item.kind == "morph" for item in items])
+    people = [_people(item) for item in items]
     numbers = clusters(people)
     independent = [
         len({numbers[names[0]] for names, m in zip(people, morph, strict=True) if m == c}) for c in (True, False)

@@ -75,7 +75,9 @@ def _shift(field: Array, evidence: Array, stiffness: float, cell: int, longest: 
     for row in range(rows):
         for column in range(columns):
             xx, xy = evidence[row, column, 0] + stiffness, evidence[row, column, 1]
-            yy, x, y = (evidence[row, column, 2] + stiffness, evidence[row, column, 3], evidence[row, column, 4])
+            yy = evidence[row, column, 2] + stiffness
+            x = evidence[row, column, 3]
+            y = evidence[row, column, 4]
             edge = min(row, column, rows - 1 - row, columns - 1 - column, 3) / 3
             scale = edge * cell / (xx * yy - xy * xy)
             field[row, column, 0] += min(max((yy * x - xy * y) * scale, -longest), longest)

@@ -111,7 +111,9 @@ def _collapse(
             other = fine * gain[row, column] * tint[row, column, 3]
             at = (row * columns + column) * 4
             a, b = load(colours, at), load(colours, at + rows * columns * 4)
-            low_a, low_b, colour = load(coarse, at), load(coarse, at + rows * columns * 4), load(tint, at)
+            low_a = load(coarse, at)
+            low_b = load(coarse, at + rows * columns * 4)
+            colour = load(tint, at)
             wanted = low_a * (1 - broad) + low_b * colour * broad
             detail = (a - low_a) * (1 - middle) + (b - low_b) * colour * middle
             node = ((top + row) * mix.shape[1] + left + column) * 6

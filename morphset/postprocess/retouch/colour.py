@@ -38,10 +38,8 @@ def _membrane(colours: Array, mask: Array, block: int) -> Array:
         for column in range(columns):
             weight = mask[row, column] ** 2 * (1 - mask[row, column])
             if weight > 0.002:
-                at, node = (
-                    (row * columns + column) * 4,
-                    (row * height // rows * width + column * width // columns) * 8,
-                )
+                at = (row * columns + column) * 4
+                node = (row * height // rows * width + column * width // columns) * 8
                 store(sums, node, load(sums, node) + (load(colours, at) + _DARKEST) * weight)
                 other = load(colours, at + rows * columns * 4) + _DARKEST
                 store(sums, node + 4, load(sums, node + 4) + other * weight)
@@ -53,7 +51,8 @@ def _membrane(colours: Array, mask: Array, block: int) -> Array:
             for k in range(len(seam_x)):
                 closeness = 1 / ((seam_y[k] - y) ** 2 + (seam_x[k] - x) ** 2 + _SPREAD**2) ** 2
                 node = (seam_y[k] * width + seam_x[k]) * 8
-                holder, other = (holder + load(sums, node) * closeness, other + load(sums, node + 4) * closeness)
+                holder = holder + load(sums, node) * closeness
+                other = other + load(sums, node + 4) * closeness
             for channel in range(3):
                 ratios[y, x, channel] = min(max(lane(holder, channel) / lane(other, channel), 0.2), 4.0)
     return ratios
@@ -68,7 +67,9 @@ def _spare(tint: Array, colours: Array, eyes: Array, skin: Array) -> None:
     for row in range(eyes.shape[0]):
         for column in range(eyes.shape[1]):
             for channel in range(3):
-                ratio, value, base = tint[row, column, channel], colours[row, column, channel], skin[channel]
+                ratio = tint[row, column, channel]
+                value = colours[row, column, channel]
+                base = skin[channel]
                 if ratio > 1 and value > base:
                     lifted = min(ratio * base, 255)
                     ratio = (lifted + (value - base) * (255 - lifted) / (256 - base)) / value

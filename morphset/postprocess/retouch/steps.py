@@ -17,6 +17,7 @@ from morphset.support.errors import MorphsetError, unknown
 _RESTORED = 0.9
 """Of the lost power. The mean of two skins' power is above that of a typical skin, so all of it would be too much."""
 _LENT = 0.25
+"""The holder's share of a generated face's pores. More would cost the hidden identity."""
 _LINE_DONATION = 0.6
 """Aligned lines need no more than a clear winner; all of it would hand over the shape of the nose."""
 
