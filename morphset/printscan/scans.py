@@ -81,7 +81,8 @@ def scans_in(path: Path) -> Iterator[Callable[[], RGB]]:
             raise PhotoRejected("unreadable", f"the page cannot be drawn ({error})") from error
         return np.array(bitmap.to_numpy()[..., :3])
 
-    yield from (partial(render, index) for index in range(len(document)))
+    with document:
+        yield from (partial(render, index) for index in range(len(document)))
 
 
 def place(scan: RGB) -> Page:

@@ -91,7 +91,9 @@ def target_gaps(counts: dict[str, Counts], targets: Targets) -> dict[str, Target
         if name not in counts:
             raise MorphsetError(unknown("column in a target", name, counts))
         known = {standard_value(name, value): count for value, count in counts[name].items() if value != MISSING}
-        actual = {value: known.get(value, 0) / max(1, sum(known.values())) for value in {**target, **known}}
+        if not known:
+            raise MorphsetError(f"Nobody's {name} is known, so it cannot be compared with a target.")
+        actual = {value: known.get(value, 0) / sum(known.values()) for value in {**target, **known}}
         gaps[name] = TargetGap(target, actual, sum(abs(share - target.get(v, 0)) for v, share in actual.items()) / 2)
     return gaps
 
