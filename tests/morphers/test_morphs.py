@@ -31,7 +31,7 @@ def test_a_copy_in_another_file_gives_the_portrait_too():
 @pytest.mark.parametrize("method", METHODS)
 def test_alpha_is_the_hidden_identitys_share(method):
     hidden = embed_image(morphset.portrait(face(5), SIZE), ["sface"])["sface"]
-    morphs = (morphset.morph(face(2), face(5), alpha, method, size=SIZE) for alpha in (0.1, 0.5, 0.9))
+    morphs = (morphset.morph(face(2), face(5), alpha, method, False, SIZE) for alpha in (0.1, 0.5, 0.9))
     low, even, high = (get_matcher("sface").score(embed_image(m, ["sface"])["sface"], hidden) for m in morphs)
     assert low + 0.1 < even < high - 0.05
     whole = morphset.morph(face(2), face(5), 1, method, False, SIZE)

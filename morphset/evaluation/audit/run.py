@@ -23,6 +23,7 @@ from morphset.support.progress import Report, silent
 
 AUDIT_FILES = ("audit.html", "audit.json", "datasheet.md")
 _MOST_EXAMPLES = 20
+_NOTE_ORDER = ("strength", "demographics", "shortcuts", "integrity")
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,7 @@ def run_audit(material: Material, options: Options, report: Report = silent) -> 
             )
     found = [replace(f, examples=f.examples[: _MOST_EXAMPLES * options.images]) for f in found]
     audit.findings = sorted((f for f in found if f.severity), key=lambda finding: -finding.severity)
-    audit.notes = [finding for finding in found if not finding.severity]
+    audit.notes = sorted((f for f in found if not f.severity), key=lambda note: _NOTE_ORDER.index(note.area))
     kinds = Counter((r.kind, r.method or "", r.retouch, r.medium) for r in dataset or ())
     datasheet = render_page(
         "datasheet.md", audit=audit, info=dataset.info if dataset else None, kinds=sorted(kinds.items())
