@@ -49,7 +49,7 @@ def score_demorpher(
     name, split = resolve_name(protocol, protocol_names(dataset, "demorph"), split)
     rows = [row for _, row in read_table(dataset.root / PROTOCOLS / name / f"{split}.csv", COLUMNS, {}).rows]
     files = _output_files(outputs, [row["task"] for row in rows])
-    by_path, kept = {record.path: record for record in dataset}, Measurements(dataset.root)
+    by_path, kept = dataset.by_path, Measurements(dataset.root)
     people = sorted({row[column] for row in rows for column in COLUMNS[2:]})
     gallery = np.array([kept.get(by_path[path], ["sface"]).embeddings["sface"] for path in people])
     if threshold is None:
@@ -74,8 +74,8 @@ def score_demorpher(
     others = np.sort(np.ravel(impostor))[::-1]
     tmr = float((np.array(genuine) > others[int(FMR * len(others))]).mean()) if impostor else None
     accuracy = float((np.array(genuine) > threshold).all(axis=1).mean())
-    (ssim, psnr) = np.mean(plain, axis=0).tolist()
-    (bw_ssim, bw_psnr) = np.mean(weighted, axis=0).tolist()
+    ssim, psnr = np.mean(plain, axis=0).tolist()
+    bw_ssim, bw_psnr = np.mean(weighted, axis=0).tolist()
     return Restoration(name, len(rows), "sface", threshold, accuracy, tmr, ssim, psnr, bw_ssim, bw_psnr, faceless)
 
 

@@ -35,8 +35,8 @@ def render_page(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(**values)
 
 
-def to_json(result: object, **options: Any) -> str:
-    return TypeAdapter(type(result)).dump_json(result, indent=1, **options).decode() + "\n"
+def to_json(result: object) -> str:
+    return TypeAdapter(type(result)).dump_json(result, indent=1).decode() + "\n"
 
 
 def data_uri(data: bytes, kind: str) -> str:

@@ -14,7 +14,7 @@ from morphset.faces.landmarks import dlib_shape
 from morphset.faces.models import model_path
 from morphset.faces.runtime import onnx_session
 from morphset.support import geometry
-from morphset.support.arrays import RGB, Array
+from morphset.support.arrays import RGB, Array, similar_pairs
 from morphset.support.errors import MorphsetError, require_extra, unknown
 
 BUILT_IN = ("dlib", "sface")
@@ -155,8 +155,7 @@ def embed_image(image: RGB, names: Iterable[str], detection: Detection | None = 
 def same_person_pairs(images: list[Embeddings]) -> Array:
     """n x 2 indices of images that both built-in matchers put in their genuine range: far stricter than a match."""
     dlib, sface = (np.array([image[name] for image in images]) for name in ("dlib", "sface"))
-    blocks = range(0, len(images), 512)
-    close = np.concatenate([np.argwhere(sface[i : i + 512] @ sface[i:].T > _SAME_PERSON["sface"]) + i for i in blocks])
+    close = similar_pairs(sface, _SAME_PERSON["sface"])
     return close[np.linalg.norm(dlib[close[:, 0]] - dlib[close[:, 1]], axis=1) < _SAME_PERSON["dlib"]]
 
 

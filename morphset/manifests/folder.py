@@ -118,6 +118,10 @@ class DatasetFolder:
     def by_id(self) -> dict[str, Record]:
         return {record.id: record for record in self.records}
 
+    @cached_property
+    def by_path(self) -> dict[str, Record]:
+        return {record.path: record for record in self.records}
+
     def file(self, record: Record) -> Path:
         return inside(self.root, record.path)
 

@@ -85,7 +85,7 @@ def _splits(dataset: DatasetFolder) -> Iterator[str]:
 
 
 def _protocols(dataset: DatasetFolder) -> Iterator[str]:
-    by_path = {record.path: record for record in dataset}
+    by_path = dataset.by_path
     probes = probes_by_subject(dataset.records)
     people: dict[str, dict[str, list[list[str]]]] = defaultdict(dict)
     for file in (name for name in dataset.info.files if name.startswith(f"{PROTOCOLS}/")):

@@ -1,10 +1,13 @@
 """A built dataset, whose images can be read or made again."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
 from morphset.faces.decode import read_image
 from morphset.manifests.folder import PRIVATE, DatasetFolder, read_json
+from morphset.manifests.lock import locked
 from morphset.manifests.records import Record
 from morphset.manifests.verify import problems_of
 from morphset.pipelines.making import Maker
@@ -51,3 +54,10 @@ class Dataset(DatasetFolder):
         if isinstance(record, str) and record not in self.by_id:
             raise MorphsetError(f"{self.root} has no record {record!r}")
         return self.by_id[record] if isinstance(record, str) else record
+
+
+@contextmanager
+def open_locked(root: Path) -> Iterator[Dataset]:
+    """A dataset to change. It is opened twice: so that only our own folders get a lock, then as it is once locked."""
+    with locked(Dataset.open(root).root):
+        yield Dataset.open(root)

@@ -11,10 +11,9 @@ from morphset.faces.decode import PhotoRejected, read_image
 from morphset.faces.face import Face
 from morphset.faces.matchers import embed_image, get_matcher
 from morphset.manifests.handouts import register
-from morphset.manifests.lock import locked
 from morphset.manifests.records import Record, Step
 from morphset.pipelines.compose import finish
-from morphset.pipelines.dataset import Dataset
+from morphset.pipelines.dataset import Dataset, open_locked
 from morphset.pipelines.imports import Imported, code_for, files_in, is_stored, store, take_in
 from morphset.postprocess.blend import Blend
 from morphset.postprocess.framing import Frame
@@ -40,8 +39,7 @@ def export_for_editing(dataset: Dataset, records: list[Record], target: Path) ->
 
 def import_edits(root: Path, edits: Sequence[Path], editor: str, report: Report = silent) -> Imported:
     editor, result, files = code_for("editor", editor), Imported(), list(files_in(edits))
-    with locked(Dataset.open(root).root):
-        dataset = Dataset.open(root)
+    with open_locked(root) as dataset:
         for done, file in enumerate(files, 1):
             try:
                 parent, pixels = _parent_of(dataset, file), read_image(file)

@@ -8,9 +8,8 @@ from pydantic import BaseModel
 from morphset.faces.decode import PhotoRejected
 from morphset.manifests.folder import SHEETS, read_json
 from morphset.manifests.handouts import register
-from morphset.manifests.lock import locked
 from morphset.manifests.records import Record, Step
-from morphset.pipelines.dataset import Dataset
+from morphset.pipelines.dataset import Dataset, open_locked
 from morphset.pipelines.imports import Imported, code_for, files_in, is_stored, store, take_in
 from morphset.pipelines.runner import chunks
 from morphset.printscan.layout import CODE_DIGITS, PAPERS, paper_name
@@ -62,8 +61,7 @@ def write_sheets(
 def import_scans(root: Path, scans: Sequence[Path], printer: str, scanner: str, report: Report = silent) -> Imported:
     devices = {"printer": code_for("printer", printer), "scanner": code_for("scanner", scanner)}
     result, files = Imported(), list(files_in(scans))
-    with locked(Dataset.open(root).root):
-        dataset = Dataset.open(root)
+    with open_locked(root) as dataset:
         if devices["printer"] in {r.printer for r in dataset if r.origin == "simulated"}:
             raise MorphsetError(
                 f"{printer!r} is a simulated profile in this dataset; give the real printer another name."

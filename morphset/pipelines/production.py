@@ -56,7 +56,7 @@ def produce(
         assert receipt, f"no worker left a receipt for {record.id}: do all workers see {root}?"
         if receipt.failure:
             detail = f"{record.method or 'gan'}: {receipt.failure}"
-            (subject, other, *_) = [*record.subjects, ""]
+            subject, other, *_ = [*record.subjects, ""]
             rejects.append(Reject(subject=subject, reason="image_failed", detail=detail, other=other))
         else:
             facts = {"geometry": receipt.geometry, "icao_failures": failures(receipt.geometry)}

@@ -6,11 +6,10 @@ from pathlib import Path
 from morphset.manifests.folder import IMPORTED, LATENTS, PRIVATE, SHEETS, read_json
 from morphset.manifests.handouts import Handout, read_handouts, write_handouts
 from morphset.manifests.ledger import Ledger, withdrawal_marks
-from morphset.manifests.lock import locked
 from morphset.manifests.records import Record, unpaired
 from morphset.manifests.subjects import Subject
 from morphset.manifests.tables import clean
-from morphset.pipelines.dataset import Dataset
+from morphset.pipelines.dataset import Dataset, open_locked
 from morphset.pipelines.paper import PrintedPage
 from morphset.pipelines.publish import Contents, mark_unfinished, publish, read_imported, write_ledger
 from morphset.support.errors import MorphsetError, some_of
@@ -51,8 +50,7 @@ def plan_withdrawal(dataset: Dataset, subject: str) -> Withdrawal:
 
 def withdraw(root: Path, subject: str) -> Withdrawal:
     """Nobody else changes split, and later builds in this folder leave the person out."""
-    with locked(Dataset.open(root).root):
-        dataset = Dataset.open(root)
+    with open_locked(root) as dataset:
         plan = plan_withdrawal(dataset, subject)
         gone, ledger = set(plan.ids), _without(dataset.ledger, plan)
         subjects = [person for person in dataset.subjects.values() if person.id not in gone]

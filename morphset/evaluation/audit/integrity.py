@@ -8,7 +8,7 @@ import numpy as np
 
 from morphset.evaluation.audit.material import Finding, Item, Material
 from morphset.faces.matchers import same_person_pairs
-from morphset.support.arrays import Array
+from morphset.support.arrays import Array, similar_pairs
 
 _NEAR_DUPLICATE = 0.97
 _OF_THE_SITTING = ("yaw", "pitch", "head_width", "head_length")
@@ -29,7 +29,7 @@ class Integrity:
 def examine(material: Material) -> tuple[Integrity, list[Finding]]:
     crossing = [f"{name} ({', '.join(sorted(splits))})" for name, splits in material.splits.items() if len(splits) > 1]
     placed = [item for item in material.items if item.split and (not item.record or item.record.medium == "digital")]
-    duplicates = _across(placed, lambda items: _similar(np.array([item.measured.fingerprint for item in items])))
+    duplicates = _across(placed, _near_duplicates)
     faces = [item for item in placed if item.kind != "morph" and {"dlib", "sface"} <= item.measured.embeddings.keys()]
     same = _across(faces, lambda items: same_person_pairs([item.measured.embeddings for item in items]))
     same = [(a, b) for a, b in same if not set(a.subjects) & set(b.subjects)]
@@ -82,11 +82,8 @@ def _across(items: list[Item], pairs_of: Callable[[list[Item]], Array]) -> list[
     return [(items[a], items[b]) for a, b in pairs_of(items).tolist() if a < b and items[a].split != items[b].split]
 
 
-def _similar(vectors: Array) -> Array:
-    blocks = range(0, len(vectors), 512)
-    return np.concatenate(
-        [np.argwhere(vectors[at : at + 512] @ vectors[at:].T > _NEAR_DUPLICATE) + at for at in blocks]
-    )
+def _near_duplicates(items: list[Item]) -> Array:
+    return similar_pairs(np.array([item.measured.fingerprint for item in items]), _NEAR_DUPLICATE)
 
 
 def _partners(items: list[Item]) -> Counter[str]:
