@@ -18,6 +18,12 @@ def private_cache(tmp_path_factory):
     os.environ.pop("PREFECT_API_URL", None)
 
 
+@pytest.fixture(autouse=True)
+def no_known_datasets(tmp_path_factory, monkeypatch):
+    """What one test builds or withdraws must not narrow another test's stream."""
+    monkeypatch.setenv("MORPHSET_STATE", str(tmp_path_factory.mktemp("state")))
+
+
 @pytest.fixture(scope="session")
 def dataset(tmp_path_factory):
     """All 16 synthetic people with made-up attributes, built once for all test processes. Copy it to change it."""

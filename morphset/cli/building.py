@@ -41,6 +41,7 @@ def build(
     """Build a dataset, or continue or update one."""
     started = time.monotonic()
     from morphset.pipelines import build as building
+    from morphset.pipelines.identity import changed_ids
 
     job = building.prepare(subjects, out, recipe, pairs, seed)
     for note in job.population.notes:
@@ -53,6 +54,8 @@ def build(
         say(f"A build would make {len(result.records):,} images, about {result.bytes / 1e6:,.0f} MB.")
         return
     _quality(result)
+    if changed := [f"{old} is now {new}" for old, new in changed_ids(job.ledger, result.ledger)]:
+        say(f"Splits, pairs and imports followed the photos to their new ids: {some_of(changed)}.")
     _left_out(result.rejects)
     if gone := len(job.population.subjects) - len(result.subjects):
         say(f"Withdrawn ({gone}): left out, though the table still lists them.")
@@ -120,15 +123,15 @@ def withdraw(
     from morphset.pipelines import withdrawal
     from morphset.pipelines.dataset import Dataset
 
-    plan = withdrawal.plan_withdrawal(Dataset.open(dataset), subject)
+    plan = withdrawal.plan_withdrawal(Dataset.open(dataset, to_finish=True), subject)
     kinds = Counter(record.kind.replace("_", " ") for record in plan.records)
     listed = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
     say(f"This removes {' and '.join(plan.ids)}{' (one person)' * (len(plan.ids) > 1)} from {dataset}:")
     say(f"  {len(plan.records)} images ({listed or 'none was made'}), with their embeddings and protocol rows")
     say(f"  {sum(record.origin == 'imported' for record in plan.records)} of them imported, which cannot be made again")
     say(f"  {len(plan.derived)} latents and cached faces")
-    for handout in plan.handouts:
-        say(handout.advice)
+    for advice in dict.fromkeys(handout.advice for handout in plan.handouts):
+        say(advice)
     if not yes:
         print("Remove them? [y/N] ", end="", flush=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):

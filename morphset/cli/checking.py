@@ -1,5 +1,6 @@
 """Commands that look at a dataset."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -17,25 +18,29 @@ def verify(
     key: Annotated[Path | None, typer.Option(metavar="FILE", help="Check a release's truth with its key.")] = None,
     truth: Annotated[Path | None, typer.Option(metavar="FILE", help="Check a truth that the host revealed.")] = None,
 ) -> None:
-    """Check hashes, references, splits and protocols."""
-    from morphset.manifests.folder import DatasetFolder
-    from morphset.manifests.handouts import read_handouts
+    """Check hashes, references, splits, protocols, imports and handouts."""
     from morphset.manifests.release import is_release, release_problems
-    from morphset.manifests.verify import problems_of
 
-    problems = (
-        release_problems(folder, key, truth)
-        if is_release(folder)
-        else problems_of(DatasetFolder.open(folder), not quick)
-    )
+    problems = release_problems(folder, key, truth) if is_release(folder) else _dataset_problems(folder, quick)
     for problem in problems[:_MOST_SHOWN]:
         say(problem)
-    for handout in read_handouts(folder):
-        if handout.reissue:
-            say(f"{handout.advice} (it shows someone who has withdrawn)")
     if problems:
-        raise MorphsetError(f"{folder} has {len(problems)} problem{'s' * (len(problems) > 1)}.")
+        count = "1 problem" if len(problems) == 1 else f"{len(problems)} problems"
+        raise MorphsetError(f"{folder} has {count}.")
     say(f"{folder} is sound.")
+
+
+def _dataset_problems(folder: Path, quick: bool) -> list[str]:
+    from morphset.manifests.handouts import read_journal
+    from morphset.pipelines.dataset import Dataset
+    from morphset.support.folders import is_open_to_others
+
+    dataset = Dataset.open(folder)
+    if os.name == "posix" and is_open_to_others(dataset.root):
+        say(f"Other users of this machine can read the faces and labels. To keep them private: chmod 700 {folder}")
+    for advice in dict.fromkeys(handout.advice for handout in read_journal(dataset) if handout.reissue):
+        say(f"{advice} (it shows someone who has withdrawn)")
+    return dataset.verify(read_images=not quick)
 
 
 def audit(
@@ -55,7 +60,7 @@ def audit(
     """Report demographics, attack strength by group, shortcuts and integrity."""
     from morphset.evaluation.audit.demographics import read_targets
     from morphset.evaluation.audit.run import Options, gather, run_audit
-    from morphset.support.files import write_atomic
+    from morphset.support.files import write_private
 
     refuse_overwriting([out, json_file, datasheet], [source])
     starts = age_bands.replace(",", " ").split()
@@ -66,7 +71,7 @@ def audit(
         outputs = run_audit(gather(source, morphs or [], report), options, report)
     for path, text in ((out, outputs.html), (json_file, outputs.json), (datasheet, outputs.datasheet)):
         if path:
-            write_atomic(path, text)
+            write_private(path, text)
     result = outputs.audit
     for finding in result.findings:
         say(f"- {finding.text} {finding.advice}")

@@ -15,7 +15,6 @@ from morphset.support.progress import Report
 DatasetArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A dataset folder.")]
 JsonOption = Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Also write the results as JSON.")]
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-_OF_A_DATASET = ("dataset.json", "ledger.json", "handouts.json", "release.json", "pairs.csv", "rejects.csv")
 
 
 def say(text: str = "") -> None:
@@ -61,13 +60,12 @@ def progress() -> Iterator[Report]:
 
 
 def refuse_overwriting(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
-    """Outputs replace earlier ones, but never an input or each other."""
+    """Outputs replace earlier ones, but never an input, each other, or anything that a dataset or release owns."""
+    from morphset.manifests.ownership import refuse_if_owned
+
     taken = {path.resolve() for path in inputs if path}
     for path in filter(None, outputs):
         if path.resolve() in taken or path.is_dir():
             raise MorphsetError(f"{path} is an input, a folder or another output; name a new file.")
-        if path.name in _OF_A_DATASET and (
-            path.with_name("dataset.json").exists() or path.with_name("release.json").exists()
-        ):
-            raise MorphsetError(f"{path} is part of a dataset or release; name a new file.")
+        refuse_if_owned(path)
         taken.add(path.resolve())

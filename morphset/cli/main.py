@@ -32,6 +32,7 @@ for command in (
     scoring.vulnerability,
     scoring.demorphing,
     sharing.export,
+    sharing.handouts,
     sharing.sheets,
     sharing.import_,
     building.withdraw,

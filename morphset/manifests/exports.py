@@ -1,21 +1,26 @@
-"""A dataset in the formats that other tools read. The test split's labels stay behind unless asked for."""
+"""A dataset in the formats that other tools read. The test split stays behind unless asked for."""
 
 import json
 import secrets
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from morphset.manifests.folder import DatasetFolder
-from morphset.manifests.handouts import register
+from morphset.manifests.handouts import handing_out
+from morphset.manifests.lock import reopened_locked
+from morphset.manifests.ownership import refuse_if_owned
 from morphset.manifests.protocols import is_headline, met_by
 from morphset.manifests.records import SPLITS, Record, probes_by_subject
+from morphset.manifests.sharing.handout import Handout
 from morphset.manifests.tables import to_csv
 from morphset.support.errors import MorphsetError, unknown
-from morphset.support.files import new_folder, sha256_file, write_atomic
+from morphset.support.files import sha256_file, write_atomic
 
+OPEN_SPLITS = ("train", "dev")
+"""What an export holds unless the test split is asked for."""
 _FIELDS = ("label", "medium", "method", "alpha", "retouch", "quality", "holder", "hidden")
 _MEDIA_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".jp2": "image/jp2"}
 _SPLIT_FOLDERS = {"train": "train", "dev": "validation", "test": "test"}
@@ -25,6 +30,7 @@ _SPLIT_FOLDERS = {"train": "train", "dev": "validation", "test": "test"}
 class _Export:
     dataset: DatasetFolder
     folder: Path
+    splits: list[str]
     documents: list[Record]
     """In the order of their names in the export."""
     probes: dict[str, list[Record]]
@@ -52,36 +58,62 @@ class _Export:
         return dict(zip(_FIELDS, (record.kind, record.medium, *values, *[*record.subjects, ""][:2]), strict=True))
 
 
-def export(dataset: DatasetFolder, target: Path, form: str, test_labels: bool = False, easy: bool = False) -> int:
-    """Returns the number of images. `easy` adds the unretouched and `average` morphs."""
+def export(
+    dataset: DatasetFolder,
+    target: Path,
+    form: str,
+    test_labels: bool = False,
+    easy: bool = False,
+    splits: Sequence[str] = (),
+) -> int:
+    """Returns the number of images. `easy` adds the unretouched and `average` morphs.
+
+    Without `splits` it holds train and dev, and with `test_labels` the test split too.
+    """
     form = form.strip().lower()
     if form not in FORMATS:
         raise MorphsetError(unknown("format", form, [*FORMATS, "editing"]))
-    documents = [
-        r
-        for r in dataset
-        if is_headline(r, dataset.info.easy_methods) or (easy and r.kind == "morph" and r.purpose == "detection")
-    ]
-    probes = probes_by_subject(dataset.records) if form in ("huggingface", "revelio") else {}
-    shown = [*documents, *(probe for some in probes.values() for probe in some)]
-    names = {}
-    for record in shown:  # an id can be worked out from the seed, so hidden labels need other names
-        stem = record.id if test_labels or record.split != "test" else secrets.token_hex(8)
-        kind = "probes" if record.kind == "probe" else "images"
-        names[record.id] = f"{_SPLIT_FOLDERS[record.split]}/{kind}/{stem}{Path(record.path).suffix}"
-    with new_folder(target) as folder:
-        for record in sorted(shown, key=lambda record: names[record.id]):
-            (folder / names[record.id]).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(dataset.file(record), folder / names[record.id])
+    chosen = chosen_splits(splits, SPLITS if test_labels else OPEN_SPLITS)
+    refuse_if_owned(target)
+    with reopened_locked(dataset) as dataset:
+        records = [record for record in dataset if record.split in chosen]
+        documents = [
+            record
+            for record in records
+            if is_headline(record, dataset.info.easy_methods)
+            or (easy and record.kind == "morph" and record.purpose == "detection")
+        ]
+        if not documents:
+            raise MorphsetError(f"Nobody is in {' or '.join(chosen)}; name another --split.")
+        probes = probes_by_subject(records) if form in ("huggingface", "revelio") else {}
+        shown = [*documents, *(probe for some in probes.values() for probe in some)]
+        names = {record.id: _path_in_export(record, test_labels) for record in shown}
         documents.sort(key=lambda record: names[record.id])
-        FORMATS[form](_Export(dataset, folder, documents, probes, names, test_labels))
-        register(dataset.root, "export", target, shown)
+        with handing_out(dataset, Handout.of("export", "open", target, shown)) as folder:
+            for record in sorted(shown, key=lambda record: names[record.id]):
+                (folder / names[record.id]).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(dataset.file(record), folder / names[record.id])
+            FORMATS[form](_Export(dataset, folder, chosen, documents, probes, names, test_labels))
     return len(shown)
+
+
+def chosen_splits(given: Sequence[str], default: Sequence[str]) -> list[str]:
+    names = [name.strip().lower() for name in given] or default
+    if absent := [name for name in names if name not in (*SPLITS, "all")]:
+        raise MorphsetError(unknown("split", absent[0], (*SPLITS, "all")))
+    return [split for split in SPLITS if split in names or "all" in names]
+
+
+def _path_in_export(record: Record, test_labels: bool) -> str:
+    # An id can be worked out from the seed, so hidden labels need other names.
+    stem = record.id if test_labels or record.split != "test" else secrets.token_hex(8)
+    kind = "probes" if record.kind == "probe" else "images"
+    return f"{_SPLIT_FOLDERS[record.split]}/{kind}/{stem}{Path(record.path).suffix}"
 
 
 def _huggingface(job: _Export) -> None:
     paired = all(job.probe_for(record) for record in job.documents)
-    for split in SPLITS:
+    for split in job.splits:
         rows = []
         for record in job.of_split(split):
             row = {"file_name": job.names[record.id].partition("/")[2]}
@@ -93,14 +125,14 @@ def _huggingface(job: _Export) -> None:
 
 
 def _smdd(job: _Export) -> None:
-    for split in SPLITS:
+    for split in job.splits:
         labels = {"bona_fide": "bonafide", "morph": "attack"}
         rows = [(job.names[r.id], labels[r.kind] if job.labelled(r) else "") for r in job.of_split(split)]
         write_atomic(job.folder / f"{split}.csv", to_csv([("image_path", "label"), *rows]))
 
 
 def _revelio(job: _Export) -> None:
-    for split in SPLITS:
+    for split in job.splits:
         known = job.test_labels or split != "test"
         lists: dict[str, list[str]] = {
             n: [] for n in (("bonafide", "criminal", "accomplice") if known else ("unlabelled",))

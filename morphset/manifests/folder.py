@@ -5,31 +5,49 @@ from collections.abc import Iterator
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from morphset.manifests.ledger import Ledger
+from morphset.manifests.ledger import Ledger, Withdrawn
 from morphset.manifests.records import Record, Reject, Threshold
 from morphset.manifests.subjects import Subject
 from morphset.manifests.tables import read_table
 from morphset.support.errors import MorphsetError
 from morphset.support.files import inside
 
-FORMAT = 1
+FORMAT = 2
 INFO, MANIFEST, SUBJECTS, LEDGER = "dataset.json", "manifest.jsonl", "subjects.jsonl", "ledger.json"
 PAIRS, REJECTS = "pairs.csv", "rejects.csv"
 IMAGES, IMPORTED, LATENTS, PROTOCOLS, SHEETS = "images", "imported", "latents", "protocols", "sheets"
 PRIVATE = ".morphset"
 """Caches, the lock, and paths of this machine. A dataset is whole without it."""
+DERIVED = f"{PRIVATE}/derived"
+"""Caches of features. A file's name holds the SHA-256 of every image that it was made from."""
+KEPT, HANDOUTS = "kept", "handouts.json"
+AUDIT_FILES = ("audit.html", "audit.json", "datasheet.md")
+OWNED = {
+    *(INFO, MANIFEST, SUBJECTS, LEDGER, PAIRS, REJECTS, HANDOUTS, *AUDIT_FILES),
+    *(IMAGES, IMPORTED, KEPT, LATENTS, PROTOCOLS, SHEETS, PRIVATE),
+}
+"""Everything at the top of a dataset's folder that is ours."""
 
 T = TypeVar("T")
+
+
+class Pending(BaseModel):
+    """A change that has begun, and that can be finished without the source photos."""
+
+    command: Literal["import", "withdraw"]
+    person: Withdrawn | None = None
 
 
 class Info(BaseModel):
     tool: str = "morphset"
     format: int = FORMAT
     complete: bool = False
+    pending: Pending | None = None
+    """Why it is not complete, unless a build was cut short."""
     seed: int
     recipe: dict[str, Any]
     thresholds: dict[str, Threshold] = {}
@@ -82,6 +100,15 @@ def read_info(root: Path) -> Info | None:
     return read_json(root / INFO, Info)
 
 
+def read_ledger(root: Path) -> Ledger:
+    """Empty before the first build. A withdrawal counts from the moment that it is recorded."""
+    info = read_info(root)
+    if info is None or not (info.files or (root / LEDGER).exists()):
+        return Ledger()
+    ledger = read_json(root / LEDGER, Ledger)
+    return ledger.without(info.pending.person) if info.pending and info.pending.person else ledger
+
+
 class DatasetFolder:
     """A built dataset. Iterating gives its records."""
 
@@ -89,12 +116,14 @@ class DatasetFolder:
         self.root, self.info = root, info
 
     @classmethod
-    def open(cls, path: str | PathLike[str]) -> Self:
+    def open(cls, path: str | PathLike[str], to_finish: bool = False) -> Self:
+        """With `to_finish`, a dataset in which a withdrawal or an import was cut short opens too."""
         root = Path(path).expanduser().absolute()
         if (info := read_info(root)) is None:
             raise MorphsetError(f"{path} is not a morphset dataset: it has no readable {INFO} of ours")
-        if not info.complete:
-            raise MorphsetError(f"Work on {path} was cut short; run `morphset build` on it, then repeat the command.")
+        if not info.complete and not (to_finish and info.pending):
+            command = info.pending.command if info.pending else "build"
+            raise MorphsetError(f"Work on {path} was cut short; run the same `morphset {command}` again to finish it.")
         return cls(root, info)
 
     @cached_property

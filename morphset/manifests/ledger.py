@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from morphset.manifests.records import Split, Threshold
+from morphset.manifests.records import Record, Split, Threshold
 from morphset.manifests.subjects import Subject
 from morphset.support.seeds import digest
 
@@ -15,6 +15,8 @@ class Member(BaseModel):
     """Its place in the order of joining its split, by which printers are dealt out evenly."""
     photos: list[str] = []
     """Hashes of all its photos so far, so that a new id for the same photo changes nothing."""
+    face: dict[str, str] = {}
+    """Embeddings of its enrolment photo, by which it is known again under another id or in another file."""
 
 
 class Pair(BaseModel):
@@ -33,6 +35,21 @@ class Pair(BaseModel):
         return self.a, self.b
 
 
+class Withdrawn(BaseModel):
+    """A person who withdraws."""
+
+    ids: list[str]
+    photos: list[str]
+
+    def is_in(self, record: Record) -> bool:
+        """By photo, since a stored record may be from before the ids changed."""
+        return not set(record.sources).isdisjoint(self.photos)
+
+    @property
+    def marks(self) -> list[str]:
+        return [*(digest("subject", name) for name in self.ids), *(digest("photo", photo) for photo in self.photos)]
+
+
 class Ledger(BaseModel):
     members: dict[str, Member] = {}
     pairs: list[Pair] = []
@@ -47,11 +64,15 @@ class Ledger(BaseModel):
     """Digests of the ids and of the photo hashes of people who withdrew."""
 
     def has_withdrawn(self, subject: Subject) -> bool:
-        """Under this id, or under another with the same enrolment photo."""
-        enrolled = (photo.sha256 for photo in subject.with_role("enrolment"))
-        return bool(self.withdrawn) and (
-            digest("subject", subject.id) in self.withdrawn or any(map(self.shows_withdrawn, enrolled))
-        )
+        """Under another id with the same enrolment photo, or under this id, unless it has passed to a member."""
+        if not self.withdrawn:
+            return False
+        enrolled = {photo.sha256 for photo in subject.with_role("enrolment")}
+        if any(self.shows_withdrawn(photo) for photo in enrolled):
+            return True
+        if subject.id in self.members or digest("subject", subject.id) not in self.withdrawn:
+            return False
+        return all(enrolled.isdisjoint(member.photos) for member in self.members.values())
 
     def shows_withdrawn(self, photo: str) -> bool:
         return bool(self.withdrawn) and digest("photo", photo) in self.withdrawn
@@ -63,11 +84,40 @@ class Ledger(BaseModel):
             ids |= more
         return sorted(ids)
 
+    def unpaired(self, usable: set[str]) -> list[str]:
+        """Those among the usable people who have no usable partner."""
+        pairs = [pair for pair in self.pairs if pair.purpose == "detection" and usable.issuperset(pair.subjects)]
+        return sorted(usable - {name for pair in pairs for name in pair.subjects})
+
+    def renamed(self, new_ids: dict[str, str]) -> "Ledger":
+        def now(name: str) -> str:
+            return new_ids.get(name, name)
+
+        changes = {
+            "members": {now(name): member for name, member in self.members.items()},
+            "pairs": [pair.model_copy(update={"a": now(pair.a), "b": now(pair.b)}) for pair in self.pairs],
+            "twins": sorted(sorted(map(now, group)) for group in self.twins),
+            "crossings": [sorted(map(now, group)) for group in self.crossings],
+        }
+        return self.model_copy(update=changes)
+
+    def without(self, person: Withdrawn) -> "Ledger":
+        gone = set(person.ids)
+        members = {
+            name: member.model_copy(update={"photos": sorted(set(member.photos).difference(person.photos))})
+            for name, member in self.members.items()
+            if name not in gone
+        }
+        changes = {
+            "members": members,
+            "pairs": [pair for pair in self.pairs if gone.isdisjoint(pair.subjects)],
+            "twins": [group for group in self.twins if gone.isdisjoint(group)],
+            "crossings": [group for group in self.crossings if gone.isdisjoint(group)],
+            "withdrawn": sorted({*self.withdrawn, *person.marks}),
+        }
+        return self.model_copy(update=changes)
+
 
 def first_ids(twins: list[list[str]]) -> dict[str, str]:
     """For each id of a person who has several, the first of them."""
     return {name: group[0] for group in twins for name in group}
-
-
-def withdrawal_marks(subject: str, photos: list[str]) -> list[str]:
-    return [digest("subject", subject), *(digest("photo", sha256) for sha256 in photos)]

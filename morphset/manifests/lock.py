@@ -3,17 +3,20 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
-from morphset.manifests.folder import PRIVATE
+from morphset.manifests.folder import PRIVATE, DatasetFolder
 from morphset.support.errors import MorphsetError
+
+D = TypeVar("D", bound=DatasetFolder)
 
 
 @contextmanager
 def locked(root: Path) -> Iterator[None]:
     """The system drops the lock when its process ends, however it ends."""
-    (root / PRIVATE).mkdir(parents=True, exist_ok=True)
+    (root / PRIVATE).mkdir(mode=0o700, parents=True, exist_ok=True)
     lock = FileLock(root / PRIVATE / "lock")
     try:
         lock.acquire(timeout=0)
@@ -23,3 +26,10 @@ def locked(root: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+@contextmanager
+def reopened_locked(dataset: D, to_finish: bool = False) -> Iterator[D]:
+    """The dataset as it is once it is locked: another command may have changed it since it was opened."""
+    with locked(dataset.root):
+        yield type(dataset).open(dataset.root, to_finish)

@@ -38,6 +38,8 @@ class Record(Stored):
     sources: list[str]
     """SHA-256 of each subject's photo."""
     parent: str | None = None
+    parent_sha256: str | None = None
+    """Of an import: the file that was printed or exported."""
     origin: Literal["simulated", "imported"] = "simulated"
     printer: str | None = None
     """The simulated profile, or the real printer's name."""

@@ -5,15 +5,16 @@ from pathlib import Path
 import pyrage
 from pydantic import BaseModel
 
-from morphset.manifests.folder import FORMAT, check_format, read_json
+from morphset.manifests.folder import check_format, read_json
 from morphset.manifests.protocols import Task
 from morphset.manifests.records import Record
 from morphset.manifests.subjects import Subject
-from morphset.manifests.verify import file_problems
 from morphset.support.errors import MorphsetError
-from morphset.support.files import read_text, sha256_bytes
+from morphset.support.files import file_problems, read_text, sha256_bytes
 
+FORMAT = 1
 RELEASE, TRUTH = "release.json", "truth.age"
+_KEY_START = "AGE-SECRET-KEY-"
 
 
 class Release(BaseModel):
@@ -43,10 +44,14 @@ def read_release(root: Path) -> Release:
     return read_json(root / RELEASE, Release)
 
 
+def is_key(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size < 4096 and _KEY_START.encode() in path.read_bytes()
+
+
 def read_key(path: Path, tighten: bool = False) -> pyrage.x25519.Identity:
     lines = [line.strip() for line in read_text(path, 1 << 20).splitlines()]
     try:
-        identity = pyrage.x25519.Identity.from_str(next((x for x in lines if x.startswith("AGE-SECRET-KEY-")), ""))
+        identity = pyrage.x25519.Identity.from_str(next((x for x in lines if x.startswith(_KEY_START)), ""))
     except pyrage.IdentityError as error:
         raise MorphsetError(f"{path} is not an age secret key") from error
     if tighten and path.stat().st_mode & 0o077:

@@ -5,23 +5,34 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from morphset.manifests import demorphing, verification
+from morphset.manifests.custody import custody_problems, identity_problems
 from morphset.manifests.folder import PROTOCOLS, DatasetFolder
 from morphset.manifests.protocols import TIERS, attempt_tier, is_headline, met_by, slug
 from morphset.manifests.records import Record, probes_by_subject
+from morphset.manifests.sharing.traces import journal_problems
 from morphset.manifests.tables import read_table
 from morphset.support.errors import MorphsetError
-from morphset.support.files import inside, sha256_file
+from morphset.support.files import file_problems, inside, sha256_file
 
 
 def problems_of(dataset: DatasetFolder, read_images: bool = True) -> list[str]:
     """One line for each fault. Without `read_images`, image files need only exist."""
-    checks = [
+    return content_problems(dataset, read_images) + _collected(custody_problems(dataset), journal_problems(dataset))
+
+
+def content_problems(dataset: DatasetFolder, read_images: bool = True) -> list[str]:
+    """The faults that would pass into a release."""
+    return _collected(
         file_problems(dataset.root, dataset.info.files),
         _images(dataset, read_images),
         _references(dataset),
         _splits(dataset),
+        identity_problems(dataset),
         _protocols(dataset),
-    ]
+    )
+
+
+def _collected(*checks: Iterator[str]) -> list[str]:
     found: list[str] = []
     for check in checks:
         try:
@@ -29,15 +40,6 @@ def problems_of(dataset: DatasetFolder, read_images: bool = True) -> list[str]:
         except MorphsetError as error:
             found.append(str(error))
     return list(dict.fromkeys(found))
-
-
-def file_problems(root: Path, hashes: dict[str, str]) -> Iterator[str]:
-    for name, sha256 in hashes.items():
-        path = inside(root, name)
-        if not path.is_file():
-            yield f"{name} is missing"
-        elif sha256_file(path) != sha256:
-            yield f"{name} has changed: its SHA-256 differs"
 
 
 def _images(dataset: DatasetFolder, read: bool) -> Iterator[str]:

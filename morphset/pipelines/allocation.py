@@ -13,6 +13,7 @@ from morphset.manifests.records import SAME_PERSON, Split, unpaired
 from morphset.manifests.splits import deal
 from morphset.manifests.subjects import Subject
 from morphset.pipelines.calibration import calibrate
+from morphset.pipelines.identity import packed_face
 from morphset.pipelines.intake import Admitted, source_of
 from morphset.pipelines.pairing import Couple, Matchmaker
 from morphset.pipelines.recipe import Recipe
@@ -35,6 +36,7 @@ def allocate(admitted: Admitted, recipe: Recipe, before: Ledger, given: list[Cou
     newcomers = {subject.id for subject in admitted.subjects} - ledger.members.keys()
     first = step.given_pairs(given or []) if ledger.pairs_given else step.first_partners(maker, newcomers)
     step.deal_newcomers(newcomers)
+    step.note_photos()
     step.add(first)
     if not ledger.pairs_given and (newcomers or recipe.pairing.partners != before.partners):
         step.further_partners(maker)
@@ -150,9 +152,17 @@ class _Allocation:
                 for subject in (subject for subject in group if subject.id in newcomers):
                     members[subject.id] = Member(split=split, turn=turns.get(split, 0))
                     turns[split] = turns.get(split, 0) + 1
-        for subject in subjects:
-            members[subject.id].photos = sorted({*members[subject.id].photos, *(p.sha256 for p in subject.photos)})
         self.ledger.members = dict(sorted(members.items()))
+
+    def note_photos(self) -> None:
+        """A photo belongs to whoever the table gives it to now. Members keep those that have left the table."""
+        listed = {photo.sha256 for subject in self.admitted.subjects for photo in subject.photos}
+        for member in self.ledger.members.values():
+            member.photos = [photo for photo in member.photos if photo not in listed]
+        for subject in self.admitted.subjects:
+            member = self.ledger.members[subject.id]
+            member.photos = sorted({*member.photos, *(photo.sha256 for photo in subject.photos)})
+            member.face = packed_face(self.admitted.embeddings[source_of(subject).sha256])
 
     def further_partners(self, maker: Matchmaker) -> None:
         splits: dict[str, str] = {name: member.split for name, member in self.ledger.members.items()}
@@ -198,10 +208,7 @@ class _Allocation:
 
     def list_unpaired(self) -> None:
         usable = {subject.id for subject in self.admitted.subjects}
-        paired = {
-            name for p in self.ledger.pairs if p.purpose == "detection" and usable >= {p.a, p.b} for name in p.subjects
-        }
-        self.admitted.rejects += map(unpaired, sorted(usable - paired))
+        self.admitted.rejects += [unpaired(name) for name in self.ledger.unpaired(usable)]
         for group in self.ledger.twins:
             for name in (name for name in group[1:] if name in usable):
                 self.admitted.reject(

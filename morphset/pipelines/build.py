@@ -11,13 +11,14 @@ from typing import Any
 from morphset.faces.matchers import get_matcher
 from morphset.faces.models import CORE, model_path
 from morphset.faces.store import FaceStore
-from morphset.manifests.folder import LEDGER, read_info, read_json
-from morphset.manifests.ledger import Ledger
+from morphset.manifests.folder import read_info, read_ledger
 from morphset.manifests.lock import locked
+from morphset.manifests.ownership import refuse_if_owned
 from morphset.manifests.records import Record, Reject
 from morphset.manifests.subjects import read_subjects, require_files
-from morphset.pipelines.chain import Job, describe, make_plan, models_of, run_chain
+from morphset.pipelines.chain import Job, describe, imports_to_keep, make_plan, run_chain
 from morphset.pipelines.dataset import Dataset
+from morphset.pipelines.environment import models_of
 from morphset.pipelines.flows.launch import launch
 from morphset.pipelines.making import face_store
 from morphset.pipelines.pairing import read_pairs
@@ -26,6 +27,7 @@ from morphset.pipelines.recipe import Recipe
 from morphset.pipelines.workers import Pool, all_cores
 from morphset.support.errors import MorphsetError, require_extra
 from morphset.support.files import visible_files
+from morphset.support.folders import make_private
 from morphset.support.progress import Report, silent
 
 Location = str | PathLike[str]
@@ -51,10 +53,12 @@ def run(job: Job, workers: int | None, scheduler: str | None, report: Report) ->
     count = _worker_count(workers)
     if scheduler:
         require_extra("dask", "--scheduler", "prefect_dask")
-    for name in models_of(job.recipe):
+    for name in models_of(job.recipe.methods):
         model_path(name)
+    if not read_info(job.root):
+        make_private(job.root)
     with locked(job.root):
-        job = replace(job, ledger=_ledger_of(job.root))
+        job = replace(job, ledger=read_ledger(job.root))
         if not job.ledger.members:  # claims the folder, and keeps the recipe for a run that continues this one
             write_info(job.root, describe(job.recipe, job.ledger))
         if not _finishes_without_work(job):
@@ -112,9 +116,10 @@ def prepare(
     info = read_info(root)
     if not info and root.exists() and (not root.is_dir() or any(visible_files(root))):
         raise MorphsetError(f"{out} already exists and is not a morphset dataset; choose a new or empty folder.")
+    refuse_if_owned(root)
     if source.is_dir() and root.resolve().is_relative_to(source.resolve()):
         raise MorphsetError(f"{out} lies inside {subjects}, where its images would be taken for photos.")
-    ledger, before = _ledger_of(root), info and Recipe.load(info.recipe)
+    ledger, before = read_ledger(root), info and Recipe.load(info.recipe)
     chosen = Recipe.load(recipe) if recipe is not None else before or Recipe()
     if seed is None and before and "seed" not in chosen.model_fields_set:
         seed = before.seed
@@ -122,7 +127,8 @@ def prepare(
     chosen = _with_standard_matchers(chosen)
     if before and ledger.members:
         _refuse_frozen_changes(before, chosen, root)
-    models_of(chosen)  # builds each morpher, which checks for its extra
+    models_of(chosen.methods)  # builds each morpher, which checks for its extra
+    imports_to_keep(root, ledger)
     population = read_subjects(source)
     require_files(replace(population, subjects=[s for s in population.subjects if not ledger.has_withdrawn(s)]), source)
     given = read_pairs(Path(pairs), population.subjects, ledger) if pairs is not None else None
@@ -136,11 +142,6 @@ def _with_standard_matchers(recipe: Recipe) -> Recipe:
     for section in ("pairing", "labelling"):
         values[section]["matchers"] = [get_matcher(name).name for name in values[section]["matchers"]]
     return Recipe.load(values)
-
-
-def _ledger_of(root: Path) -> Ledger:
-    info = read_info(root)
-    return read_json(root / LEDGER, Ledger) if (root / LEDGER).exists() or (info and info.files) else Ledger()
 
 
 def _refuse_frozen_changes(before: Recipe, now: Recipe, root: Path) -> None:

@@ -3,34 +3,42 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from importlib.metadata import PackageNotFoundError, version
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from morphset import __version__
-from morphset.faces.models import CORE, MODELS
+from morphset.evaluation.measurements import measure_image
+from morphset.faces.decode import read_bytes
+from morphset.faces.matchers import BUILT_IN, Embeddings
 from morphset.faces.store import FaceStore
-from morphset.manifests.folder import Info
+from morphset.manifests.folder import MANIFEST, DatasetFolder, Info, read_info, read_ledger, read_lines
+from morphset.manifests.handouts import settle_journal
+from morphset.manifests.imported import read_imported, require_imported_files
 from morphset.manifests.ledger import Ledger
+from morphset.manifests.owners import Owners
 from morphset.manifests.records import UNPAIRED, Record
 from morphset.manifests.subjects import Population
 from morphset.morphers.registry import get_morpher
 from morphset.pipelines.allocation import allocate
 from morphset.pipelines.dataset import SOURCE
+from morphset.pipelines.environment import drop_stale_caches, library_versions, model_hashes
+from morphset.pipelines.erasure import erase
+from morphset.pipelines.identity import FaceLookup, follow_photos
 from morphset.pipelines.intake import Admitted, admit
+from morphset.pipelines.known_datasets import remember
 from morphset.pipelines.labelling import label
 from morphset.pipelines.making import face_store
 from morphset.pipelines.pairing import Couple
 from morphset.pipelines.plan import Planner, in_order
 from morphset.pipelines.production import measure, produce
-from morphset.pipelines.publish import Contents, mark_unfinished, publish, read_imported, write_ledger
+from morphset.pipelines.publish import Contents, mark_unfinished, publish, write_ledger
 from morphset.pipelines.recipe import Recipe
 from morphset.pipelines.runner import Runner
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.files import write_atomic
+from morphset.support.folders import make_private
 from morphset.support.progress import Report
-
-_LIBRARIES = ("dlib-bin", "mediapipe", "numba", "numpy", "onnxruntime", "opencv-contrib-python", "pillow", "scipy")
 
 
 @dataclass(frozen=True)
@@ -51,12 +59,44 @@ class Plan:
 
 def make_plan(job: Job, store: FaceStore, runner: Runner, report: Report) -> Plan:
     admitted = admit(job.population, job.recipe, job.ledger, store, runner, report)
-    ledger = allocate(admitted, job.recipe, job.ledger, job.pairs)
+    ledger = follow_photos(admitted, job.ledger, _stored_faces(job.root))
+    ledger = allocate(admitted, job.recipe, ledger, job.pairs)
     return Plan(admitted, ledger, Planner(job.recipe, ledger).records(admitted.subjects, admitted.templates))
+
+
+def _stored_faces(root: Path) -> FaceLookup:
+    @cache
+    def portraits() -> dict[str, Record]:
+        records = read_lines(root / MANIFEST, Record) if (root / MANIFEST).exists() else []
+        there = [record for record in records if record.kind == "bona_fide" and (root / record.path).exists()]
+        return {record.subjects[0]: record for record in reversed(there)}
+
+    def face_of(name: str) -> Embeddings | None:
+        if name not in portraits():
+            return None
+        return measure_image(read_bytes(root / portraits()[name].path), BUILT_IN).embeddings or None
+
+    return face_of
+
+
+def take_over(root: Path) -> None:
+    """Before a build changes a folder: migrate its journal, and erase whoever has been recorded as withdrawn."""
+    info = read_info(root)
+    if info is None or info.format == 1:
+        make_private(root)
+    if info and (root / MANIFEST).exists():
+        dataset = DatasetFolder(root, info)
+        settle_journal(dataset)
+        if info.pending and info.pending.person:
+            erase(dataset, info.pending.person)
+            mark_unfinished(root, info)
+    remember(root, read_ledger(root))
+    drop_stale_caches(root)
 
 
 def run_chain(job: Job, runner: Runner, report: Report) -> None:
     root, recipe = job.root, job.recipe
+    take_over(root)
     plan = make_plan(job, face_store(root), runner, report)
     admitted, ledger = plan.admitted, plan.ledger
     if not job.ledger.members and not ledger.pairs:
@@ -68,46 +108,39 @@ def run_chain(job: Job, runner: Runner, report: Report) -> None:
         write_ledger(root, ledger)
         return ending
 
-    imported = read_imported(root)
+    owners = Owners(ledger, plan.records)
+    imported = [owners.up_to_date(record) for record in imports_to_keep(root, ledger)]
     photos = {p.sha256: job.population.locate(p) for subject in admitted.subjects for p in subject.photos}
     planned = plan.records + Planner(recipe, ledger).prints_of_edits(imported)
     made, failed = produce(root, planned, photos, recipe.labelling.matchers, changing, report)
     measure(root, made + imported, recipe.labelling.matchers, changing, report)
     info, usable = describe(recipe, ledger, imported), {subject.id for subject in admitted.subjects}
     subjects = [replace(s, split=ledger.members[s.id].split if s.id in usable else None) for s in admitted.everyone]
+    owners = Owners(ledger, made + imported)
+    imported = [owners.up_to_date(record) for record in imported]
     records = label(root, in_order(made + imported), info.thresholds)
     write_atomic(root / SOURCE, json.dumps(str(job.population.root)))
     face_store(root).keep_only({photo.sha256 for subject in subjects for photo in subject.photos})
     publish(root, Contents(info, ledger, subjects, records, admitted.rejects + failed))
 
 
-def methods_of(recipe: Recipe) -> list[str]:
-    return [*recipe.morphing.methods, *["gan"] * recipe.morphing.gan_control]
-
-
-def models_of(recipe: Recipe) -> list[str]:
-    return list(dict.fromkeys([*CORE, *(name for method in methods_of(recipe) for name in get_morpher(method).models)]))
+def imports_to_keep(root: Path, ledger: Ledger) -> list[Record]:
+    """Every import but those of people who have withdrawn, which the manifest may still list."""
+    imports = [r for r in read_imported(root) if not any(ledger.shows_withdrawn(photo) for photo in r.sources)]
+    require_imported_files(root, imports)
+    return imports
 
 
 def describe(recipe: Recipe, ledger: Ledger, imported: Sequence[Record] = ()) -> Info:
-    models = models_of(recipe)
-    optional = ["torch"] * (len(models) > len(CORE)) + ["deepface"] * any(":" in name for name in recipe.matchers)
     methods = {*recipe.morphing.methods, *(r.method for r in imported if r.method == "average")}
     return Info(
         seed=recipe.seed,
         recipe=recipe.model_dump(mode="json"),
         thresholds={name: ledger.thresholds[name] for name in recipe.labelling.matchers if name in ledger.thresholds},
         easy_methods=sorted(method for method in methods if get_morpher(method).easy),
-        models={MODELS[name].file: MODELS[name].sha256 for name in models},
-        versions={"morphset": __version__, **{name: _version(name) for name in [*_LIBRARIES, *optional]}},
+        models=model_hashes(recipe.methods),
+        versions={"morphset": __version__, **library_versions(recipe.methods, recipe.matchers)},
     )
-
-
-def _version(package: str) -> str:
-    try:
-        return version(package)
-    except PackageNotFoundError:  # another distribution provides the module
-        return "unknown"
 
 
 def _nobody_paired(admitted: Admitted, ledger: Ledger) -> str:

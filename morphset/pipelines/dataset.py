@@ -1,19 +1,18 @@
 """A built dataset, whose images can be read or made again."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
 from morphset.faces.decode import read_image
 from morphset.manifests.folder import PRIVATE, DatasetFolder, read_json
-from morphset.manifests.lock import locked
 from morphset.manifests.records import Record
 from morphset.manifests.verify import problems_of
+from morphset.pipelines.environment import library_versions
 from morphset.pipelines.making import Maker
 from morphset.pipelines.recipe import Recipe
 from morphset.support.arrays import RGB
 from morphset.support.errors import MorphsetError
+from morphset.support.files import sha256_bytes
 from morphset.support.paths import find_file
 
 SOURCE = f"{PRIVATE}/source.json"
@@ -29,7 +28,23 @@ class Dataset(DatasetFolder):
 
     def verify(self, read_images: bool = True) -> list[str]:
         """One line for each fault; none if the dataset is sound."""
-        return problems_of(self, read_images)
+        problems = problems_of(self, read_images)
+        if read_images and not problems and self.info.format == 1:
+            problems += self._made_with_other_versions()
+        return problems
+
+    def _made_with_other_versions(self) -> list[str]:
+        """A rebuild in format 1 recorded new library versions beside old images. Making a few again shows that."""
+        recorded = self.info.versions
+        if any(recorded.get(name) != version for name, version in library_versions([]).items()):
+            return []
+        simulated = [r for r in self if r.origin == "simulated" and not r.steered_by and not r.step("edit")]
+        sample = {(record.kind, record.medium): record for record in simulated}.values()
+        try:
+            differing = [record for record in sample if sha256_bytes(self.remake(record)) != record.sha256]
+        except MorphsetError:  # the source photos are elsewhere
+            return []
+        return [f"record {r.id} was not made with the recorded library versions; build again" for r in differing]
 
     def remake(self, record: Record | str, photos: str | PathLike[str] | None = None) -> bytes:
         """A simulated image's file, from its record and the source photos.
@@ -54,10 +69,3 @@ class Dataset(DatasetFolder):
         if isinstance(record, str) and record not in self.by_id:
             raise MorphsetError(f"{self.root} has no record {record!r}")
         return self.by_id[record] if isinstance(record, str) else record
-
-
-@contextmanager
-def open_locked(root: Path) -> Iterator[Dataset]:
-    """A dataset to change. It is opened twice: so that only our own folders get a lock, then as it is once locked."""
-    with locked(Dataset.open(root).root):
-        yield Dataset.open(root)

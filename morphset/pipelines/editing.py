@@ -7,19 +7,28 @@ from pathlib import Path
 
 import numpy as np
 
-from morphset.faces.decode import PhotoRejected, read_image
+from morphset.faces.decode import PhotoRejected, read_bytes, read_image
 from morphset.faces.face import Face
 from morphset.faces.matchers import embed_image, get_matcher
-from morphset.manifests.handouts import register
+from morphset.manifests.folder import IMPORTED
+from morphset.manifests.handouts import handing_out
+from morphset.manifests.kept import keep, read_kept
+from morphset.manifests.lock import reopened_locked
+from morphset.manifests.ownership import refuse_if_owned
 from morphset.manifests.records import Record, Step
+from morphset.manifests.sharing.handout import Handout
 from morphset.pipelines.compose import finish
-from morphset.pipelines.dataset import Dataset, open_locked
-from morphset.pipelines.imports import Imported, code_for, files_in, is_stored, store, take_in
+from morphset.pipelines.dataset import Dataset
+from morphset.pipelines.importing import importing
+from morphset.pipelines.imports import Imported, code_for, files_in, store
+from morphset.pipelines.selection import require_current
 from morphset.postprocess.blend import Blend
+from morphset.postprocess.encoding import encode
 from morphset.postprocess.framing import Frame
 from morphset.support import geometry
 from morphset.support.arrays import RGB
-from morphset.support.files import new_folder, sha256_bytes
+from morphset.support.errors import MorphsetError
+from morphset.support.files import sha256_bytes
 from morphset.support.progress import Report, silent
 from morphset.support.seeds import digest
 
@@ -30,39 +39,55 @@ _SAME_MORPH = 0.6
 def export_for_editing(dataset: Dataset, records: list[Record], target: Path) -> int:
     """Morphs as PNG files named by id. An edited file must keep the id somewhere in its name."""
     morphs = [record for record in records if record.kind == "morph"]
-    with new_folder(target) as folder:
-        for record in morphs:
-            shutil.copyfile(dataset.file(record), folder / f"{record.id}.png")
-        register(dataset.root, "export", target, morphs)
+    if not morphs:
+        raise MorphsetError("No morph of the dataset fits this choice.")
+    refuse_if_owned(target)
+    with reopened_locked(dataset) as dataset:
+        require_current(dataset, morphs)
+        with handing_out(dataset, Handout.of("export", "work", target, morphs)) as folder:
+            keep(dataset, morphs)
+            for record in morphs:
+                shutil.copyfile(dataset.file(record), folder / f"{record.id}.png")
     return len(morphs)
 
 
 def import_edits(root: Path, edits: Sequence[Path], editor: str, report: Report = silent) -> Imported:
-    editor, result, files = code_for("editor", editor), Imported(), list(files_in(edits))
-    with open_locked(root) as dataset:
+    editor = code_for("editor", editor)
+    files = list(files_in(edits))
+    result = Imported()
+    with importing(root, report) as dataset:
+        # An edit belongs to the pixels that were exported, which a rebuild may have replaced since.
+        records = [*read_kept(dataset.root), *dataset]
+        morphs = {record.id: record for record in records if record.kind == "morph" and record.medium == "digital"}
         for done, file in enumerate(files, 1):
             try:
-                parent, pixels = _parent_of(dataset, file), read_image(file)
-                if is_stored(dataset, name := digest(parent.id, editor, sha256_bytes(pixels.tobytes()))[:16]):
+                if _import_edit(dataset, file, _parent_of(file, morphs), editor):
+                    result.added += 1
+                else:
                     result.already_there += 1
-                    continue
-                step = Step(name="edit", params={"editor": editor})
-                store(
-                    dataset, name, parent, _framed(pixels, dataset.image(parent)), step, retouch="manual", editor=editor
-                )
-                result.added += 1
             except PhotoRejected as error:
                 result.skipped.append(f"{file}: {error.detail}")
-            finally:
-                report("Reading edits", done, len(files))
-        take_in(dataset, report)
+            report("Reading edits", done, len(files))
     return result
 
 
-def _parent_of(dataset: Dataset, file: Path) -> Record:
+def _import_edit(dataset: Dataset, file: Path, parent: Record, editor: str) -> bool:
+    """False if it was there already."""
+    pixels = read_image(file)
+    if encode(pixels) == read_bytes(file):  # no editor saves a file exactly as we do
+        raise PhotoRejected("not_edited", "it has not been edited")
+    name = digest(parent.id, editor, sha256_bytes(pixels.tobytes()))[:16]
+    if all((dataset.root / IMPORTED / f"{name}{suffix}").exists() for suffix in (".json", ".png")):
+        return False
+    step = Step(name="edit", params={"editor": editor})
+    store(dataset, name, parent, _framed(pixels, dataset.image(parent)), step, retouch="manual", editor=editor)
+    return True
+
+
+def _parent_of(file: Path, morphs: dict[str, Record]) -> Record:
     for name in re.findall(r"(?=([0-9a-f]{16}))", file.stem.lower()):
-        if (record := dataset.by_id.get(name)) and record.kind == "morph" and record.medium == "digital":
-            return record
+        if name in morphs:
+            return morphs[name]
     raise PhotoRejected("no_parent", "its name holds no id of a digital morph in this dataset")
 
 

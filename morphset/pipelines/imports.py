@@ -6,14 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from morphset.manifests.folder import IMPORTED
+from morphset.manifests.folder import IMPORTED, Pending
+from morphset.manifests.imported import listing_of, read_imported, require_imported_files
+from morphset.manifests.owners import Owners
 from morphset.manifests.records import Record, Step
 from morphset.pipelines.dataset import Dataset
 from morphset.pipelines.labelling import label
 from morphset.pipelines.making import Picture
 from morphset.pipelines.plan import Planner, in_order
 from morphset.pipelines.production import measure, produce
-from morphset.pipelines.publish import Contents, publish, read_imported
+from morphset.pipelines.publish import Contents, publish
 from morphset.pipelines.runner import in_process
 from morphset.postprocess.encoding import encode
 from morphset.postprocess.framing import failures
@@ -40,25 +42,26 @@ def code_for(what: str, given: str) -> str:
 
 
 def files_in(paths: Sequence[Path]) -> Iterator[Path]:
+    wanted = {*IMAGE_SUFFIXES, ".pdf"}
     for path in paths:
         if not path.exists():
             raise MorphsetError(f"There is no file or folder {path}")
-        wanted = {*IMAGE_SUFFIXES, ".pdf"}
-        yield from ([path] if path.is_file() else (f for f in visible_files(path) if f.suffix.lower() in wanted))
+        if path.is_file():
+            yield path
+        else:
+            yield from (file for file in visible_files(path) if file.suffix.lower() in wanted)
 
 
-def is_stored(dataset: Dataset, name: str) -> bool:
-    return (dataset.root / IMPORTED / f"{name}.json").exists()
-
-
-def store(dataset: Dataset, name: str, parent: Record, pixels: RGB, step: Step, **facts: Any) -> None:
-    """Keep an image with its record. The record is written last, so it never names a missing file."""
-    geometry, data = Picture.found_in(pixels).geometry, encode(pixels)
+def store(dataset: Dataset, name: str, parent: Record, pixels: RGB, step: Step, **facts: Any) -> Record:
+    """Keep an image with its record. The record is written first, so that a withdrawal can trace every image."""
+    geometry = Picture.found_in(pixels).geometry
+    data = encode(pixels)
     record = parent.but(
         id=name,
         path=f"{IMPORTED}/{name}.png",
         sha256=sha256_bytes(data),
         parent=parent.id,
+        parent_sha256=parent.sha256,
         origin="imported",
         steps=[*parent.steps[:-1], step, Step(name="encode", params={"format": "png"})],
         geometry=geometry,
@@ -66,19 +69,28 @@ def store(dataset: Dataset, name: str, parent: Record, pixels: RGB, step: Step, 
         scores={},
         **facts,
     )
-    write_atomic(dataset.root / record.path, data)
-    write_atomic(dataset.root / IMPORTED / f"{name}.json", record.model_dump_json() + "\n")
+    write_atomic(listing_of(dataset.root, record), record.model_dump_json() + "\n")
+    write_atomic(dataset.file(record), data)
+    return record
 
 
-def take_in(dataset: Dataset, report: Report) -> None:
+def take_in(dataset: Dataset, report: Report, forget_missing: bool = False) -> None:
     """Print, label and publish what has been stored. It needs no source photo."""
-    root, matchers = dataset.root, list(dataset.info.thresholds)
-    new = [record for record in read_imported(root) if record.id not in dataset.by_id]
-    if not new:
-        return
+    root = dataset.root
+    matchers = list(dataset.info.thresholds)
+    imports = read_imported(root)
+    lost = {record.id for record in imports if forget_missing and not dataset.file(record).exists()}
+    imports = [record for record in imports if record.id not in lost]
+    require_imported_files(root, imports)
+    simulated = [record for record in dataset if record.origin == "simulated" and record.parent not in lost]
+    owners = Owners(dataset.ledger, [*simulated, *imports])
+    imports = [owners.up_to_date(record) for record in imports]
+    new = [record for record in imports if record.id not in dataset.by_id]
     prints = Planner(dataset.recipe, dataset.ledger).prints_of_edits(new)
     made, failed = produce(root, prints, {}, matchers, in_process, report)
-    records = in_order([*dataset.records, *new, *made])
+    records = in_order([*simulated, *imports, *made])
     measure(root, records, matchers, in_process, report)
-    labelled, subjects = label(root, records, dataset.info.thresholds), list(dataset.subjects.values())
-    publish(root, Contents(dataset.info, dataset.ledger, subjects, labelled, dataset.rejects + failed))
+    labelled = label(root, records, dataset.info.thresholds)
+    subjects = list(dataset.subjects.values())
+    contents = Contents(dataset.info, dataset.ledger, subjects, labelled, dataset.rejects + failed)
+    publish(root, contents, Pending(command="import"))

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from morphset.manifests.folder import IMAGES
 from morphset.manifests.ledger import Ledger, Pair, first_ids
 from morphset.manifests.records import SPLITS, Record, Step
 from morphset.manifests.subjects import Photo, Subject
 from morphset.morphers.registry import get_morpher
+from morphset.pipelines.environment import environment_of
 from morphset.pipelines.intake import source_of
 from morphset.pipelines.recipe import Recipe
 from morphset.postprocess.encoding import SUFFIXES
@@ -22,6 +25,15 @@ _KINDS = ("bona_fide", "morph", "probe")
 def in_order(records: list[Record]) -> list[Record]:
     """The manifest's order. A subject's probes are in order of id."""
     return sorted(records, key=lambda r: (SPLITS.index(r.split), _KINDS.index(r.kind), r.subjects, r.medium, r.id))
+
+
+def _named(record: Record, suffix: str) -> Record:
+    """The id covers all that shapes the pixels, so an image with other pixels has another id."""
+    facts = record.model_dump(include={"kind", "subjects", "sources", "alpha", "purpose", "parent", "steps"})
+    generating = record.step("morph") or record.step("reconstruct")
+    method = generating.params["method"] if generating and not record.step("edit") else None
+    name = digest(facts, environment_of(method))[:16]
+    return record.but(id=name, path=f"{IMAGES}/{record.split}/{record.kind}/{name}{suffix}")
 
 
 @dataclass(frozen=True)
@@ -45,14 +57,18 @@ class Planner:
         return planned
 
     def _digital(self, subjects: list[Subject], photos: list[Photo], steps: list[Step], **facts: Any) -> Record:
-        names, sources = [subject.id for subject in subjects], [photo.sha256 for photo in photos]
-        name = digest(self.recipe.seed, names, sources, facts)[:16]
-        split = self.ledger.members[names[0]].split
+        names = [subject.id for subject in subjects]
         frame = Step(name="frame", params={"size": list(self.recipe.images.size)})
-        path = f"{IMAGES}/{split}/{facts['kind']}/{name}.png"
-        return Record(
-            id=name, path=path, subjects=names, sources=sources, split=split, steps=[*steps, frame, _PNG], **facts
+        record = Record(
+            id="",
+            path="",
+            subjects=names,
+            sources=[photo.sha256 for photo in photos],
+            split=self.ledger.members[names[0]].split,
+            steps=[*steps, frame, _PNG],
+            **facts,
         )
+        return _named(record, ".png")
 
     def _of_subject(self, subject: Subject) -> Iterator[Record]:
         photo, turn = subject.with_role("enrolment")[-1], self.ledger.members[subject.id].turn
@@ -112,17 +128,28 @@ class Planner:
         if not settings.profiles:
             return
         profile = settings.profiles[turn % len(settings.profiles)]
-        name = digest(parent.id, profile)[:16]
-        drawn = draw_parameters(profile, generator(self.recipe.seed, name), settings.custom)
+        drawn = draw_parameters(profile, self._generator(parent, profile), settings.custom)
         lossy = {} if chip.format == "png" else {"budget": chip.chip.budget}
         steps = [
             *parent.steps[:-1],
             Step(name="printscan", params={**drawn, "size": list(chip.chip.size)}),
             Step(name="encode", params={"format": chip.format, **lossy}),
         ]
-        path = f"{IMAGES}/{parent.split}/{parent.kind}/{name}{SUFFIXES[chip.format]}"
-        facts = {"medium": "printscan", "printer": profile, "origin": "simulated", "sha256": ""}
-        yield parent.but(id=name, path=path, parent=parent.id, steps=steps, **facts)
+        record = parent.but(
+            parent=parent.id,
+            parent_sha256=None,
+            steps=steps,
+            medium="printscan",
+            printer=profile,
+            origin="simulated",
+            sha256="",
+        )
+        yield _named(record, SUFFIXES[chip.format])
+
+    def _generator(self, record: Record, purpose: str) -> np.random.Generator:
+        """Draws follow the photos and not the ids, so that a person who is renamed keeps their pixels."""
+        steps = [step.model_dump() for step in record.steps]
+        return generator(self.recipe.seed, purpose, record.sources, record.alpha, steps, record.sha256)
 
     def prints_of_edits(self, imported: list[Record]) -> list[Record]:
         turns = {frozenset(pair.subjects): pair.turn for pair in self.ledger.pairs}

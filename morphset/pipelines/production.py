@@ -19,18 +19,14 @@ from morphset.pipelines.runner import Runner, chunks, run_stage
 from morphset.postprocess.framing import failures
 from morphset.support.files import sha256_bytes, sha256_file, write_atomic
 from morphset.support.progress import Report
-from morphset.support.seeds import digest
 
 RECEIPTS = f"{PRIVATE}/receipts"
-REVISION = 1
-"""Raised whenever the same record would give other pixels, so that a rebuild never mixes the two."""
 _BATCH = 32
 
 
 class Receipt(BaseModel):
     """Written after an image, so an image without one is never taken for whole."""
 
-    work: str
     sha256: str = ""
     stamp: tuple[int, int] = (0, 0)
     geometry: dict[str, float] = {}
@@ -71,10 +67,6 @@ def measure(root: Path, records: Iterable[Record], matchers: list[str], runner: 
     run_stage(runner, report, "Labelling", partial(_measure, root, matchers), chunks(waiting, _BATCH))
 
 
-def _work(record: Record) -> str:
-    return digest(REVISION, record.sources, [step.model_dump() for step in record.steps])
-
-
 def _stamp(path: Path) -> tuple[int, int]:
     status = path.stat()
     return status.st_size, status.st_ctime_ns
@@ -84,9 +76,7 @@ def _valid_receipt(root: Path, record: Record) -> Receipt | None:
     with suppress(OSError, ValueError):
         receipt = Receipt.model_validate_json((root / RECEIPTS / f"{record.id}.json").read_bytes())
         image = root / record.path
-        if receipt.work == _work(record) and (
-            receipt.failure or _stamp(image) == receipt.stamp or sha256_file(image) == receipt.sha256
-        ):
+        if receipt.failure or _stamp(image) == receipt.stamp or sha256_file(image) == receipt.sha256:
             return receipt
     return None
 
@@ -119,7 +109,7 @@ def _prepare(root: Path, jobs: list[tuple[str, str, Path]]) -> None:
 def _make(root: Path, matchers: list[str], orders: list[Order]) -> None:
     maker = Maker(root, {sha256: path for order in orders for sha256, path in order.photos.items()})
     for record, _ in orders:
-        receipt = Receipt(work=_work(record))
+        receipt = Receipt()
         try:
             data, picture = maker.make(record)
         except PhotoRejected as error:

@@ -7,20 +7,20 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from morphset.evaluation.audit.run import AUDIT_FILES, write_dataset_audit
+from morphset.evaluation.audit.run import write_dataset_audit
 from morphset.evaluation.measurements import MEASURED
 from morphset.manifests import folder
 from morphset.manifests.demorphing import demorphing_lists
-from morphset.manifests.folder import DatasetFolder, Info, read_info, read_json
+from morphset.manifests.folder import AUDIT_FILES, DatasetFolder, Info, Pending, read_info
+from morphset.manifests.imported import read_imported, stray_files
 from morphset.manifests.ledger import Ledger
 from morphset.manifests.protocols import detection_lists, tasks_csv
 from morphset.manifests.records import Record, Reject
 from morphset.manifests.subjects import Subject
 from morphset.manifests.tables import to_csv
 from morphset.manifests.verification import mask_matrices
-from morphset.manifests.verify import file_problems
 from morphset.pipelines.production import RECEIPTS
-from morphset.support.files import PARTIAL_SUFFIX, inside, sha256_bytes, write_atomic
+from morphset.support.files import PARTIAL_SUFFIX, file_problems, hashes_in_name, inside, sha256_bytes, write_atomic
 
 _OUR_NAME = re.compile(r"[0-9a-f]{16}\.(png|jp2|jpg|json)")
 
@@ -34,10 +34,6 @@ class Contents:
     rejects: list[Reject]
 
 
-def read_imported(root: Path) -> list[Record]:
-    return [read_json(path, Record) for path in sorted((root / folder.IMPORTED).glob("[0-9a-f]" * 16 + ".json"))]
-
-
 def write_info(root: Path, info: Info) -> None:
     write_atomic(root / folder.INFO, info.model_dump_json(indent=1) + "\n")
 
@@ -46,21 +42,25 @@ def write_ledger(root: Path, ledger: Ledger) -> None:
     write_atomic(root / folder.LEDGER, ledger.model_dump_json() + "\n")
 
 
-def mark_unfinished(root: Path, info: Info) -> None:
+def mark_unfinished(root: Path, info: Info, pending: Pending | None = None) -> None:
     """Until `publish` ends, nothing opens the folder as a dataset. A run that continues gets this recipe."""
     before = read_info(root)
-    write_info(root, info.model_copy(update={"complete": False, "files": before.files if before else {}}))
+    files = before.files if before else {}
+    write_info(root, info.model_copy(update={"complete": False, "pending": pending, "files": files}))
 
 
-def publish(root: Path, contents: Contents) -> None:
+def publish(root: Path, contents: Contents, pending: Pending | None = None) -> None:
+    """`pending` says what can finish the work if it is cut short, other than a build."""
     files = dict(_files(contents))
     hashes = {name: sha256_bytes(text.encode()) for name, text in sorted(files.items())}
-    info, before = contents.info.model_copy(update={"files": hashes, "complete": True}), read_info(root)
+    info = contents.info.model_copy(update={"files": hashes, "complete": True, "pending": None})
+    before = read_info(root)
     intact = info == before and not any(file_problems(root, hashes))
     if intact and all((root / name).exists() for name in AUDIT_FILES):
+        _sweep(root, contents.records)
         return
     earlier = before.files if before else {}
-    write_info(root, info.model_copy(update={"files": earlier | hashes, "complete": False}))
+    write_info(root, info.model_copy(update={"files": earlier | hashes, "complete": False, "pending": pending}))
     for name, text in files.items():
         write_atomic(root / name, text)
     for name in earlier.keys() - files.keys():
@@ -103,13 +103,19 @@ def _files(contents: Contents) -> Iterator[tuple[str, str]]:
 
 
 def _sweep(root: Path, records: list[Record]) -> None:
-    """Only files with names of ours go, and never anything under `imported`."""
+    """Only files with names of ours go, and never a whole import."""
     paths, ids = {root / record.path for record in records}, {record.id for record in records}
     for path in (root / folder.IMAGES).glob("*/*/*"):
         if _OUR_NAME.fullmatch(path.name) and path not in paths:
             path.unlink()
     for path in [*(root / RECEIPTS).glob("*.json"), *(root / MEASURED).glob("*.json")]:
         if path.stem not in ids:
+            path.unlink()
+    for path in stray_files(root, read_imported(root)):
+        path.unlink()
+    hashes = {sha256 for record in records for sha256 in (record.sha256, *record.sources)}
+    for path in list((root / folder.DERIVED).rglob("*")):
+        if path.is_file() and not hashes.issuperset(hashes_in_name(path)):
             path.unlink()
     for path in root.rglob(f".*{PARTIAL_SUFFIX}"):
         if path.is_file():

@@ -181,3 +181,8 @@ class Recipe(Settings):
     def matchers(self) -> list[str]:
         """All that photos are embedded with. Intake's own checks use the built-in two."""
         return _distinct([*BUILT_IN, *self.pairing.matchers, *self.labelling.matchers])
+
+    @property
+    def methods(self) -> list[str]:
+        """All that images are made with."""
+        return _distinct([*self.morphing.methods, "gan"]) if self.morphing.gan_control else self.morphing.methods

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from morphset.manifests.exports import chosen_splits
 from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.protocols import is_headline
 from morphset.manifests.records import SPLITS, Record
@@ -25,7 +26,8 @@ class Selection:
     def of(self, dataset: DatasetFolder) -> list[Record]:
         documents = [r for r in dataset if r.medium == "digital" and r.kind != "probe"]
         methods = sorted({record.method for record in documents if record.method})
-        splits, wanted = _known("split", self.splits, SPLITS), _known("method", self.methods, methods)
+        splits = chosen_splits(self.splits, SPLITS)
+        wanted = _known("method", self.methods, methods)
         qualities = _known("quality", [self.quality] if self.quality else [], ("high", "low", "unknown"))
         if self.ids:
             listed = set(re.findall(r"\b[0-9a-f]{16}\b", read_text(self.ids, 256 << 20).lower()))
@@ -42,6 +44,12 @@ class Selection:
         if not chosen:
             raise MorphsetError("No digital image of the dataset fits this choice.")
         return chosen
+
+
+def require_current(dataset: DatasetFolder, records: list[Record]) -> None:
+    """Records that were chosen before the dataset was locked must still be in it."""
+    if any(record.id not in dataset.by_id for record in records):
+        raise MorphsetError(f"Another command has just changed {dataset.root}; run this one again.")
 
 
 def _known(what: str, given: Sequence[str], choices: Sequence[str]) -> Sequence[str]:

@@ -11,7 +11,8 @@ from morphset.morphers.registry import get_morpher
 from morphset.postprocess.encoding import jpeg
 from morphset.support import geometry
 from morphset.support.errors import MorphsetError
-from morphset.support.files import new_folder, write_atomic
+from morphset.support.files import write_atomic
+from morphset.support.folders import new_folder
 from morphset.support.progress import Report, silent
 from morphset.support.seeds import generator
 

@@ -1,99 +1,114 @@
-"""Removing a person who has withdrawn consent, and all that was made from them."""
+"""Removing a person who has withdrawn consent. The withdrawal is recorded first, so it can always be finished."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-from morphset.manifests.folder import IMPORTED, LATENTS, PRIVATE, SHEETS, read_json
-from morphset.manifests.handouts import Handout, read_handouts, write_handouts
-from morphset.manifests.ledger import Ledger, withdrawal_marks
-from morphset.manifests.records import Record, unpaired
+from morphset.manifests.folder import DatasetFolder, Pending, read_ledger
+from morphset.manifests.handouts import read_journal, settle_journal
+from morphset.manifests.imported import read_imported
+from morphset.manifests.ledger import Withdrawn
+from morphset.manifests.lock import reopened_locked
+from morphset.manifests.owners import Owners
+from morphset.manifests.records import UNPAIRED, Record, unpaired
+from morphset.manifests.sharing.handout import Handout
 from morphset.manifests.subjects import Subject
 from morphset.manifests.tables import clean
-from morphset.pipelines.dataset import Dataset, open_locked
-from morphset.pipelines.paper import PrintedPage
-from morphset.pipelines.publish import Contents, mark_unfinished, publish, read_imported, write_ledger
+from morphset.pipelines.dataset import Dataset
+from morphset.pipelines.erasure import cached_files, erase
+from morphset.pipelines.imports import take_in
+from morphset.pipelines.known_datasets import remember
+from morphset.pipelines.publish import Contents, mark_unfinished, publish
 from morphset.support.errors import MorphsetError, some_of
-from morphset.support.files import inside, user_cache, write_atomic
+from morphset.support.folders import close_to_others
+from morphset.support.progress import silent
 
 
 @dataclass(frozen=True)
 class Withdrawal:
-    ids: list[str]
-    """The subject, and any other id of the same person."""
-    photos: list[str]
-    """Those that are known to show the person."""
+    person: Withdrawn
     records: list[Record]
     derived: list[Path]
     """Latents, embeddings and cached faces."""
     handouts: list[Handout]
 
+    @property
+    def ids(self) -> list[str]:
+        return self.person.ids
 
-def plan_withdrawal(dataset: Dataset, subject: str) -> Withdrawal:
-    subject, ledger = clean(subject), dataset.ledger
+
+def plan_withdrawal(dataset: DatasetFolder, subject: str) -> Withdrawal:
+    person = _recorded(dataset, subject) or _identify(dataset, clean(subject))
+    records = {record.id: record for record in [*read_imported(dataset.root), *dataset] if person.is_in(record)}
+    handouts = [handout for handout in read_journal(dataset) if not set(handout.photos).isdisjoint(person.photos)]
+    derived = cached_files(dataset.root, person, list(records.values()))
+    return Withdrawal(person, list(records.values()), derived, handouts)
+
+
+def _recorded(dataset: DatasetFolder, subject: str) -> Withdrawn | None:
+    person = dataset.info.pending.person if dataset.info.pending else None
+    return person if person and clean(subject) in person.ids else None
+
+
+def _identify(dataset: DatasetFolder, subject: str) -> Withdrawn:
+    ledger = dataset.ledger
     known = dataset.subjects.keys() | ledger.members.keys()
     if subject not in known:
         if ledger.has_withdrawn(Subject(subject)):
             raise MorphsetError(f"{subject} has already withdrawn from {dataset.root}")
         near = sorted(name for name in known if name.casefold().lstrip("0") == subject.casefold().lstrip("0"))
-        raise MorphsetError(f"{dataset.root} has no subject {subject!r}" + f"; it has {some_of(near)}" * bool(near))
+        hint = f"; it has {some_of(near)}" if near else ""
+        raise MorphsetError(f"{dataset.root} has no subject {subject!r}{hint}")
     ids = ledger.ids_of(subject)
-    in_use = {s for r in dataset for s, name in zip(r.sources, r.subjects, strict=True) if name not in ids}
-    photos = {photo for name in ids if name in ledger.members for photo in ledger.members[name].photos} - in_use
-    listed = {photo.sha256 for name in ids if name in dataset.subjects for photo in dataset.subjects[name].photos}
-    records = {r.id: r for r in [*read_imported(dataset.root), *dataset] if set(r.subjects) & set(ids)}
-    cached = (photos | listed) - in_use
-    folders = (dataset.root / LATENTS, dataset.root / PRIVATE, user_cache())
-    derived = [path for folder in folders for path in sorted(folder.rglob("*")) if path.name[:64] in cached]
-    handouts = [handout for handout in read_handouts(dataset.root) if set(handout.subjects) & set(ids)]
-    return Withdrawal(ids, sorted(photos), list(records.values()), derived, handouts)
+    owners = Owners(ledger, dataset.records)
+    photos = {photo for name in ids if name in ledger.members for photo in ledger.members[name].photos}
+    # A photo that could not be used is theirs too, unless it shows someone else or the table gives it to another.
+    strangers = {reject.path for reject in dataset.rejects if reject.reason == "someone_else"}
+    listed: set[str] = set()
+    of_others: set[str] = set()
+    for person in dataset.subjects.values():
+        hashes = {photo.sha256 for photo in person.photos if photo.sha256 and photo.path not in strangers}
+        (listed if person.id in ids else of_others).update(hashes)
+    photos |= {photo for photo in listed - of_others if not owners.of(photo)}
+    photos = {photo for photo in photos if not owners.of(photo) or not owners.of(photo).isdisjoint(ids)}
+    return Withdrawn(ids=ids, photos=sorted(photos))
 
 
 def withdraw(root: Path, subject: str) -> Withdrawal:
     """Nobody else changes split, and later builds in this folder leave the person out."""
-    with open_locked(root) as dataset:
+    with reopened_locked(Dataset.open(root, to_finish=True), to_finish=True) as dataset:
+        if dataset.info.pending and not _recorded(dataset, subject):
+            dataset = finish_pending(dataset)
         plan = plan_withdrawal(dataset, subject)
-        gone, ledger = set(plan.ids), _without(dataset.ledger, plan)
-        subjects = [person for person in dataset.subjects.values() if person.id not in gone]
-        records = [record for record in dataset if gone.isdisjoint(record.subjects)]
-        partners = {name for pair in dataset.ledger.pairs if gone & set(pair.subjects) for name in pair.subjects}
-        alone = partners - gone - {name for record in records if record.kind == "morph" for name in record.subjects}
-        rejects = [reject for reject in dataset.rejects if gone.isdisjoint((reject.subject, reject.other))]
-        rejects += [unpaired(name) for name in sorted(alone & {person.id for person in subjects if person.split})]
-        mark_unfinished(dataset.root, dataset.info)
-        _erase(dataset.root, plan)
-        write_ledger(dataset.root, ledger)
-        publish(dataset.root, Contents(dataset.info, ledger, subjects, records, rejects))
+        if dataset.info.format == 1:
+            close_to_others(dataset.root)
+        settle_journal(dataset)
+        mark_unfinished(dataset.root, dataset.info, Pending(command="withdraw", person=plan.person))
+        finish_pending(Dataset.open(root, to_finish=True))
     return plan
 
 
-def _without(ledger: Ledger, plan: Withdrawal) -> Ledger:
-    gone = set(plan.ids)
-    marks = [mark for name in plan.ids for mark in withdrawal_marks(name, plan.photos)]
-    changes = {
-        "members": {name: member for name, member in ledger.members.items() if name not in gone},
-        "pairs": [pair for pair in ledger.pairs if gone.isdisjoint(pair.subjects)],
-        "twins": [group for group in ledger.twins if gone.isdisjoint(group)],
-        "crossings": [group for group in ledger.crossings if gone.isdisjoint(group)],
-        "withdrawn": sorted({*ledger.withdrawn, *marks}),
-    }
-    return ledger.model_copy(update=changes)
+def finish_pending(dataset: Dataset) -> Dataset:
+    """Finish a withdrawal or an import that was recorded. The caller holds the lock, and needs no source photo."""
+    pending = dataset.info.pending
+    if pending and pending.person:
+        remember(dataset.root, read_ledger(dataset.root))
+        erase(dataset, pending.person)
+        publish(dataset.root, _contents_without(dataset, pending.person), pending)
+    elif pending:
+        take_in(dataset, silent)
+    return Dataset.open(dataset.root)
 
 
-def _erase(root: Path, plan: Withdrawal) -> None:
-    """What a build would not clear away by itself."""
-    gone = set(plan.ids)
-    for record in plan.records:
-        if record.origin == "imported":
-            (root / IMPORTED / f"{record.id}.json").unlink(missing_ok=True)
-        inside(root, record.path).unlink(missing_ok=True)
-    for path in plan.derived:
-        path.unlink(missing_ok=True)
-    for path in (root / SHEETS).glob("*.json"):
-        page = read_json(path, PrintedPage)
-        page.photos = [photo if photo and gone.isdisjoint(photo.subjects) else None for photo in page.photos]
-        write_atomic(path, page.model_dump_json())
-    if handouts := read_handouts(root):
-        for handout in handouts:
-            handout.reissue |= not gone.isdisjoint(handout.subjects)
-            handout.subjects = [name for name in handout.subjects if name not in gone]
-        write_handouts(root, handouts)
+def _contents_without(dataset: Dataset, person: Withdrawn) -> Contents:
+    """Each table may be from before the withdrawal or from after it, and gives the same result."""
+    gone = set(person.ids)
+    ledger = dataset.ledger.without(person)
+    subjects = [subject for subject in dataset.subjects.values() if subject.id not in gone]
+    records = [record for record in dataset if not person.is_in(record)]
+    owners = Owners(ledger, records)
+    records = [owners.up_to_date(record) for record in records]
+    rejects = [reject for reject in dataset.rejects if gone.isdisjoint((reject.subject, reject.other))]
+    usable = {subject.id for subject in subjects if subject.split}
+    listed = {reject.subject for reject in rejects if reject.reason == UNPAIRED}
+    rejects += [unpaired(name) for name in ledger.unpaired(usable) if name not in listed]
+    return Contents(dataset.info, ledger, subjects, records, rejects)

@@ -2,11 +2,10 @@
 
 import hashlib
 import os
+import re
 import secrets
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from platformdirs import user_cache_path
 
@@ -29,19 +28,25 @@ def write_atomic(path: Path, data: bytes | str) -> None:
         partial.unlink(missing_ok=True)
 
 
-@contextmanager
-def new_folder(target: Path) -> Iterator[Path]:
-    """A scratch folder that becomes `target` once it is whole. An existing one must be empty."""
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
-        raise MorphsetError(f"{target} already exists and is not empty; choose a new folder.")
-    target = target.resolve()
-    partial = target.with_name(f".{secrets.token_hex(8)}{PARTIAL_SUFFIX}")
-    partial.mkdir(parents=True)
+def private_partial(path: Path) -> Path:
+    """Where `write_private` writes first. The name is fixed, so that what a kill leaves can be found again."""
+    return path.with_name(f".{path.name[:100]}{PARTIAL_SUFFIX}")
+
+
+def write_private(path: Path, data: bytes | str) -> None:
+    """Write a file that only its owner can read, such as a key or a page with faces, whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = private_partial(path)
     try:
-        yield partial
-        partial.replace(target)
+        partial.unlink(missing_ok=True)
+        partial.touch(mode=0o600, exist_ok=False)
+        with partial.open("wb") as file:
+            file.write(data.encode() if isinstance(data, str) else data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
     finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        partial.unlink(missing_ok=True)
 
 
 def user_cache() -> Path:
@@ -78,7 +83,8 @@ def visible_files(folder: Path, images_only: bool = False) -> Iterator[Path]:
 
 def inside(root: Path, relative: str) -> Path:
     """A path that a stored file names, which must not lead out of its folder."""
-    if relative.startswith("/") or ".." in relative.split("/"):
+    as_on_windows = PureWindowsPath(relative)  # knows both slashes, and drive letters
+    if as_on_windows.anchor or ".." in as_on_windows.parts:
         raise MorphsetError(f"The path {relative!r} leads out of {root}")
     return root / relative
 
@@ -87,6 +93,20 @@ def sha256_bytes(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
+def hashes_in_name(path: Path) -> list[str]:
+    return re.findall(r"[0-9a-f]{64}", path.name)
+
+
 def sha256_file(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def file_problems(root: Path, hashes: dict[str, str]) -> Iterator[str]:
+    """One line for each file that is missing or has another SHA-256."""
+    for name, sha256 in hashes.items():
+        path = inside(root, name)
+        if not path.is_file():
+            yield f"{name} is missing"
+        elif sha256_file(path) != sha256:
+            yield f"{name} has changed: its SHA-256 differs"

@@ -10,7 +10,7 @@ import morphset
 from morphset.faces.decode import open_image
 from morphset.faces.matchers import embed_image, get_matcher
 from morphset.pipelines.build import forecast, prepare
-from morphset.pipelines.withdrawal import plan_withdrawal, withdraw
+from morphset.pipelines.withdrawal import withdraw
 from morphset.support import geometry
 from tests.helpers import (
     LONDON,
@@ -213,20 +213,6 @@ def test_londons_own_templates_are_used_when_asked_for(tmp_path):
     detected = build_here(table, tmp_path / "a", SMALL)
     supplied = build_here(table, tmp_path / "b", SMALL | {"morphing": SMALL["morphing"] | {"landmarks": "supplied"}})
     assert all((a.sha256 == b.sha256) == (a.kind != "morph") for a, b in zip(detected, supplied, strict=True))
-
-
-def test_a_misfiled_photo_links_two_people_only_until_it_is_mended(small, tmp_path):
-    a, b = small.ledger.pairs[0].subjects
-    far = next(name for name, member in small.ledger.members.items() if member.split != small.ledger.members[a].split)
-    table, text = tmp_path / "t.csv", (tmp_path / "t.csv").read_text()
-    for other in (b, far):
-        table.write_text(text.replace(str(photo(int(other))), str(photo(int(a)))))
-        linked = build_here(table, small.root)
-        assert plan_withdrawal(linked, a).ids == sorted([a, other]) and linked.verify() == []
-        assert {a, other} not in [set(record.subjects) for record in linked]
-        table.write_text(text)
-        mended = build_here(table, small.root)
-        assert plan_withdrawal(mended, other).ids == [other] and mended.records == small.records
 
 
 def test_a_withdrawal_takes_nobody_who_merely_shares_a_file(tmp_path):

@@ -13,7 +13,7 @@ from morphset.evaluation.audit.material import Finding, Material, anonymised
 from morphset.evaluation.audit.own import from_dataset
 from morphset.evaluation.audit.shortcuts import SubsetShortcuts
 from morphset.evaluation.pages import histogram, render_page, to_json
-from morphset.manifests.folder import DatasetFolder, read_info
+from morphset.manifests.folder import AUDIT_FILES, DatasetFolder, read_info
 from morphset.manifests.release import is_release
 from morphset.manifests.subjects import AGE_BANDS, ALIASES, Population, from_table, read_subjects
 from morphset.manifests.tables import NoHeader, read_table
@@ -21,7 +21,6 @@ from morphset.support.errors import MorphsetError
 from morphset.support.files import write_atomic
 from morphset.support.progress import Report, silent
 
-AUDIT_FILES = ("audit.html", "audit.json", "datasheet.md")
 _MOST_EXAMPLES = 20
 _NOTE_ORDER = ("strength", "demographics", "shortcuts", "integrity")
 

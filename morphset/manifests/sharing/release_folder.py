@@ -1,0 +1,62 @@
+"""Writing the files of a sealed release, and its key."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pyrage
+
+from morphset.manifests.folder import PROTOCOLS
+from morphset.manifests.ownership import refuse_if_owned
+from morphset.manifests.protocols import tasks_csv
+from morphset.manifests.release import RELEASE, TRUTH, Release, Truth, read_key
+from morphset.support.errors import MorphsetError
+from morphset.support.files import sha256_bytes, sha256_file, write_atomic, write_private
+
+_FILE_TIME = 946_684_800
+
+
+def write_release(
+    folder: Path, images: dict[str, Path], truth: Truth, identity: pyrage.x25519.Identity, hosted: bool
+) -> Release:
+    """`images` gives the file to copy for each path in the release."""
+    # Written in the order of their random names, so that inode numbers and change times tell nothing.
+    for name in sorted(images):
+        (folder / name).parent.mkdir(exist_ok=True)
+        shutil.copyfile(images[name], folder / name)
+    for name, tasks in truth.protocols.items():
+        write_atomic(folder / PROTOCOLS / f"{name}.csv", tasks_csv(tasks, labelled=False))
+    plain = truth.model_dump_json().encode()
+    # The truth's length would hint at the number of morphs, so it is padded to a power of two.
+    plain = plain.ljust(2 ** (len(plain) - 1).bit_length())
+    write_atomic(folder / TRUTH, pyrage.encrypt(plain, [identity.to_public()]))
+    paths = [path for path in sorted(folder.rglob("*")) if path.is_file()]
+    hashes = {path.relative_to(folder).as_posix(): sha256_file(path) for path in paths}
+    release = Release(hosted=hosted, protocols=sorted(truth.protocols), commitment=sha256_bytes(plain), files=hashes)
+    write_atomic(folder / RELEASE, release.model_dump_json(indent=1) + "\n")
+    for path in folder.rglob("*"):
+        level_file_times(path)
+    return release
+
+
+def level_file_times(path: Path) -> None:
+    os.utime(path, (_FILE_TIME, _FILE_TIME))
+
+
+def check_key_place(key: Path, handed_out: Path) -> None:
+    if key.resolve().is_relative_to(handed_out.resolve()):
+        raise MorphsetError(f"The key opens the answers, so it must lie outside the release or export: {key}")
+
+
+def needs_new_key(key: Path) -> bool:
+    """An empty file holds no key that could be lost."""
+    return not key.exists() or (key.is_file() and key.stat().st_size == 0)
+
+
+def key_for_sealing(key: Path) -> pyrage.x25519.Identity:
+    if not needs_new_key(key):
+        return read_key(key, tighten=True)
+    refuse_if_owned(key)
+    identity = pyrage.x25519.Identity.generate()
+    write_private(key, f"# public key: {identity.to_public()}\n{identity}\n")
+    return identity

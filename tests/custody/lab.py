@@ -1,0 +1,122 @@
+"""A tiny dataset of ten people, and the things that a lab does with it."""
+
+import shutil
+
+import cv2
+import numpy as np
+import pypdfium2
+from PIL import Image
+
+import morphset
+from morphset.manifests.exports import export
+from morphset.manifests.release import open_truth
+from morphset.manifests.seal import seal
+from morphset.pipelines.editing import export_for_editing, import_edits
+from morphset.pipelines.paper import import_scans, write_sheets
+from morphset.pipelines.withdrawal import withdraw
+from morphset.support.files import sha256_file
+from tests.helpers import build_here, photo, probe, save, write_rows
+
+PEOPLE = range(1, 11)
+TINY = {
+    "images": {"size": [140, 180]},
+    "splits": {"train": 0.2, "dev": 0, "test": 0.8},
+    "morphing": {"methods": ["landmark"], "alphas": [0.5]},
+    "retouch": {"keep_unretouched": False},
+    "printscan": {"profiles": []},
+}
+OTHER_RETOUCHING = TINY | {"retouch": {"keep_unretouched": False, "steps": ["hair", "colour"]}}
+
+
+def photos_of(person):
+    return {sha256_file(photo(person)), sha256_file(probe(person))}
+
+
+class Lab:
+    """People are the numbers of the sample's photos, and `ids` is what the table calls them."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.root = folder / "out"
+        self.key = folder / "key"
+        self.table = folder / "subjects.csv"
+        self.ids = {person: f"{person:03d}" for person in PEOPLE}
+        self.enrolment = {person: photo(person) for person in PEOPLE}
+
+    def copy_to(self, folder):
+        shutil.copytree(self.root, folder / "out")
+        return Lab(folder)
+
+    @property
+    def dataset(self):
+        return morphset.Dataset.open(self.root)
+
+    def build(self, recipe=TINY):
+        rows = [(name, self.enrolment[person], "enrolment") for person, name in self.ids.items()]
+        rows += [(name, probe(person), "probe") for person, name in self.ids.items()]
+        return build_here(write_rows(self.table, [("subject", "path", "role"), *rows]), self.root, recipe)
+
+    def exchange_ids(self, one, other):
+        self.ids[one], self.ids[other] = self.ids[other], self.ids[one]
+
+    def people_in(self, split):
+        members = self.dataset.ledger.members
+        return [person for person, name in self.ids.items() if name in members and members[name].split == split]
+
+    def documents_of(self, person, kind):
+        own = [record for record in self.dataset if record.origin == "simulated" and record.kind == kind]
+        return [record for record in own if record.sources[0] == sha256_file(self.enrolment[person])]
+
+    def imports(self):
+        return [record for record in self.dataset if record.origin == "imported"]
+
+    def seal(self, name, **options):
+        return seal(self.dataset, self.folder / name, self.key, **options)
+
+    def released_tasks(self, name):
+        """(protocol, image, probe) with the files' hashes, as an entrant could work them out."""
+        release = self.folder / name
+        return {
+            (protocol, sha256_file(release / task.image), task.probe and sha256_file(release / task.probe))
+            for protocol, tasks in open_truth(release, self.key).protocols.items()
+            for task in tasks
+        }
+
+    def export(self, name, *splits):
+        return export(self.dataset, self.folder / name, "smdd", splits=splits)
+
+    def print_and_scan(self, name, records):
+        write_sheets(self.dataset, records, self.folder / f"{name}.pdf", "10x15")
+        page = pypdfium2.PdfDocument(self.folder / f"{name}.pdf")[0].render(scale=200 / 72)
+        return save(page.to_pil().convert("RGB"), self.folder / f"{name}.bmp")
+
+    def import_scan(self, scan):
+        return import_scans(self.root, [scan], "lab", "flatbed")
+
+    def send_to_editor(self, name, morph):
+        export_for_editing(self.dataset, [morph], self.folder / name)
+        return self.folder / name / f"{morph.id}.png"
+
+    def edit(self, file):
+        edited = cv2.circle(np.array(Image.open(file)), (50, 110), 1, (90, 50, 40), -1)
+        return save(edited, self.folder / "edited" / file.name)
+
+    def import_edit(self, file):
+        return import_edits(self.root, [file], "pm01")
+
+    def withdraw(self, person):
+        return withdraw(self.root, self.ids[person])
+
+    def traces_of(self, hashes):
+        """The files of the dataset, and of half-written copies, that are named by these hashes, hold or have them."""
+        files = [*self.root.rglob("*"), *self.folder.glob("*/.morphset-filling/**/*")]
+        return [
+            path
+            for path in files
+            if path.is_file()
+            and (
+                any(sha256 in path.name for sha256 in hashes)
+                or sha256_file(path) in hashes
+                or (".json" in path.name and any(sha256 in path.read_text() for sha256 in hashes))
+            )
+        ]
