@@ -11,14 +11,14 @@ from skimage.color import deltaE_ciede2000, rgb2lab
 
 import morphset
 from benchmarks.common import accepted, auc, face, pairs, probe, show, subjects, use_one_core
-from morphset.evaluation.traits import sharpness
 from morphset.faces.matchers import embed_image, get_matcher
+from morphset.measurements.traits import sharpness
 from morphset.morphers.base import Request
 from morphset.morphers.gan.generator import constant, device, fast_precision
 from morphset.morphers.gan.mobile_stylegan import default_generator
 from morphset.morphers.registry import get_morpher
-from morphset.pipelines.compose import finish
-from morphset.postprocess.framing import DEFAULT_SIZE, frame_for
+from morphset.pipelines.single_image import finish
+from morphset.rendering.frame import DEFAULT_SIZE, frame_for
 from morphset.support.arrays import RGB
 
 FRAME = frame_for(DEFAULT_SIZE)

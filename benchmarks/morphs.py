@@ -4,8 +4,8 @@ import numpy as np
 
 import morphset
 from benchmarks.common import accepted, auc, face, pairs, seconds_each, show, subjects, ubo_morpher, use_one_core
-from morphset.evaluation.traits import mid_face, sharpness
 from morphset.faces.detect import locate
+from morphset.measurements.traits import mid_face, sharpness
 from morphset.support.arrays import RGB, Array
 
 SIZE = (896, 1152)

@@ -6,8 +6,8 @@ import time
 import numpy as np
 
 from benchmarks.common import show, use_one_core
-from morphset.pipelines.matching import best_matching
-from morphset.pipelines.neighbours import Candidates
+from morphset.pipelines.pairing.neighbours import Candidates
+from morphset.pipelines.pairing.solver import best_matching
 from morphset.support.arrays import Array
 
 

@@ -6,8 +6,8 @@ import time
 
 import morphset
 from benchmarks.common import LONDON, auc, pairs, seconds_each, show, ubo_morpher, use_one_core
-from morphset.evaluation.traits import sharpness
-from morphset.postprocess.framing import frame_for
+from morphset.measurements.traits import sharpness
+from morphset.rendering.frame import frame_for
 
 
 def main() -> None:

@@ -9,11 +9,11 @@ from morphset.support.privacy import switch_off_telemetry
 
 if TYPE_CHECKING:
     from morphset.faces.face import Face
-    from morphset.pipelines.build import build
-    from morphset.pipelines.compose import morph, portrait
+    from morphset.pipelines.build.build import build
     from morphset.pipelines.dataset import Dataset
     from morphset.pipelines.recipe import Recipe
-    from morphset.pipelines.stream import MorphStream
+    from morphset.pipelines.single_image import morph, portrait
+    from morphset.pipelines.training.stream import MorphStream
 
 __version__ = "0.1.0"
 __all__ = ["Dataset", "Face", "MorphStream", "MorphsetError", "Recipe", "build", "morph", "portrait"]
@@ -24,11 +24,11 @@ switch_off_telemetry()
 _HOMES = {
     "Dataset": "pipelines.dataset",
     "Face": "faces.face",
-    "MorphStream": "pipelines.stream",
+    "MorphStream": "pipelines.training.stream",
     "Recipe": "pipelines.recipe",
-    "build": "pipelines.build",
-    "morph": "pipelines.compose",
-    "portrait": "pipelines.compose",
+    "build": "pipelines.build.build",
+    "morph": "pipelines.single_image",
+    "portrait": "pipelines.single_image",
 }
 
 

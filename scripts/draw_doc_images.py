@@ -7,10 +7,10 @@ import numpy as np
 
 import morphset
 from morphset.morphers.base import Request
-from morphset.pipelines.build import forecast, prepare
-from morphset.pipelines.compose import as_frame, blend_faces
+from morphset.pipelines.build.build import forecast, prepare
 from morphset.pipelines.demo import SAMPLE
 from morphset.pipelines.explain import explain, tile
+from morphset.pipelines.single_image import as_frame, blend_faces
 from morphset.postprocess.encoding import jpeg
 from morphset.postprocess.retouch.steps import STEPS
 from morphset.printscan.profiles import BUILT_IN, FERRARA, draw_parameters

@@ -14,10 +14,10 @@ from PIL import Image
 
 import morphset
 from morphset.faces.decode import read_image
-from morphset.pipelines.build import prepare
-from morphset.pipelines.chain import run_chain
+from morphset.pipelines.build.build import prepare
+from morphset.pipelines.build.stages import run_chain
 from morphset.pipelines.demo import SAMPLE
-from morphset.pipelines.runner import in_process
+from morphset.pipelines.execution.runner import in_process
 from morphset.support.progress import silent
 
 LONDON = Path(__file__).parents[2] / "shared/data/london"

@@ -9,7 +9,7 @@ import typer
 from morphset import Recipe
 from morphset.cli.main import app
 from morphset.manifests.records import Record
-from morphset.pipelines.stream import Mixture
+from morphset.pipelines.training.stream import Mixture
 from morphset.printscan.profiles import Profile
 
 ROOT = Path(__file__).parents[1]

@@ -8,9 +8,9 @@ import morphset
 from morphset.evaluation.audit.run import Options, gather, run_audit
 from morphset.evaluation.benchmark import Benchmark
 from morphset.manifests.folder import read_json
-from morphset.manifests.release import release_problems
+from morphset.manifests.sharing.release import release_problems
 from morphset.manifests.subjects import Subject
-from morphset.pipelines.paper import PrintedPage
+from morphset.pipelines.round_trips.paper import PrintedPage
 from morphset.pipelines.withdrawal import withdraw
 
 STORED = Path(__file__).parent / "fixtures/format-1"

@@ -40,7 +40,7 @@ def build(
 ) -> None:
     """Build a dataset, or continue or update one."""
     started = time.monotonic()
-    from morphset.pipelines import build as building
+    from morphset.pipelines.build import build as building
 
     job = building.prepare(subjects, out, recipe, pairs, seed)
     for note in job.population.notes:

@@ -19,9 +19,9 @@ def verify(
 ) -> None:
     """Check hashes, references, splits and protocols."""
     from morphset.manifests.folder import DatasetFolder
-    from morphset.manifests.handouts import read_handouts
-    from morphset.manifests.release import is_release, release_problems
-    from morphset.manifests.verify import problems_of
+    from morphset.manifests.sharing.journal import read_handouts
+    from morphset.manifests.sharing.release import is_release, release_problems
+    from morphset.manifests.validate import problems_of
 
     problems = (
         release_problems(folder, key, truth)

@@ -38,10 +38,11 @@ def evaluate(
     ] = None,
 ) -> None:
     """Score morph detectors on a protocol. A high score means morph."""
-    from morphset.evaluation import detection, detection_report
+    from morphset.detectors.runners import run_detector
     from morphset.evaluation.benchmark import Benchmark
-    from morphset.evaluation.detectors import run_detector
-    from morphset.evaluation.pages import to_json
+    from morphset.evaluation.metrics import detection
+    from morphset.evaluation.reports import detection_report
+    from morphset.evaluation.reports.pages import to_json
     from morphset.evaluation.scores import read_scores
 
     if not scores and not detector:
@@ -79,7 +80,7 @@ def vulnerability(
     json_file: JsonOption = None,
 ) -> None:
     """Measure how often morphs get past face matchers."""
-    from morphset.evaluation.pages import to_json
+    from morphset.evaluation.reports.pages import to_json
     from morphset.evaluation.vulnerability import of_dataset, of_score_files
     from morphset.manifests.folder import DatasetFolder, read_info
 
@@ -127,7 +128,7 @@ def demorphing(
     from dataclasses import asdict
 
     from morphset.evaluation.demorphing import score_demorpher
-    from morphset.evaluation.pages import to_json
+    from morphset.evaluation.reports.pages import to_json
     from morphset.manifests.folder import DatasetFolder
 
     refuse_overwriting([json_file], [])

@@ -26,7 +26,7 @@ def seal(
 ) -> None:
     """Write a release of the test split with its answers encrypted."""
     from morphset.manifests.folder import DatasetFolder
-    from morphset.manifests.seal import seal as make
+    from morphset.manifests.sharing.seal import seal as make
 
     sealed = make(DatasetFolder.open(dataset), out, key, hosted, task and task.lower().replace("-", ""))
     say(f"Sealed {sealed.images} images in {out}. Commitment: {sealed.release.commitment}")
@@ -52,8 +52,8 @@ def export(
     """Copy a dataset into another tool's format, or its morphs for manual retouching."""
     if form.strip().lower() == "editing":
         from morphset.pipelines.dataset import Dataset
-        from morphset.pipelines.editing import export_for_editing
-        from morphset.pipelines.selection import Selection
+        from morphset.pipelines.round_trips.editing import export_for_editing
+        from morphset.pipelines.round_trips.selection import Selection
 
         opened = Dataset.open(dataset)
         count = export_for_editing(opened, Selection(splits or (), methods or (), quality, ids).of(opened), out)
@@ -61,8 +61,8 @@ def export(
         return
     if splits or methods or quality or ids:
         raise MorphsetError("--split, --method, --quality and --ids go with --format editing.")
-    from morphset.manifests import exports
     from morphset.manifests.folder import DatasetFolder
+    from morphset.manifests.sharing import exports
 
     count = exports.export(DatasetFolder.open(dataset), out, form, test_labels, easy)
     say(f"Wrote {count} images to {out}, {'with' if test_labels else 'without'} the test split's labels.")
@@ -81,8 +81,8 @@ def sheets(
 ) -> None:
     """Lay images out at 35 x 45 mm for a real printer."""
     from morphset.pipelines.dataset import Dataset
-    from morphset.pipelines.paper import write_sheets
-    from morphset.pipelines.selection import Selection
+    from morphset.pipelines.round_trips.paper import write_sheets
+    from morphset.pipelines.round_trips.selection import Selection
 
     opened = Dataset.open(dataset)
     records = Selection(splits or (), methods or (), quality, ids).of(opened)
@@ -99,8 +99,8 @@ def import_(
     editor: Annotated[str | None, typer.Option(metavar="CODE", help="For edited morphs.")] = None,
 ) -> None:
     """Add scanned sheets or manually retouched morphs."""
-    from morphset.pipelines.editing import import_edits
-    from morphset.pipelines.paper import import_scans
+    from morphset.pipelines.round_trips.editing import import_edits
+    from morphset.pipelines.round_trips.paper import import_scans
 
     with progress() as report:
         if editor and not (printer or scanner):

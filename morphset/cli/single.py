@@ -26,7 +26,7 @@ def morph(
     """Make one morph."""
     from morphset.faces.face import Face
     from morphset.morphers.registry import get_morpher
-    from morphset.pipelines import compose
+    from morphset.pipelines import single_image
     from morphset.postprocess.encoding import WRITERS
     from morphset.postprocess.retouch.steps import STEPS
     from morphset.support.files import write_atomic
@@ -38,17 +38,17 @@ def morph(
     if not (width.strip().isdecimal() and (height or width).strip().isdecimal()):
         raise MorphsetError(f"Write the size as WIDTHxHEIGHT, such as 622x800, not {size!r}")
     get_morpher(method)
-    request = compose.request_for(
-        compose.as_frame((int(width), int(height or width)), "icao"), alpha, shape, texture, seed, None
+    request = single_image.request_for(
+        single_image.as_frame((int(width), int(height or width)), "icao"), alpha, shape, texture, seed, None
     )
     holder, hidden = Face.open(a, templates), Face.open(b, templates)
-    blend = compose.blend_faces(holder, hidden, method, request)
+    blend = single_image.blend_faces(holder, hidden, method, request)
     if explain:
         from morphset.pipelines.explain import explain as stages
 
         image = stages(blend, hidden, STEPS if retouch else ())
     else:
-        image = compose.finish(blend, retouch)
+        image = single_image.finish(blend, retouch)
     write_atomic(out, WRITERS[out.suffix.lower()](image))
     say(f"Wrote {out}")
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from morphset.manifests.folder import PROTOCOLS, DatasetFolder
-from morphset.manifests.protocols import Task, read_tasks, resolve_name
+from morphset.manifests.protocols.detection import Task, read_tasks, resolve_name
 from morphset.manifests.records import Record
-from morphset.manifests.release import is_release, open_truth
+from morphset.manifests.sharing.release import is_release, open_truth
 from morphset.manifests.subjects import Subject
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError

@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 
 from morphset.evaluation.benchmark import protocol_names
-from morphset.evaluation.measurements import Measurements
 from morphset.faces.decode import PhotoRejected, read_image
 from morphset.faces.matchers import embed_image, get_matcher
-from morphset.manifests.demorphing import COLUMNS
 from morphset.manifests.folder import PROTOCOLS, DatasetFolder
-from morphset.manifests.protocols import resolve_name
+from morphset.manifests.protocols.demorphing import COLUMNS
+from morphset.manifests.protocols.detection import resolve_name
 from morphset.manifests.tables import read_table
+from morphset.measurements.store import Measurements
 from morphset.support.arrays import RGB, Array
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.files import visible_files

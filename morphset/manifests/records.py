@@ -51,10 +51,20 @@ class Record(Stored):
     scores: dict[str, list[list[float | None]]] = {}
     """By matcher, by subject, by that subject's probes in manifest order. Null where no face was found."""
 
+    @property
+    def holder(self) -> str:
+        """The person whose document this is."""
+        return self.subjects[0]
+
+    @property
+    def hidden(self) -> str | None:
+        """The second person in a morph."""
+        return self.subjects[1] if len(self.subjects) > 1 else None
+
     def step(self, name: str) -> Step | None:
         return next((step for step in self.steps if step.name == name), None)
 
-    def but(self, **changes: Any) -> "Record":
+    def replace(self, **changes: Any) -> "Record":
         return self.model_copy(update=changes)
 
 

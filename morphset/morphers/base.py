@@ -7,8 +7,8 @@ from pathlib import Path
 from morphset.faces import regions
 from morphset.faces.face import Face
 from morphset.morphers.field import displacement_field
-from morphset.postprocess.blend import Blend
-from morphset.postprocess.framing import Frame
+from morphset.rendering.blend import Blend
+from morphset.rendering.frame import Frame
 from morphset.support import geometry
 from morphset.support.arrays import Points
 

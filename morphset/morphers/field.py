@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from morphset.postprocess.folds import unfold
-from morphset.postprocess.framing import Frame
+from morphset.rendering.folds import unfold
+from morphset.rendering.frame import Frame
 from morphset.support.arrays import Array, Points
 from morphset.support.compiled import inlined, kernel
 

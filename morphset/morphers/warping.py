@@ -5,7 +5,7 @@ import numpy as np
 from morphset.faces import regions
 from morphset.faces.face import Face
 from morphset.morphers.base import Morpher, Request, WarpingMorpher
-from morphset.postprocess.blend import Blend
+from morphset.rendering.blend import Blend
 from morphset.support.arrays import Points
 from morphset.support.errors import MorphsetError
 

@@ -9,8 +9,8 @@ from morphset.faces.decode import read_image
 from morphset.manifests.folder import PRIVATE, DatasetFolder, read_json
 from morphset.manifests.lock import locked
 from morphset.manifests.records import Record
-from morphset.manifests.verify import problems_of
-from morphset.pipelines.making import Maker
+from morphset.manifests.validate import problems_of
+from morphset.pipelines.build.from_record import Maker
 from morphset.pipelines.recipe import Recipe
 from morphset.support.arrays import RGB
 from morphset.support.errors import MorphsetError

@@ -8,10 +8,10 @@ import numpy as np
 
 from morphset.faces.face import Face
 from morphset.morphers.field import triangulate
-from morphset.pipelines.compose import finish
-from morphset.postprocess.blend import OTHER, Blend
-from morphset.postprocess.render import render
+from morphset.pipelines.single_image import finish
 from morphset.postprocess.retouch.steps import retouch
+from morphset.rendering.blend import OTHER, Blend
+from morphset.rendering.render import render
 from morphset.support import geometry
 from morphset.support.arrays import RGB
 

@@ -13,10 +13,10 @@ from morphset.faces.matchers import BUILT_IN, matcher_name
 from morphset.manifests.subjects import attribute_name
 from morphset.morphers.registry import method_name
 from morphset.postprocess.encoding import CHIPS, Chip, Format
-from morphset.postprocess.framing import DEFAULT_SIZE, PRINT_MM, SIDES
 from morphset.postprocess.retouch.steps import STEPS, step_name
 from morphset.printscan.profiles import BUILT_IN as PROFILES
 from morphset.printscan.profiles import FERRARA, Profile
+from morphset.rendering.frame import DEFAULT_SIZE, PRINT_MM, SIDES
 from morphset.support.errors import MorphsetError, unknown
 from morphset.support.files import read_text
 from morphset.support.settings import Settings, as_list, folded, parse

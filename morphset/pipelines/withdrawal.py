@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from morphset.manifests.folder import IMPORTED, LATENTS, PRIVATE, SHEETS, read_json
-from morphset.manifests.handouts import Handout, read_handouts, write_handouts
 from morphset.manifests.ledger import Ledger, withdrawal_marks
 from morphset.manifests.records import Record, unpaired
+from morphset.manifests.sharing.journal import Handout, read_handouts, write_handouts
 from morphset.manifests.subjects import Subject
 from morphset.manifests.tables import clean
+from morphset.pipelines.build.publish import Contents, mark_unfinished, publish, read_imported, write_ledger
 from morphset.pipelines.dataset import Dataset, open_locked
-from morphset.pipelines.paper import PrintedPage
-from morphset.pipelines.publish import Contents, mark_unfinished, publish, read_imported, write_ledger
+from morphset.pipelines.round_trips.paper import PrintedPage
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.files import inside, user_cache, write_atomic
 

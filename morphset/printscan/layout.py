@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from morphset.postprocess.framing import PRINT_MM
+from morphset.rendering.frame import PRINT_MM
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError, unknown
 

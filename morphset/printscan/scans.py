@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from morphset.faces.decode import MAX_PIXELS, PhotoRejected, count_pages, decode, read_bytes
-from morphset.postprocess.framing import PRINT_MM
 from morphset.printscan.effects.sheet import MM_PER_INCH
 from morphset.printscan.layout import BIT_MM, MARK_MM, MARKS, PAPERS, Paper, read_code
+from morphset.rendering.frame import PRINT_MM
 from morphset.support import geometry
 from morphset.support.arrays import RGB, Array, Size
 

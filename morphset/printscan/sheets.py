@@ -11,8 +11,8 @@ from reportlab.lib.units import mm
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
-from morphset.postprocess.framing import PRINT_MM
 from morphset.printscan.layout import BIT_MM, MARK_MM, MARKS, Paper, code_bits
+from morphset.rendering.frame import PRINT_MM
 from morphset.support.arrays import RGB
 
 

@@ -6,7 +6,6 @@ from typing import Any
 import cv2
 import numpy as np
 
-from morphset.postprocess.framing import PRINT_MM
 from morphset.printscan.effects import (
     dot_gain,
     dust,
@@ -22,6 +21,7 @@ from morphset.printscan.effects import (
 from morphset.printscan.effects.sheet import MM_PER_INCH, Sheet
 from morphset.printscan.ferrara import ferrara
 from morphset.printscan.profiles import FERRARA
+from morphset.rendering.frame import PRINT_MM
 from morphset.support.arrays import RGB, Array, Size
 
 PRINTER_DPI = 600

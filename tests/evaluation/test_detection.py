@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score, roc_curve
 
+from morphset.detectors.runners import run_detector
 from morphset.evaluation.benchmark import Benchmark
-from morphset.evaluation.curves import Ranking
-from morphset.evaluation.detection import evaluate
-from morphset.evaluation.detectors import run_detector
+from morphset.evaluation.metrics.curves import Ranking
+from morphset.evaluation.metrics.detection import evaluate
 from morphset.evaluation.scores import Scores, read_scores
 from morphset.support.errors import MorphsetError
 from tests.helpers import run

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from scipy.spatial import Delaunay
 
 from morphset.morphers.field import displacement_field, triangulate
-from morphset.postprocess.framing import frame_for
+from morphset.rendering.frame import frame_for
 
 FRAME = frame_for((413, 531))
 

@@ -3,17 +3,18 @@ import numpy as np
 import pytest
 
 import morphset
-from morphset.evaluation.traits import sharpness
 from morphset.faces.face import Face, Landmarks
+from morphset.measurements.traits import sharpness
 from morphset.morphers.base import Request
 from morphset.morphers.registry import get_morpher
-from morphset.postprocess import framing
-from morphset.postprocess.render import render
+from morphset.postprocess import icao
 from morphset.postprocess.retouch.steps import STEPS, retouch
+from morphset.rendering.frame import frame_for
+from morphset.rendering.render import render
 from morphset.support import geometry
 from tests.helpers import difference, face, pixels
 
-FRAME = framing.frame_for((622, 800))
+FRAME = frame_for((622, 800))
 
 
 def without(step):
@@ -26,7 +27,7 @@ def altered(number, change):
 
 
 def test_the_renderer_is_a_bicubic_warp():
-    frame = framing.frame_for((896, 1152))
+    frame = frame_for((896, 1152))
     flags = {"flags": cv2.INTER_CUBIC, "borderMode": cv2.BORDER_REPLICATE}
     reference = cv2.warpAffine(face(1).pixels, frame.place(face(1)), frame.size, **flags)
     assert np.abs(morphset.portrait(face(1), frame.size).astype(int) - reference)[4:-4, 4:-4].max() <= 3
@@ -35,10 +36,10 @@ def test_the_renderer_is_a_bicubic_warp():
 @pytest.mark.parametrize("make", [lambda: morphset.portrait(face(1)), lambda: morphset.morph(face(1), face(2))])
 def test_both_classes_are_framed_within_the_icao_limits(make):
     marks = Landmarks.find(make())
-    measured = framing.measure(marks.mesh, 0, 0, FRAME.size)
-    assert framing.failures(measured) == []
+    measured = icao.measure(marks.mesh, 0, 0, FRAME.size)
+    assert icao.failures(measured) == []
     assert measured["eye_distance"] == pytest.approx(FRAME.eye_distance, abs=2)
-    assert framing.failures(measured | {"roll": 9, "eye_distance": 80}) == ["roll", "eye_distance"]
+    assert icao.failures(measured | {"roll": 9, "eye_distance": 80}) == ["roll", "eye_distance"]
 
 
 def test_hair_and_background_are_the_holders():

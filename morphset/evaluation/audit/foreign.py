@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from morphset.evaluation.audit.material import Item, Material, Subset
-from morphset.evaluation.measurements import measure_image
 from morphset.faces.decode import PhotoRejected, read_bytes
 from morphset.faces.matchers import BUILT_IN
 from morphset.manifests.subjects import CORE_ATTRIBUTES, Subject, from_table
 from morphset.manifests.tables import Table, is_missing, one_of
+from morphset.measurements.store import measure_image
 from morphset.support.errors import MorphsetError, unknown
 from morphset.support.files import visible_files
 from morphset.support.paths import find_file

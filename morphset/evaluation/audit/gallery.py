@@ -6,10 +6,10 @@ from pathlib import Path
 import cv2
 
 from morphset.evaluation.audit.material import Item, Material
-from morphset.evaluation.pages import data_uri
+from morphset.evaluation.reports.pages import data_uri
 from morphset.faces.decode import read_image
 from morphset.manifests.folder import DatasetFolder
-from morphset.manifests.protocols import is_headline
+from morphset.manifests.protocols.detection import is_headline
 from morphset.manifests.records import Record
 from morphset.postprocess.encoding import jpeg
 

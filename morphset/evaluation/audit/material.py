@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from morphset.evaluation.measurements import Measurement
 from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.records import Record
 from morphset.manifests.subjects import CORE_ATTRIBUTES, Population, Subject
+from morphset.measurements.store import Measurement
 
 _COMMON = 5
 

@@ -1,10 +1,10 @@
 """One of our datasets as material for an audit."""
 
 from morphset.evaluation.audit.material import Item, Material, Subset
-from morphset.evaluation.measurements import Measurements
 from morphset.manifests.folder import DatasetFolder
-from morphset.manifests.protocols import is_headline
+from morphset.manifests.protocols.detection import is_headline
 from morphset.manifests.records import MEDIA, UNPAIRED, Record
+from morphset.measurements.store import Measurements
 
 
 def from_dataset(dataset: DatasetFolder) -> Material:

@@ -12,9 +12,9 @@ from morphset.evaluation.audit.integrity import Integrity
 from morphset.evaluation.audit.material import Finding, Material, anonymised
 from morphset.evaluation.audit.own import from_dataset
 from morphset.evaluation.audit.shortcuts import SubsetShortcuts
-from morphset.evaluation.pages import histogram, render_page, to_json
+from morphset.evaluation.reports.pages import histogram, render_page, to_json
 from morphset.manifests.folder import DatasetFolder, read_info
-from morphset.manifests.release import is_release
+from morphset.manifests.sharing.release import is_release
 from morphset.manifests.subjects import AGE_BANDS, ALIASES, Population, from_table, read_subjects
 from morphset.manifests.tables import NoHeader, read_table
 from morphset.support.errors import MorphsetError

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from morphset.evaluation.audit.material import Finding, Item, Subset
-from morphset.evaluation.curves import Ranking
-from morphset.evaluation.resampling import clusters, draws, interval
+from morphset.evaluation.metrics.curves import Ranking
+from morphset.evaluation.metrics.resampling import clusters, draws, interval
 from morphset.support.arrays import Array
 from morphset.support.errors import some_of
 from morphset.support.seeds import generator

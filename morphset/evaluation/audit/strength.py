@@ -9,11 +9,11 @@ import numpy as np
 
 from morphset.evaluation.audit.demographics import FEWEST_PEOPLE, Census
 from morphset.evaluation.audit.material import Finding, Material
-from morphset.evaluation.resampling import interval, share_interval
+from morphset.evaluation.metrics.resampling import interval, share_interval
 from morphset.faces.matchers import get_matcher
 from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.ledger import first_ids
-from morphset.manifests.protocols import is_headline
+from morphset.manifests.protocols.detection import is_headline
 from morphset.manifests.records import Record
 from morphset.manifests.subjects import CORE_ATTRIBUTES, MISSING, group_of
 from morphset.support.arrays import Array

@@ -9,9 +9,9 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from morphset.postprocess.blend import Blend
-from morphset.postprocess.folds import unfold
 from morphset.postprocess.retouch.view import SketchView
+from morphset.rendering.blend import Blend
+from morphset.rendering.folds import unfold
 from morphset.support.arrays import Array
 from morphset.support.compiled import inlined, kernel
 

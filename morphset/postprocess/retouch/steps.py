@@ -6,11 +6,11 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from morphset.faces.sketch import Layer
-from morphset.postprocess.blend import Blend
-from morphset.postprocess.render import detail_power
 from morphset.postprocess.retouch.align import align_features
 from morphset.postprocess.retouch.bands import FINE, MIDDLE, Bands
 from morphset.postprocess.retouch.colour import match_colour
+from morphset.rendering.blend import Blend
+from morphset.rendering.render import detail_power
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError, unknown
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from morphset.faces import sketch
-from morphset.postprocess.framing import Frame
+from morphset.rendering.frame import Frame
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Morph detectors: our baselines, their training, and running users' own."""

@@ -1,0 +1,1 @@
+"""Task lists for detection, demorphing and verification."""

@@ -1,0 +1,1 @@
+"""Sealed releases, exports, and the journal of all that has left a dataset."""

@@ -1,0 +1,78 @@
+"""Choosing the documents of a public release so that none can be linked to another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from morphset.manifests.folder import DatasetFolder
+from morphset.manifests.ledger import first_ids
+from morphset.manifests.protocols.detection import HEADLINE, Task, is_headline, met_by
+from morphset.manifests.records import Record, probes_by_subject
+from morphset.support.seeds import digest, generator
+
+Route = tuple[str | None, ...]
+"""How a document was printed and scanned. Empty for the digital one."""
+
+
+@dataclass(frozen=True)
+class Draw:
+    """Every choice comes from one secret, so a reissue repeats it. Two independent draws, compared, would leak."""
+
+    dataset: DatasetFolder
+    secret: str
+
+    def lists(self, tasks: Sequence[str]) -> dict[str, list[Task]]:
+        """Each person stands behind one document, which has as many images and attempts as any other in its task."""
+        test = [record for record in self.dataset if record.split == "test"]
+        probes, copies = probes_by_subject(test), self._copies(test)
+        documents = [versions[()] for versions in copies.values()]
+        if probes:  # a document that no one presents would stand out
+            documents = [record for record in documents if all(name in probes for name in met_by(record))]
+        documents.sort(key=lambda record: (-len(copies[record.id]), digest(self.secret, record.id)))
+        morphs, genuine = self._one_a_person(documents)
+        routes = set.intersection(*(set(copies[record.id]) for record in morphs + genuine)) if genuine else set()
+        tasks = [task for task in tasks if probes or task == "smad"]
+        # A probe would answer the single-image task too, so the two get their own people where there are enough.
+        apart = len(tasks) == 2 and min(len(morphs), len(genuine)) >= 2
+        lists: dict[str, list[Task]] = {name: [] for name in HEADLINE}
+        for task in tasks:
+            for kind in (morphs, genuine):
+                half = slice(len(kind) // 2) if task == "smad" else slice(len(kind) // 2, None)
+                for document in kind[half] if apart else kind:
+                    probe = self._probe(document, probes) if task == "dmad" else ""
+                    for record in (copies[document.id][route] for route in routes):
+                        lists[f"{task}-{record.medium}"].append(Task("", record.path, probe, record.kind))
+        return lists
+
+    def _copies(self, test: list[Record]) -> dict[str, dict[Route, Record]]:
+        headline = [record for record in test if is_headline(record, self.dataset.info.easy_methods)]
+        copies: dict[str, dict[Route, Record]] = {r.id: {(): r} for r in headline if r.medium == "digital"}
+        for record in headline:
+            if record.medium == "printscan" and record.parent in copies:
+                route = (record.printer, record.scanner) if record.origin == "imported" else ("simulated",)
+                copies[record.parent][route] = record
+        return copies
+
+    def _probe(self, document: Record, probes: dict[str, list[Record]]) -> str:
+        who = min(met_by(document), key=lambda name: digest(self.secret, document.id, name))
+        return min(probes[who], key=lambda probe: digest(self.secret, probe.id)).path
+
+    def _one_a_person(self, documents: list[Record]) -> tuple[list[Record], list[Record]]:
+        """A morph uses up both its people: a second image of either could be linked by face or by background."""
+        first = first_ids(self.dataset.ledger.twins)
+        people = {record.id: {first.get(name, name) for name in record.subjects} for record in documents}
+        # A morph takes two people and a bona fide image one, so a third gives even classes. The share is
+        # drawn, or the count would be known to all.
+        count = len(set().union(*people.values()))
+        wanted = max(1, min(round(count * generator(self.secret).uniform(0.27, 0.37)), (count - 1) // 2))
+        taken: set[str] = set()
+        chosen: dict[str, list[Record]] = {"morph": [], "bona_fide": []}
+        for kind, own in chosen.items():
+            for record in documents:
+                if (
+                    record.kind == kind
+                    and taken.isdisjoint(people[record.id])
+                    and (kind != "morph" or len(own) < wanted)
+                ):
+                    own.append(record)
+                    taken |= people[record.id]
+        return chosen["morph"], chosen["bona_fide"]

@@ -1,0 +1,1 @@
+"""Embeddings and simple traits of stored images, measured once and cached."""

@@ -1,0 +1,1 @@
+"""The stages of a build, from photos to a published dataset."""

@@ -1,0 +1,139 @@
+"""Making the images that are missing or out of date, in batches that workers share out."""
+
+import itertools
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from morphset.faces.decode import PhotoRejected
+from morphset.manifests.folder import LATENTS, PRIVATE
+from morphset.manifests.records import Record, Reject
+from morphset.measurements.store import Measurements
+from morphset.morphers.registry import get_morpher
+from morphset.pipelines.build.from_record import Maker
+from morphset.pipelines.execution.runner import Runner, chunks, run_stage
+from morphset.postprocess.icao import failures
+from morphset.support.files import sha256_bytes, sha256_file, write_atomic
+from morphset.support.progress import Report
+from morphset.support.seeds import digest
+
+RECEIPTS = f"{PRIVATE}/receipts"
+REVISION = 1
+"""Raised whenever the same record would give other pixels, so that a rebuild never mixes the two."""
+_BATCH = 32
+
+
+class Receipt(BaseModel):
+    """Written after an image, so an image without one is never taken for whole."""
+
+    work: str
+    sha256: str = ""
+    stamp: tuple[int, int] = (0, 0)
+    geometry: dict[str, float] = {}
+    failure: str = ""
+
+
+class Order(NamedTuple):
+    record: Record
+    photos: dict[str, Path]
+
+
+def produce(
+    root: Path, planned: list[Record], photos: dict[str, Path], matchers: list[str], runner: Runner, report: Report
+) -> tuple[list[Record], list[Reject]]:
+    """The records with their hashes and geometry, and those that could not be made."""
+    receipts = {record.id: _valid_receipt(root, record) for record in planned}
+    missing = [Order(r, {s: photos[s] for s in r.sources if s in photos}) for r in planned if not receipts[r.id]]
+    run_stage(runner, report, "Inverting faces", partial(_prepare, root), chunks(_unprepared(root, missing), 1))
+    run_stage(runner, report, "Making images", partial(_make, root, matchers), _batches(missing))
+    made, rejects = [], []
+    for record in planned:
+        receipt = receipts[record.id] or _valid_receipt(root, record)
+        assert receipt, f"no worker left a receipt for {record.id}: do all workers see {root}?"
+        if receipt.failure:
+            detail = f"{record.method or 'gan'}: {receipt.failure}"
+            subject, other, *_ = [*record.subjects, ""]
+            rejects.append(Reject(subject=subject, reason="image_failed", detail=detail, other=other))
+        else:
+            facts = {"geometry": receipt.geometry, "icao_failures": failures(receipt.geometry)}
+            made.append(record.replace(sha256=receipt.sha256, **facts))
+    return made, rejects
+
+
+def measure(root: Path, records: Iterable[Record], matchers: list[str], runner: Runner, report: Report) -> None:
+    """Embed the stored images that have not been yet, as after an import or a change of matchers."""
+    kept = Measurements(root)
+    waiting = [record for record in records if not kept.has(record, matchers)]
+    run_stage(runner, report, "Labelling", partial(_measure, root, matchers), chunks(waiting, _BATCH))
+
+
+def _work(record: Record) -> str:
+    return digest(REVISION, record.sources, [step.model_dump() for step in record.steps])
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_ctime_ns
+
+
+def _valid_receipt(root: Path, record: Record) -> Receipt | None:
+    with suppress(OSError, ValueError):
+        receipt = Receipt.model_validate_json((root / RECEIPTS / f"{record.id}.json").read_bytes())
+        image = root / record.path
+        if receipt.work == _work(record) and (
+            receipt.failure or _stamp(image) == receipt.stamp or sha256_file(image) == receipt.sha256
+        ):
+            return receipt
+    return None
+
+
+def _unprepared(root: Path, missing: list[Order]) -> list[tuple[str, str, Path]]:
+    needed: dict[Path, tuple[str, str, Path]] = {}
+    for record, photos in missing:
+        method = record.steps[0].params.get("method")
+        if method and not record.step("edit") and (morpher := get_morpher(method)).prepares:
+            needed |= {morpher.prepared(s, root / LATENTS): (method, s, path) for s, path in photos.items()}
+    return [job for file, job in needed.items() if not file.exists()]
+
+
+def _batches(missing: list[Order]) -> list[list[Order]]:
+    """The same people's images stay together, so that their photos are opened once."""
+    batches: list[list[Order]] = []
+    for _, group in itertools.groupby(missing, lambda order: set(order.record.subjects)):
+        orders = list(group)
+        if not batches or len(batches[-1]) + len(orders) > _BATCH:
+            batches.append([])
+        batches[-1] += orders
+    return sorted(batches, key=len, reverse=True)
+
+
+def _prepare(root: Path, jobs: list[tuple[str, str, Path]]) -> None:
+    for method, sha256, path in jobs:
+        get_morpher(method).prepare(Maker(root, {sha256: path}).face(sha256), root / LATENTS)
+
+
+def _make(root: Path, matchers: list[str], orders: list[Order]) -> None:
+    maker = Maker(root, {sha256: path for order in orders for sha256, path in order.photos.items()})
+    for record, _ in orders:
+        receipt = Receipt(work=_work(record))
+        try:
+            data, picture = maker.make(record)
+        except PhotoRejected as error:
+            receipt.failure = error.detail
+        else:
+            write_atomic(root / record.path, data)
+            receipt.sha256 = sha256_bytes(data)
+            receipt.stamp = _stamp(root / record.path)
+            receipt.geometry = picture.geometry
+            lossless = picture.pixels if record.path.endswith(".png") else None
+            Measurements(root).take(record.replace(sha256=receipt.sha256), matchers, data, lossless)
+        write_atomic(root / RECEIPTS / f"{record.id}.json", receipt.model_dump_json())
+
+
+def _measure(root: Path, matchers: list[str], records: list[Record]) -> None:
+    for record in records:
+        Measurements(root).get(record, matchers)

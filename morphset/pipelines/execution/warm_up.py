@@ -1,0 +1,11 @@
+"""Loading a worker's models and kernels while Prefect starts, when the other cores would be idle."""
+
+from morphset.faces.face import Face
+from morphset.faces.matchers import embed_image
+from morphset.pipelines.demo import SAMPLE
+from morphset.pipelines.single_image import morph
+
+
+def warm_up(matchers: list[str]) -> None:
+    a, b = map(Face.open, sorted((SAMPLE / "enrolment").glob("*.jpg"))[:2])
+    embed_image(morph(a, b), matchers)

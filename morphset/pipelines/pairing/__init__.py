@@ -1,0 +1,1 @@
+"""Who is morphed with whom, and which split each person joins."""

@@ -1,0 +1,106 @@
+"""The round trip through a real printer and scanner."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from morphset.faces.decode import PhotoRejected
+from morphset.manifests.folder import SHEETS, read_json
+from morphset.manifests.records import Record, Step
+from morphset.manifests.sharing.journal import register
+from morphset.pipelines.dataset import Dataset, open_locked
+from morphset.pipelines.execution.runner import chunks
+from morphset.pipelines.round_trips.imports import Imported, code_for, files_in, is_stored, store, take_in
+from morphset.printscan.layout import CODE_DIGITS, PAPERS, paper_name
+from morphset.printscan.scans import NotPlaced, Page, place, scans_in
+from morphset.printscan.sheets import draw_pages
+from morphset.support.arrays import RGB
+from morphset.support.errors import MorphsetError
+from morphset.support.files import write_atomic
+from morphset.support.progress import Report, silent
+from morphset.support.seeds import digest
+
+MOST_PHOTOS = 2000
+"""In one PDF, which is put together in memory."""
+
+
+class PrintedPage(BaseModel):
+    paper: str
+    photos: list[Record | None]
+    """In the order of the page's places. None is someone who has withdrawn."""
+
+
+def write_sheets(
+    dataset: Dataset, records: list[Record], target: Path, paper: str = "a4", report: Report = silent
+) -> int:
+    """Returns the number of pages. The dataset keeps what is on each, for `import_scans`."""
+    paper = paper_name(paper)
+    if len(records) > MOST_PHOTOS:
+        raise MorphsetError(f"{len(records)} photos are over the limit of {MOST_PHOTOS} a PDF; choose fewer at a time.")
+    if target.suffix.lower() != ".pdf":
+        raise MorphsetError(f"Sheets are a PDF, so name the output something.pdf, not {target.name}")
+    mixed = chunks(sorted(records, key=lambda record: digest("sheet", record.sha256)), len(PAPERS[paper].slots))
+    pages = {digest(paper, [[r.id, r.sha256] for r in photos])[:CODE_DIGITS]: photos for photos in mixed}
+
+    def drawn() -> Iterator[tuple[str, list[RGB]]]:
+        for done, (code, photos) in enumerate(pages.items(), 1):
+            yield code, [dataset.image(record) for record in photos]
+            report("Laying out pages", done, len(pages))
+
+    document = draw_pages(PAPERS[paper], drawn())
+    register(dataset.root, "sheets", target, records)
+    for code, photos in pages.items():
+        write_atomic(
+            dataset.root / SHEETS / f"{code}.json", PrintedPage(paper=paper, photos=[*photos]).model_dump_json()
+        )
+    write_atomic(target, document)
+    return len(pages)
+
+
+def import_scans(root: Path, scans: Sequence[Path], printer: str, scanner: str, report: Report = silent) -> Imported:
+    devices = {"printer": code_for("printer", printer), "scanner": code_for("scanner", scanner)}
+    result, files = Imported(), list(files_in(scans))
+    with open_locked(root) as dataset:
+        if devices["printer"] in {r.printer for r in dataset if r.origin == "simulated"}:
+            raise MorphsetError(
+                f"{printer!r} is a simulated profile in this dataset; give the real printer another name."
+            )
+        for done, file in enumerate(files, 1):
+            try:
+                for number, load in enumerate(scans_in(file), 1):
+                    try:
+                        _import_page(dataset, place(load()), devices, f"{file}, page {number}", result)
+                    except PhotoRejected as error:
+                        result.skipped.append(f"{file}, page {number}: {error.detail}")
+            except PhotoRejected as error:
+                result.skipped.append(f"{file}: {error.detail}")
+            report("Reading scans", done, len(files))
+        take_in(dataset, report)
+    return result
+
+
+def _import_page(dataset: Dataset, page: Page, devices: dict[str, str], where: str, result: Imported) -> None:
+    listing = dataset.root / SHEETS / f"{page.code}.json"
+    if not listing.exists():
+        raise NotPlaced(f"the page code {page.code} is not from this dataset")
+    for slot, parent in enumerate(read_json(listing, PrintedPage).photos):
+        if parent is None:
+            result.skipped.append(f"{where}, photo {slot + 1}: its subject has withdrawn")
+        elif is_stored(dataset, name := digest(parent.id, devices)[:16]):
+            result.already_there += 1
+        else:
+            step = Step(name="scan", params={"page": page.code, "photo": slot + 1, "dpi": page.dpi})
+            try:
+                store(
+                    dataset,
+                    name,
+                    parent,
+                    page.photo(slot, dataset.recipe.images.size),
+                    step,
+                    medium="printscan",
+                    **devices,
+                )
+                result.added += 1
+            except PhotoRejected as error:
+                result.skipped.append(f"{where}, photo {slot + 1}: {error.detail}")

@@ -1,0 +1,50 @@
+"""Choosing a dataset's digital images for a printer or an editor."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from morphset.manifests.folder import DatasetFolder
+from morphset.manifests.protocols.detection import is_headline
+from morphset.manifests.records import SPLITS, Record
+from morphset.support.errors import MorphsetError, some_of, unknown
+from morphset.support.files import read_text
+
+
+@dataclass(frozen=True)
+class Selection:
+    """With nothing set: every bona fide image and headline morph. Methods and quality narrow the morphs."""
+
+    splits: Sequence[str] = ()
+    methods: Sequence[str] = ()
+    quality: str | None = None
+    ids: Path | None = None
+    """Any text file that holds record ids, such as a protocol list."""
+
+    def of(self, dataset: DatasetFolder) -> list[Record]:
+        documents = [r for r in dataset if r.medium == "digital" and r.kind != "probe"]
+        methods = sorted({record.method for record in documents if record.method})
+        splits, wanted = _known("split", self.splits, SPLITS), _known("method", self.methods, methods)
+        qualities = _known("quality", [self.quality] if self.quality else [], ("high", "low", "unknown"))
+        if self.ids:
+            listed = set(re.findall(r"\b[0-9a-f]{16}\b", read_text(self.ids, 256 << 20).lower()))
+            if absent := sorted(listed - dataset.by_id.keys()):
+                raise MorphsetError(f"{self.ids} names records that are not in the dataset: {some_of(absent)}")
+            documents = [record for record in documents if record.id in listed]
+        else:
+            documents = [r for r in documents if is_headline(r, [] if self.methods else dataset.info.easy_methods)]
+        chosen = [
+            r
+            for r in documents
+            if r.split in splits and (r.kind != "morph" or (r.method in wanted and r.quality in qualities))
+        ]
+        if not chosen:
+            raise MorphsetError("No digital image of the dataset fits this choice.")
+        return chosen
+
+
+def _known(what: str, given: Sequence[str], choices: Sequence[str]) -> Sequence[str]:
+    if absent := [name for name in given if name.lower() not in choices]:
+        raise MorphsetError(unknown(what, absent[0], choices))
+    return [name.lower() for name in given] or choices

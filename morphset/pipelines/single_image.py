@@ -1,0 +1,71 @@
+"""One image from one or two faces: morph, retouch, frame."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from morphset.faces.face import Face
+from morphset.morphers.base import Request
+from morphset.morphers.registry import get_morpher
+from morphset.postprocess.retouch import steps
+from morphset.rendering.blend import Blend
+from morphset.rendering.frame import DEFAULT_SIZE, Frame, Framing, frame_for
+from morphset.rendering.render import render
+from morphset.support.arrays import RGB, Size
+from morphset.support.errors import MorphsetError
+
+
+def portrait(face: Face, size: Size | int = DEFAULT_SIZE, framing: Framing = "icao") -> RGB:
+    """The bona fide image of a face, through the same resampling as a morph."""
+    return finish(Blend.of_one(face, as_frame(size, framing)), retouch=False)
+
+
+def morph(
+    a: Face,
+    b: Face,
+    alpha: float = 0.5,
+    method: str = "landmark",
+    retouch: bool | Iterable[str] = True,
+    size: Size | int = DEFAULT_SIZE,
+    *,
+    shape: float | None = None,
+    texture: float | None = None,
+    framing: Framing = "icao",
+    seed: int = 0,
+    store: Path | None = None,
+) -> RGB:
+    """A morph of the document holder `a` and the hidden identity `b`, as RGB uint8.
+
+    `alpha` is b's share; `shape` and `texture` set its share of the geometry and of the colours apart.
+    `retouch` may name the steps to run. `seed` draws a generator's noise, and `store` is a folder in
+    which its latents are kept.
+    """
+    request = request_for(as_frame(size, framing), alpha, shape, texture, seed, store)
+    return finish(blend_faces(a, b, method, request), retouch)
+
+
+def as_frame(size: Size | int, framing: str) -> Frame:
+    return frame_for(tuple(size) if isinstance(size, Iterable) else (size, size), framing)
+
+
+def request_for(
+    frame: Frame, alpha: float, shape: float | None, texture: float | None, seed: int, store: Path | None
+) -> Request:
+    for name, value in (("alpha", alpha), ("shape", shape), ("texture", texture)):
+        if value is not None and not 0 <= value <= 1:
+            raise MorphsetError(f"{name} is the hidden identity's share, from 0 to 1, not {value}")
+    shape, texture = (float(alpha if value is None else value) for value in (shape, texture))
+    return Request(frame, shape, texture, seed, store)
+
+
+def blend_faces(a: Face, b: Face, method: str, request: Request) -> Blend:
+    morpher = get_morpher(method)
+    if a.sha256 == b.sha256 or request.shape == request.texture == 0:
+        return Blend.of_one(a, request.frame)
+    return morpher.blend(a, b, request)
+
+
+def finish(blend: Blend, retouch: bool | Iterable[str]) -> RGB:
+    chosen = [steps.step_name(name) for name in retouch] if isinstance(retouch, Iterable) else steps.STEPS
+    if not blend.texture or not (retouch or isinstance(retouch, Iterable)):
+        return render(blend, blend.cross_fade())
+    return render(*steps.retouch(blend, chosen))

@@ -1,0 +1,1 @@
+"""The stream of fresh morphs for a training loop."""

@@ -1,0 +1,1 @@
+"""Frames, blends and the renderer: the vocabulary that the stages share."""

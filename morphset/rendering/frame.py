@@ -1,0 +1,60 @@
+"""Where the eyes go in an output image. Both classes get the same frame, so geometry tells nothing."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Literal
+
+import numpy as np
+
+from morphset.faces.face import Face
+from morphset.support import geometry
+from morphset.support.arrays import Array, Points, Size
+from morphset.support.errors import MorphsetError, unknown
+
+Framing = Literal["icao", "face"]
+PRINT_MM = (35.0, 45.0)
+DEFAULT_SIZE = (622, 800)
+SIDES = range(32, 4097)
+_LAYOUTS = {"icao": (0.26, PRINT_MM[0] / PRINT_MM[1], 0.45), "face": (0.36, 1.0, 0.40)}
+"""Inter-eye distance as a share of the width; the aspect that this holds for; height of the eyes."""
+EYES_MM = _LAYOUTS["icao"][0] * PRINT_MM[0]
+_NODES_BETWEEN_EYES = 26
+
+
+@dataclass(frozen=True)
+class Frame:
+    size: Size
+    eye_distance: float
+    eye_height: float
+    shift: float = 0.0
+    """Pixels from the middle of the width to between the eyes."""
+
+    @cached_property
+    def eyes(self) -> Points:
+        middle, half = (self.size[0] - 1) / 2 + self.shift, self.eye_distance / 2
+        return np.array([[middle - half, self.eye_height], [middle + half, self.eye_height]])
+
+    @cached_property
+    def cell(self) -> int:
+        """Pixels between the nodes of the grid on which warps and blend weights are held."""
+        return max(4, round(self.eye_distance / _NODES_BETWEEN_EYES))
+
+    @cached_property
+    def grid(self) -> tuple[int, int]:
+        """(rows, columns) of nodes. Node (i, j) lies on pixel (j * cell, i * cell)."""
+        return (self.size[1] - 1) // self.cell + 2, (self.size[0] - 1) // self.cell + 2
+
+    def place(self, face: Face) -> Array:
+        """The similarity from a face's pixels into this frame."""
+        return geometry.between(face.eyes, self.eyes)
+
+
+@lru_cache(maxsize=64)
+def frame_for(size: Size, framing: str = "icao") -> Frame:
+    if framing not in _LAYOUTS:
+        raise MorphsetError(unknown("framing", framing, _LAYOUTS))
+    if len(size) != 2 or not all(side in SIDES for side in size):
+        raise MorphsetError(f"size is (width, height) in whole pixels from {SIDES[0]} to {SIDES[-1]}: {size}")
+    width, height = int(size[0]), int(size[1])
+    share, aspect, eye_height = _LAYOUTS[framing]
+    return Frame((width, height), share * min(width, height * aspect), eye_height * height - 0.5)

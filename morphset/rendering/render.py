@@ -1,0 +1,157 @@
+"""The one resampling that every image gets: each output pixel is read from the photos and written once."""
+
+import numpy as np
+
+from morphset.faces.face import MARGIN, Face
+from morphset.rendering.blend import Blend
+from morphset.rendering.frame import Frame
+from morphset.rendering.simd import Float4, clamp, convolve_patch, lane, load, splat, store, store_bytes, store_whole
+from morphset.support.arrays import RGB, Array
+from morphset.support.compiled import inlined, kernel
+
+_BITS = 6
+_PHASES = 1 << _BITS
+_SHARPNESS = -0.75
+"""Of the cubic convolution kernel, as in OpenCV."""
+
+
+def _tap_table() -> Array:
+    """For each sub-pixel phase: 16 floats with each tap three times, then 16 that start with the taps."""
+    x = np.abs(np.arange(_PHASES)[:, None] / _PHASES - np.arange(-1, 3))
+    a = _SHARPNESS
+    taps = np.where(x <= 1, ((a + 2) * x - (a + 3)) * x * x + 1, a * (((x - 5) * x + 8) * x - 4))
+    table = np.zeros((_PHASES, 32), np.float32)
+    table[:, :12], table[:, 16:20] = np.repeat(taps, 3, axis=1), taps
+    return table
+
+
+_TAPS = _tap_table()
+
+
+def render(blend: Blend, mix: Array) -> RGB:
+    width, height = blend.frame.size
+    out = _render(*_sources(blend), blend.field, mix, blend.frame.cell, _TAPS, width, height)
+    return out[:-1].reshape(height, width, 3)
+
+
+def detail_power(blend: Blend, nodes: Array) -> tuple[float, float, float]:
+    """Of the finest detail at some (row, column) nodes: the holder's, the other's, and what they share."""
+    return _power(*_sources(blend), blend.field, nodes, blend.frame.cell, _TAPS)
+
+
+def _sources(blend: Blend) -> tuple[RGB, RGB, Array]:
+    """Both faces' pixels, and a table whose lanes are (holder x, holder y, other x, other y).
+
+    Its rows give a position in phases: the step for x, the step for y, the start, the steps for the
+    field's x and y, and the highest position allowed.
+    """
+    a, for_a = _source(blend.holder, blend.frame, -blend.shape)
+    b, for_b = _source(blend.other, blend.frame, 1 - blend.shape)
+    return a, b, np.array([*zip(for_a, for_b, strict=True)], np.complex64).view(np.float32)
+
+
+def _source(face: Face, frame: Frame, along: float) -> tuple[RGB, list[complex]]:
+    """Points are complex numbers here, so a similarity is a product and a sum."""
+    factor = face.reduction_for(frame.eye_distance)
+    pixels = face.level(factor)
+    # A patch starts one pixel before the position; half a phase makes truncation round.
+    margin = ((0.5 / factor - 0.5 + MARGIN - 1) * _PHASES + 0.5) * (1 + 1j)
+    left, right = (complex(x, y) * _PHASES / factor + margin for x, y in face.eyes.tolist())
+    step = (right - left) / frame.eye_distance
+    highest = complex(pixels.shape[1] - MARGIN - 1, pixels.shape[0] - MARGIN - 1) * _PHASES
+    return pixels, [step, step * 1j, left - step * complex(*frame.eyes[0]), step * along, step * along * 1j, highest]
+
+
+@inlined
+def _position(table: Array, x: float, y: float, dx: float, dy: float) -> Float4:
+    return load(table, 0) * x + load(table, 4) * y + load(table, 8) + load(table, 12) * dx + load(table, 16) * dy
+
+
+@inlined
+def _sample(pixels: RGB, taps: Array, x: int, y: int) -> Float4:
+    stride = pixels.shape[1] * 3
+    start = (y >> _BITS) * stride + (x >> _BITS) * 3
+    return convolve_patch(pixels, start, stride, taps, (x & _PHASES - 1) * 32, (y & _PHASES - 1) * 32 + 16)
+
+
+@kernel
+def _render(
+    a: RGB, b: RGB, table: Array, field: Array, mix: Array, cell: int, taps: Array, width: int, height: int
+) -> Array:
+    """Each row takes short separate loops, which the processor overlaps far better than one long one."""
+    columns = field.shape[1]
+    out = np.empty(width * height * 3 + 1, np.uint8)  # pixels are written as four bytes: one is spare
+    nodes = np.empty((columns, 12), np.float32)
+    at, values = np.empty((columns * cell, 4), np.uint32), np.zeros((columns * cell, 8), np.float32)
+    zero, top = splat(0), splat(255)
+    for y in range(height):
+        first, last = _nodes_at_row(table, field, mix, y, cell, nodes)
+        _positions(nodes, cell, load(table, 20), at)
+        for x in range(width):
+            store(values, x * 8, _sample(a, taps, at[x, 0], at[x, 1]))
+        for x in range(first * cell, min(last * cell, width)):
+            store(values, x * 8 + 4, _sample(b, taps, at[x, 2], at[x, 3]))
+        _mix(nodes, first, last, cell, values)
+        for x in range(width):
+            store_bytes(out, (y * width + x) * 3, clamp(load(values, x * 8) + 0.5, zero, top))
+    return out
+
+
+@inlined
+def _nodes_at_row(table: Array, field: Array, mix: Array, y: int, cell: int, nodes: Array) -> tuple[int, int]:
+    """Fill in each node's position, offset and weights. Returns the cells that are not the holder alone."""
+    row, columns = y // cell, len(nodes)
+    down = np.float32((y - row * cell) / cell)
+    first, last = columns, 0
+    for j in range(columns):
+        dx = field[row, j, 0] + (field[row + 1, j, 0] - field[row, j, 0]) * down
+        dy = field[row, j, 1] + (field[row + 1, j, 1] - field[row, j, 1]) * down
+        store(nodes, j * 12, _position(table, j * cell, y, dx, dy))
+        above, below = (row * columns + j) * 6, ((row + 1) * columns + j) * 6
+        offset, weights = load(mix, above), load(mix, above + 2)
+        store(nodes, j * 12 + 4, offset + (load(mix, below) - offset) * down)
+        store(nodes, j * 12 + 8, weights + (load(mix, below + 2) - weights) * down)
+        if nodes[j, 10] != 1 or nodes[j, 11] != 0:
+            first, last = min(first, max(j - 1, 0)), min(j + 1, columns - 1)
+    return first, last
+
+
+@inlined
+def _positions(nodes: Array, cell: int, highest: Float4, at: Array) -> None:
+    for j in range(len(nodes) - 1):
+        position = load(nodes, j * 12)
+        step = (load(nodes, j * 12 + 12) - position) * (1 / cell)
+        for x in range(j * cell, j * cell + cell):
+            store_whole(at, x * 4, clamp(position, splat(0), highest))
+            position = position + step
+
+
+@inlined
+def _mix(nodes: Array, first: int, last: int, cell: int, values: Array) -> None:
+    for j in range(first, last):
+        offset, weights = load(nodes, j * 12 + 4), load(nodes, j * 12 + 8)
+        offset_step = (load(nodes, j * 12 + 16) - offset) * (1 / cell)
+        weights_step = (load(nodes, j * 12 + 20) - weights) * (1 / cell)
+        for x in range(j * cell, j * cell + cell):
+            mixed = load(values, x * 8) * lane(weights, 2) + load(values, x * 8 + 4) * lane(weights, 3)
+            store(values, x * 8, mixed + offset)
+            offset, weights = offset + offset_step, weights + weights_step
+
+
+@kernel
+def _power(
+    a: RGB, b: RGB, table: Array, field: Array, nodes: Array, cell: int, taps: Array
+) -> tuple[float, float, float]:
+    both, only_a, only_b = 0.0, 1e-6, 1e-6
+    at = np.empty(4, np.uint32)
+    for k in range(len(nodes)):
+        row, column = nodes[k, 0], nodes[k, 1]
+        curve_a = curve_b = 0.0
+        for dx, dy, weight in ((0, 0, -4), (1, 0, 1), (-1, 0, 1), (0, 1, 1), (0, -1, 1)):
+            shift_x, shift_y = field[row, column, 0], field[row, column, 1]
+            position = _position(table, column * cell + dx, row * cell + dy, shift_x, shift_y)
+            store_whole(at, 0, clamp(position, splat(0), load(table, 20)))
+            curve_a += weight * lane(_sample(a, taps, at[0], at[1]), 1)
+            curve_b += weight * lane(_sample(b, taps, at[2], at[3]), 1)
+        both, only_a, only_b = both + curve_a * curve_b, only_a + curve_a**2, only_b + curve_b**2
+    return only_a, only_b, both

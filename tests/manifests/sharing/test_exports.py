@@ -1,0 +1,56 @@
+import pytest
+
+from morphset.manifests.sharing.exports import FORMATS, export
+from tests.helpers import copy_of, read_rows
+
+
+@pytest.fixture(scope="module")
+def copy(dataset, tmp_path_factory):
+    return copy_of(dataset, tmp_path_factory.mktemp("exports"))
+
+
+def test_datasets_loads_the_imagefolder(copy, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    import datasets
+
+    export(copy, tmp_path / "hf", "huggingface")
+    loaded = datasets.load_dataset("imagefolder", data_dir=str(tmp_path / "hf"), cache_dir=str(tmp_path / "cache"))
+    assert set(loaded) == {"train", "validation", "test"}
+    assert len(loaded["train"]) == len(read_rows(copy.root / "protocols/smad-both/train.csv"))
+    assert loaded["train"][0]["image"].size == loaded["train"][0]["probe"].size == (413, 531)
+    assert (set(loaded["train"]["label"]), set(loaded["test"]["label"])) == ({"morph", "bona_fide"}, {""})
+
+
+def test_mlcroissant_validates_and_reads(copy, tmp_path):
+    import mlcroissant
+
+    count = export(copy, tmp_path / "c", "croissant", test_labels=True)
+    described = mlcroissant.Dataset(tmp_path / "c/croissant.json")
+    assert not described.metadata.ctx.issues.errors
+    assert "biometric" in str(described.metadata.personal_sensitive_information)
+    records = list(described.records("records"))
+    assert len(records) == count and {record["records/label"] for record in records} == {b"morph", b"bona_fide"}
+    assert next(iter(described.records("pictures")))["pictures/image"].size == (413, 531)
+
+
+def test_revelio_and_smdd(copy, tmp_path):
+    export(copy, tmp_path / "r", "revelio")
+    lines = {path.stem: path.read_text().splitlines() for path in (tmp_path / "r/train").glob("*.txt")}
+    for name, line in ((name, line) for name, own in lines.items() for line in own):
+        suspect, probe = (
+            copy.by_id[(tmp_path / "r/train" / part).resolve(strict=True).stem] for part in line.split(" ")
+        )
+        assert probe.subjects[0] == suspect.subjects[name == "criminal"] and (suspect.kind == "morph") == (
+            name != "bonafide"
+        )
+    assert set(lines) == {"bonafide", "criminal", "accomplice"} and all(lines.values())
+    export(copy, tmp_path / "s", "smdd")
+    assert {row["label"] for row in read_rows(tmp_path / "s/train.csv")} == {"bonafide", "attack"}
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_the_test_split_keeps_its_secrets(copy, form, tmp_path):
+    export(copy, tmp_path / "out", form)
+    files = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
+    public = " ".join([*map(str, files), *(f.read_text() for f in files if f.suffix not in (".png", ".jp2"))])
+    assert [word for r in copy if r.split == "test" for word in (r.id, *r.subjects) if word in public] == []
