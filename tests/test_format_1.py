@@ -9,7 +9,7 @@ from morphset.evaluation.audit.run import Options, gather, run_audit
 from morphset.evaluation.benchmark import Benchmark
 from morphset.manifests.folder import read_json
 from morphset.manifests.imported import PrintedPage
-from morphset.manifests.release import release_problems
+from morphset.manifests.sharing.release import release_problems
 from morphset.manifests.subjects import Subject
 from morphset.pipelines.withdrawal import withdraw
 

@@ -40,8 +40,8 @@ def build(
 ) -> None:
     """Build a dataset, or continue or update one."""
     started = time.monotonic()
-    from morphset.pipelines import build as building
-    from morphset.pipelines.identity import changed_ids
+    from morphset.pipelines.build import build as building
+    from morphset.pipelines.build.identity import changed_ids
 
     job = building.prepare(subjects, out, recipe, pairs, seed)
     for note in job.population.notes:

@@ -61,7 +61,7 @@ def progress() -> Iterator[Report]:
 
 def refuse_overwriting(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
     """Outputs replace earlier ones, but never an input, each other, or anything that a dataset or release owns."""
-    from morphset.manifests.ownership import refuse_if_owned
+    from morphset.manifests.sharing.ownership import refuse_if_owned
 
     taken = {path.resolve() for path in inputs if path}
     for path in filter(None, outputs):

@@ -30,7 +30,7 @@ def seal(
 ) -> None:
     """Write a release of the test split with its answers encrypted."""
     from morphset.manifests.folder import DatasetFolder
-    from morphset.manifests.seal import seal as make
+    from morphset.manifests.sharing.seal import seal as make
 
     sealed = make(DatasetFolder.open(dataset), out, key, hosted, task and task.lower().replace("-", ""))
     say(f"Sealed {sealed.images} images in {out}. Commitment: {sealed.release.commitment}")
@@ -78,8 +78,8 @@ def handouts(
 ) -> None:
     """List the releases, exports and sheets that have left a dataset."""
     from morphset.manifests.folder import DatasetFolder
-    from morphset.manifests.handouts import forget_destroyed, read_journal, retire_releases
     from morphset.manifests.lock import reopened_locked
+    from morphset.manifests.sharing.journal import forget_destroyed, read_journal, retire_releases
 
     opened = DatasetFolder.open(dataset)
     if retire or destroyed:
@@ -112,12 +112,12 @@ def export(
     ids: Ids = None,
 ) -> None:
     """Copy a dataset into another tool's format, or its morphs for manual retouching."""
-    from morphset.manifests import exports
+    from morphset.manifests.sharing import exports
 
     if form.strip().lower() == "editing":
         from morphset.pipelines.dataset import Dataset
-        from morphset.pipelines.editing import export_for_editing
-        from morphset.pipelines.selection import Selection
+        from morphset.pipelines.round_trips.editing import export_for_editing
+        from morphset.pipelines.round_trips.selection import Selection
 
         opened = Dataset.open(dataset)
         default = () if ids else exports.OPEN_SPLITS
@@ -148,8 +148,8 @@ def sheets(
 ) -> None:
     """Lay images out at 35 x 45 mm for a real printer."""
     from morphset.pipelines.dataset import Dataset
-    from morphset.pipelines.paper import write_sheets
-    from morphset.pipelines.selection import Selection
+    from morphset.pipelines.round_trips.paper import write_sheets
+    from morphset.pipelines.round_trips.selection import Selection
 
     opened = Dataset.open(dataset)
     records = Selection(splits or (), methods or (), quality, ids).of(opened)
@@ -171,9 +171,9 @@ def import_(
     ] = False,
 ) -> None:
     """Add scanned sheets or manually retouched morphs."""
-    from morphset.pipelines.editing import import_edits
-    from morphset.pipelines.importing import forget_missing_imports
-    from morphset.pipelines.paper import import_scans
+    from morphset.pipelines.round_trips.editing import import_edits
+    from morphset.pipelines.round_trips.importing import forget_missing_imports
+    from morphset.pipelines.round_trips.paper import import_scans
 
     if forget_missing:
         say(f"Forgot {forget_missing_imports(dataset)} imported images whose files are lost.")

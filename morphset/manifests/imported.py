@@ -49,7 +49,7 @@ def with_printed_hash(root: Path, record: Record) -> Record:
     if record.parent_sha256 or not scan or not page_listing(root, scan.params["page"]).exists():
         return record
     printed = read_json(page_listing(root, scan.params["page"]), PrintedPage).photos[scan.params["photo"] - 1]
-    return record.but(parent_sha256=printed.sha256) if printed else record
+    return record.replace(parent_sha256=printed.sha256) if printed else record
 
 
 def require_imported_files(root: Path, imports: list[Record]) -> None:

@@ -46,5 +46,5 @@ class Owners:
         member = self._ledger.members.get(subjects[0])
         parent = self._by_pixels.get(record.parent_sha256 or "")
         if parent and parent.subjects == subjects:
-            record = record.but(parent=parent.id)
-        return record.but(subjects=subjects, split=member.split if member else record.split)
+            record = record.replace(parent=parent.id)
+        return record.replace(subjects=subjects, split=member.split if member else record.split)

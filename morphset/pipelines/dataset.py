@@ -6,9 +6,9 @@ from pathlib import Path
 from morphset.faces.decode import read_image
 from morphset.manifests.folder import PRIVATE, DatasetFolder, read_json
 from morphset.manifests.records import Record
-from morphset.manifests.verify import problems_of
-from morphset.pipelines.environment import library_versions
-from morphset.pipelines.making import Maker
+from morphset.manifests.validate import problems_of
+from morphset.pipelines.build.environment import library_versions
+from morphset.pipelines.build.from_record import Maker
 from morphset.pipelines.recipe import Recipe
 from morphset.support.arrays import RGB
 from morphset.support.errors import MorphsetError

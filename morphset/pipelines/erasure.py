@@ -3,14 +3,15 @@
 import shutil
 from pathlib import Path
 
-from morphset.manifests import imported, kept
+from morphset.manifests import imported
 from morphset.manifests.folder import AUDIT_FILES, LATENTS, PRIVATE, SHEETS, DatasetFolder, read_json
-from morphset.manifests.handouts import read_journal, write_journal
 from morphset.manifests.ledger import Withdrawn
 from morphset.manifests.records import Record
+from morphset.manifests.sharing import kept
+from morphset.manifests.sharing.journal import read_journal, write_journal
 from morphset.manifests.sharing.traces import abandoned_copies
-from morphset.pipelines.making import face_store
-from morphset.pipelines.publish import write_ledger
+from morphset.pipelines.build.from_record import face_store
+from morphset.pipelines.build.publish import write_ledger
 from morphset.support.files import hashes_in_name, inside, user_cache, write_atomic
 from morphset.support.folders import discard_partial
 

@@ -4,20 +4,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from morphset.manifests.folder import DatasetFolder, Pending, read_ledger
-from morphset.manifests.handouts import read_journal, settle_journal
 from morphset.manifests.imported import read_imported
 from morphset.manifests.ledger import Withdrawn
 from morphset.manifests.lock import reopened_locked
 from morphset.manifests.owners import Owners
 from morphset.manifests.records import UNPAIRED, Record, unpaired
 from morphset.manifests.sharing.handout import Handout
+from morphset.manifests.sharing.journal import read_journal, settle_journal
 from morphset.manifests.subjects import Subject
 from morphset.manifests.tables import clean
+from morphset.pipelines.build.publish import Contents, mark_unfinished, publish
 from morphset.pipelines.dataset import Dataset
 from morphset.pipelines.erasure import cached_files, erase
-from morphset.pipelines.imports import take_in
 from morphset.pipelines.known_datasets import remember
-from morphset.pipelines.publish import Contents, mark_unfinished, publish
+from morphset.pipelines.round_trips.imports import take_in
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.folders import close_to_others
 from morphset.support.progress import silent

@@ -1,7 +1,7 @@
 import pytest
 
-import morphset.pipelines.publish as publish
 from morphset.manifests.folder import AUDIT_FILES
+from morphset.pipelines.build import publish
 from morphset.support.files import write_atomic
 from tests.custody.lab import Lab
 

@@ -8,11 +8,11 @@ import pypdfium2
 from PIL import Image
 
 import morphset
-from morphset.manifests.exports import export
-from morphset.manifests.release import open_truth
-from morphset.manifests.seal import seal
-from morphset.pipelines.editing import export_for_editing, import_edits
-from morphset.pipelines.paper import import_scans, write_sheets
+from morphset.manifests.sharing.exports import export
+from morphset.manifests.sharing.release import open_truth
+from morphset.manifests.sharing.seal import seal
+from morphset.pipelines.round_trips.editing import export_for_editing, import_edits
+from morphset.pipelines.round_trips.paper import import_scans, write_sheets
 from morphset.pipelines.withdrawal import withdraw
 from morphset.support.files import sha256_file
 from tests.helpers import build_here, photo, probe, save, write_rows

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import morphset
-from morphset.manifests.release import open_truth
-from morphset.manifests.seal import seal
+from morphset.manifests.sharing.release import open_truth
+from morphset.manifests.sharing.seal import seal
 from morphset.pipelines.withdrawal import withdraw
 from morphset.support.files import sha256_file
 

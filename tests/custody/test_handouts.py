@@ -6,10 +6,10 @@ from typer.testing import CliRunner
 from morphset import MorphsetError
 from morphset.cli.display import refuse_overwriting
 from morphset.cli.main import app
-from morphset.manifests.handouts import forget_destroyed, read_journal, retire_releases
 from morphset.manifests.lock import locked
-from morphset.manifests.release import open_truth
-from morphset.manifests.seal import seal
+from morphset.manifests.sharing.journal import forget_destroyed, read_journal, retire_releases
+from morphset.manifests.sharing.release import open_truth
+from morphset.manifests.sharing.seal import seal
 from tests.custody.lab import OTHER_RETOUCHING, photos_of
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from morphset import MorphsetError
 from morphset.faces.decode import read_image
-from morphset.pipelines import environment
-from morphset.pipelines.identity import changed_ids
+from morphset.pipelines.build import environment
+from morphset.pipelines.build.identity import changed_ids
 from morphset.pipelines.known_datasets import custody_of
 from morphset.support.files import sha256_file
 from tests.custody.lab import OTHER_RETOUCHING, photos_of

@@ -7,10 +7,10 @@ from pydantic import BaseModel
 
 from morphset.manifests.folder import PROTOCOLS, DatasetFolder
 from morphset.manifests.owners import Owners
-from morphset.manifests.protocols import read_tasks
+from morphset.manifests.protocols.detection import read_tasks
 from morphset.manifests.records import Record
-from morphset.manifests.release import is_release, read_release
 from morphset.manifests.sharing.handout import Handout, Kind, ReleasedTask, Use
+from morphset.manifests.sharing.release import is_release, read_release
 from morphset.support.errors import MorphsetError
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from morphset.manifests.folder import DatasetFolder
-from morphset.manifests.kept import read_kept
 from morphset.manifests.owners import Owners
-from morphset.manifests.protocols import Task
+from morphset.manifests.protocols.detection import Task
 from morphset.manifests.records import Record
 from morphset.manifests.sharing.handout import Handout
+from morphset.manifests.sharing.kept import read_kept
 from morphset.manifests.sharing.safety import ways_out
 from morphset.support.errors import MorphsetError
 

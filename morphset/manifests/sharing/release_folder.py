@@ -7,9 +7,9 @@ from pathlib import Path
 import pyrage
 
 from morphset.manifests.folder import PROTOCOLS
-from morphset.manifests.ownership import refuse_if_owned
-from morphset.manifests.protocols import tasks_csv
-from morphset.manifests.release import RELEASE, TRUTH, Release, Truth, read_key
+from morphset.manifests.protocols.detection import tasks_csv
+from morphset.manifests.sharing.ownership import refuse_if_owned
+from morphset.manifests.sharing.release import RELEASE, TRUTH, Release, Truth, read_key
 from morphset.support.errors import MorphsetError
 from morphset.support.files import sha256_bytes, sha256_file, write_atomic, write_private
 

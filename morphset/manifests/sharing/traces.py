@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from morphset.manifests.folder import HANDOUTS, DatasetFolder, read_json
-from morphset.manifests.handouts import read_journal
 from morphset.manifests.sharing import format_1
 from morphset.manifests.sharing.handout import Handout
+from morphset.manifests.sharing.journal import read_journal
 from morphset.manifests.sharing.safety import past_conflicts
 from morphset.support.files import PARTIAL_SUFFIX, sha256_file
 from morphset.support.folders import is_partial

@@ -1,0 +1,107 @@
+"""The round trip through a person with an image editor."""
+
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from morphset.faces.decode import PhotoRejected, read_bytes, read_image
+from morphset.faces.face import Face
+from morphset.faces.matchers import embed_image, get_matcher
+from morphset.manifests.folder import IMPORTED
+from morphset.manifests.lock import reopened_locked
+from morphset.manifests.records import Record, Step
+from morphset.manifests.sharing.handout import Handout
+from morphset.manifests.sharing.journal import handing_out
+from morphset.manifests.sharing.kept import keep, read_kept
+from morphset.manifests.sharing.ownership import refuse_if_owned
+from morphset.pipelines.dataset import Dataset
+from morphset.pipelines.round_trips.importing import importing
+from morphset.pipelines.round_trips.imports import Imported, code_for, files_in, store
+from morphset.pipelines.round_trips.selection import require_current
+from morphset.pipelines.single_image import finish
+from morphset.postprocess.encoding import encode
+from morphset.rendering.blend import Blend
+from morphset.rendering.frame import Frame
+from morphset.support import geometry
+from morphset.support.arrays import RGB
+from morphset.support.errors import MorphsetError
+from morphset.support.files import sha256_bytes
+from morphset.support.progress import Report, silent
+from morphset.support.seeds import digest
+
+_SAME_MORPH = 0.6
+"""An edit keeps at least this SFace similarity to the morph that it was made from."""
+
+
+def export_for_editing(dataset: Dataset, records: list[Record], target: Path) -> int:
+    """Morphs as PNG files named by id. An edited file must keep the id somewhere in its name."""
+    morphs = [record for record in records if record.kind == "morph"]
+    if not morphs:
+        raise MorphsetError("No morph of the dataset fits this choice.")
+    refuse_if_owned(target)
+    with reopened_locked(dataset) as dataset:
+        require_current(dataset, morphs)
+        with handing_out(dataset, Handout.of("export", "work", target, morphs)) as folder:
+            keep(dataset, morphs)
+            for record in morphs:
+                shutil.copyfile(dataset.file(record), folder / f"{record.id}.png")
+    return len(morphs)
+
+
+def import_edits(root: Path, edits: Sequence[Path], editor: str, report: Report = silent) -> Imported:
+    editor = code_for("editor", editor)
+    files = list(files_in(edits))
+    result = Imported()
+    with importing(root, report) as dataset:
+        # An edit belongs to the pixels that were exported, which a rebuild may have replaced since.
+        records = [*read_kept(dataset.root), *dataset]
+        morphs = {record.id: record for record in records if record.kind == "morph" and record.medium == "digital"}
+        for done, file in enumerate(files, 1):
+            try:
+                if _import_edit(dataset, file, _parent_of(file, morphs), editor):
+                    result.added += 1
+                else:
+                    result.already_there += 1
+            except PhotoRejected as error:
+                result.skipped.append(f"{file}: {error.detail}")
+            report("Reading edits", done, len(files))
+    return result
+
+
+def _import_edit(dataset: Dataset, file: Path, parent: Record, editor: str) -> bool:
+    """False if it was there already."""
+    pixels = read_image(file)
+    if encode(pixels) == read_bytes(file):  # no editor saves a file exactly as we do
+        raise PhotoRejected("not_edited", "it has not been edited")
+    name = digest(parent.id, editor, sha256_bytes(pixels.tobytes()))[:16]
+    if all((dataset.root / IMPORTED / f"{name}{suffix}").exists() for suffix in (".json", ".png")):
+        return False
+    step = Step(name="edit", params={"editor": editor})
+    store(dataset, name, parent, _framed(pixels, dataset.image(parent)), step, retouch="manual", editor=editor)
+    return True
+
+
+def _parent_of(file: Path, morphs: dict[str, Record]) -> Record:
+    for name in re.findall(r"(?=([0-9a-f]{16}))", file.stem.lower()):
+        if name in morphs:
+            return morphs[name]
+    raise PhotoRejected("no_parent", "its name holds no id of a digital morph in this dataset")
+
+
+def _framed(pixels: RGB, original: RGB) -> RGB:
+    """An edit that kept the frame keeps its pixels, since resampling it again would blur it."""
+    if np.array_equal(pixels, original):
+        raise PhotoRejected("not_edited", "it has not been edited")
+    edited, before = Face.from_image(pixels), Face.from_image(original)
+    both = (embed_image(face.pixels, ["sface"], face.landmarks.detection)["sface"] for face in (edited, before))
+    if get_matcher("sface").score(*both) < _SAME_MORPH:
+        raise PhotoRejected("wrong_parent", "it does not show the morph that its name gives")
+    now, then = (face.eyes - face.bounds[0] for face in (edited, before))
+    height, width = original.shape[:2]
+    if pixels.shape == original.shape and np.abs(now - then).max() < 0.008 * width:
+        return pixels
+    x, y = then.mean(axis=0)
+    return finish(Blend.of_one(edited, Frame((width, height), geometry.span(then), y, x - (width - 1) / 2)), False)

@@ -1,0 +1,96 @@
+"""Adding images that were made outside. They cannot be made again, so only a withdrawal removes them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from morphset.manifests.folder import IMPORTED, Pending
+from morphset.manifests.imported import listing_of, read_imported, require_imported_files
+from morphset.manifests.owners import Owners
+from morphset.manifests.records import Record, Step
+from morphset.pipelines.build.from_record import Picture
+from morphset.pipelines.build.images import measure, produce
+from morphset.pipelines.build.labelling import label
+from morphset.pipelines.build.plan import Planner, in_order
+from morphset.pipelines.build.publish import Contents, publish
+from morphset.pipelines.dataset import Dataset
+from morphset.pipelines.execution.runner import in_process
+from morphset.postprocess.encoding import encode
+from morphset.postprocess.icao import failures
+from morphset.support.arrays import RGB
+from morphset.support.errors import MorphsetError
+from morphset.support.files import IMAGE_SUFFIXES, sha256_bytes, visible_files, write_atomic
+from morphset.support.progress import Report
+
+
+@dataclass
+class Imported:
+    added: int = 0
+    already_there: int = 0
+    skipped: list[str] = field(default_factory=list)
+    """Each names a file, page or photo, and the cause."""
+
+
+def code_for(what: str, given: str) -> str:
+    """Device names and editors' codes name protocols, so they are kept plain."""
+    code = "-".join(given.lower().replace("_", " ").split())
+    if not re.fullmatch(r"[a-z0-9][a-z0-9.-]{0,39}", code):
+        raise MorphsetError(f"Name the {what} with up to 40 letters, digits, spaces and hyphens, not {given!r}")
+    return code
+
+
+def files_in(paths: Sequence[Path]) -> Iterator[Path]:
+    wanted = {*IMAGE_SUFFIXES, ".pdf"}
+    for path in paths:
+        if not path.exists():
+            raise MorphsetError(f"There is no file or folder {path}")
+        if path.is_file():
+            yield path
+        else:
+            yield from (file for file in visible_files(path) if file.suffix.lower() in wanted)
+
+
+def store(dataset: Dataset, name: str, parent: Record, pixels: RGB, step: Step, **facts: Any) -> Record:
+    """Keep an image with its record. The record is written first, so that a withdrawal can trace every image."""
+    geometry = Picture.found_in(pixels).geometry
+    data = encode(pixels)
+    record = parent.replace(
+        id=name,
+        path=f"{IMPORTED}/{name}.png",
+        sha256=sha256_bytes(data),
+        parent=parent.id,
+        parent_sha256=parent.sha256,
+        origin="imported",
+        steps=[*parent.steps[:-1], step, Step(name="encode", params={"format": "png"})],
+        geometry=geometry,
+        icao_failures=failures(geometry),
+        scores={},
+        **facts,
+    )
+    write_atomic(listing_of(dataset.root, record), record.model_dump_json() + "\n")
+    write_atomic(dataset.file(record), data)
+    return record
+
+
+def take_in(dataset: Dataset, report: Report, forget_missing: bool = False) -> None:
+    """Print, label and publish what has been stored. It needs no source photo."""
+    root = dataset.root
+    matchers = list(dataset.info.thresholds)
+    imports = read_imported(root)
+    lost = {record.id for record in imports if forget_missing and not dataset.file(record).exists()}
+    imports = [record for record in imports if record.id not in lost]
+    require_imported_files(root, imports)
+    simulated = [record for record in dataset if record.origin == "simulated" and record.parent not in lost]
+    owners = Owners(dataset.ledger, [*simulated, *imports])
+    imports = [owners.up_to_date(record) for record in imports]
+    new = [record for record in imports if record.id not in dataset.by_id]
+    prints = Planner(dataset.recipe, dataset.ledger).prints_of_edits(new)
+    made, failed = produce(root, prints, {}, matchers, in_process, report)
+    records = in_order([*simulated, *imports, *made])
+    measure(root, records, matchers, in_process, report)
+    labelled = label(root, records, dataset.info.thresholds)
+    subjects = list(dataset.subjects.values())
+    contents = Contents(dataset.info, dataset.ledger, subjects, labelled, dataset.rejects + failed)
+    publish(root, contents, Pending(command="import"))
