@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
@@ -20,9 +21,14 @@ def private_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def dataset(tmp_path_factory):
-    """All 16 synthetic people with made-up attributes, built once for all test processes. Copy it to change it."""
+    """All 16 synthetic people with made-up attributes, built once for all test processes. Copy it to change it.
+
+    MORPHSET_TEST_BUILD names a folder that keeps the build between runs.
+    """
     base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "built"
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        base = base.parent
+    folder = Path(os.environ.get("MORPHSET_TEST_BUILD") or base / "built")
     recipe = SMALL | {
         "about": {"name": "sample", "licence": "CC0-1.0", "consent": "nobody real"},
         "morphing": {},
