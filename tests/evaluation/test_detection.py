@@ -42,7 +42,7 @@ def smad(dataset):
 def test_every_figure_on_known_scores(smad):
     """Half the opencv morphs are missed, one bona fide image is flagged, and another fails."""
     values = np.where(smad.morph, 0.9, 0.1)
-    values[[i for i, r in enumerate(smad.records) if r.method == "opencv" and r.alpha == 0.3]] = 0.05
+    values[[t.species == "opencv" and t.attributes["alpha"] == ("0.3",) for t in smad.tasks]] = 0.05
     values[np.flatnonzero(~smad.morph)[:2]] = 0.6, np.nan
     whole = evaluate(smad, [Scores("a", values), Scores("b", smad.morph * 1.0)])
     result, perfect = whole.detectors

@@ -11,7 +11,7 @@ from morphset.evaluation.metrics.curves import Curve, Ranking
 from morphset.evaluation.metrics.resampling import draws, interval, share_interval
 from morphset.evaluation.scores import Scores
 from morphset.manifests.protocols.detection import TIERS, tier
-from morphset.manifests.subjects import CORE_ATTRIBUTES, Subject, group_of
+from morphset.manifests.subjects import CORE_ATTRIBUTES
 from morphset.support.arrays import Array
 
 FAILURE_RULE = "A task that a detector fails to process counts as called a morph at every threshold."
@@ -118,7 +118,7 @@ def evaluate(benchmark: Benchmark, scores: Sequence[Scores], threshold: float | 
 
 def _judge(benchmark: Benchmark, scores: Scores, threshold: float | None) -> tuple[Result, Array]:
     values, morph, failed = ranked(scores), benchmark.morph, np.isnan(scores.values)
-    people, ranking = [record.subjects for record in benchmark.records], Ranking(values, morph)
+    people, ranking = [task.people for task in benchmark.tasks], Ranking(values, morph)
     curve, remarks = ranking.curve(), list(scores.remarks)
     assert curve
     if threshold is None and scores.decisions is None:
@@ -148,7 +148,7 @@ def _judge(benchmark: Benchmark, scores: Scores, threshold: float | None) -> tup
         around = share_interval(wrong[members], [people[i] for i in np.flatnonzero(members)])
         return Rate(float(wrong[members].mean()), around, int(members.sum()))
 
-    methods = np.array([record.method for record in benchmark.records])
+    methods = np.array([task.species for task in benchmark.tasks])
     by_method = {name: error_rate(methods == name) for name in sorted(set(methods[morph]))}
     rates["apcer_weighted"], rates["bpcer"] = error_rate(morph), error_rate(~morph)
     rates["apcer_worst"] = max(by_method.values(), key=lambda rate: rate.value)
@@ -163,10 +163,9 @@ def _judge(benchmark: Benchmark, scores: Scores, threshold: float | None) -> tup
 
 def _subsets(benchmark: Benchmark, ranking: Ranking, overall: float) -> Iterator[Subset]:
     """What only morphs have is tried against all bona fide tasks. A morph's group is its holder's."""
-    morph, records = benchmark.morph, benchmark.records
-    holders = [benchmark.subjects.get(record.subjects[0]) or Subject("") for record in records]
-    columns = {name: [str(getattr(record, name)) for record in records] for name in (*_OF_MORPHS, "medium")}
-    columns |= {name: [group_of(holder, name) for holder in holders] for name in CORE_ATTRIBUTES}
+    morph = benchmark.morph
+    names = (*_OF_MORPHS, "medium", *CORE_ATTRIBUTES)
+    columns = {name: [task.attributes.get(name, ("",))[0] for task in benchmark.tasks] for name in names}
     for attribute, column in columns.items():
         values = np.array(column)
         for value in sorted(set(values[morph].tolist())):
