@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from morphset.manifests.tables import MAX_ROWS, Table, column_names, is_missing, one_of, parse_number, read_table
+from morphset.manifests.cells import MAX_ROWS
+from morphset.manifests.columns import Columns, GivenColumns, name_columns
+from morphset.manifests.tables import Table, count_of, is_missing, one_of, parse_number, read_table
 from morphset.support.errors import MorphsetError, some_of, unknown
 from morphset.support.files import IMAGE_SUFFIXES, visible_files
 from morphset.support.paths import find_file
@@ -21,7 +23,7 @@ ALIASES = {
     "path": ("file", "filename", "file_name", "filepath", "file_path", "image", "image_path", "photo"),
     "gender": ("sex",),
     "age": ("age_years", "age_(years)"),
-    "ethnicity": ("ethnic_group",),
+    "ethnicity": ("ethnic_group", "race"),
 }
 _ROLES = {
     "enrolment": ("enrollment", "enrol", "enroll", "enrolled", "reference", "passport"),
@@ -65,18 +67,30 @@ class Population:
     """In order of id."""
     notes: list[str]
     """What was assumed."""
+    layout: list[str] = field(default_factory=list)
+    """Which column or folder was taken for what."""
+
+    @property
+    def reading(self) -> list[str]:
+        """How the input was read, in a few lines for the user."""
+        roles = [photo.role for subject in self.subjects for photo in subject.photos if photo.path]
+        counts = count_of(len(self.subjects), "person", "people")
+        if roles:
+            counts += f", {count_of(roles.count('enrolment'), 'enrolment photo')}"
+            counts += f", {count_of(roles.count('probe'), 'probe')}"
+        return [*self.layout, f"{counts}.", *self.notes]
 
     def locate(self, photo: Photo) -> Path:
         return find_file(self.root, photo.path)
 
 
-def read_subjects(source: Path) -> Population:
+def read_subjects(source: Path, columns: GivenColumns = None) -> Population:
     source = source.expanduser().absolute()
     if (source / "subjects.csv").is_file():
         source /= "subjects.csv"
     if source.is_dir():
         return _from_folder(source)
-    table = read_table(source, ("subject", "path"), ALIASES)
+    table = read_table(source, ("subject", "path"), ALIASES, columns)
     for number, row in table.rows:
         if not row["path"]:
             raise table.error(number, "the path is empty")
@@ -114,7 +128,9 @@ def from_table(table: Table) -> Population:
         for photo in subject.photos:
             photo.attributes = {k: photo.attributes[k] for k in sorted(by_photo) if k in photo.attributes}
     notes = [f"The column {name!r} differs within a subject, so it describes photos." for name in sorted(by_photo)]
-    return Population(table.path.parent, [subjects[key] for key in sorted(subjects)], notes + _give_roles(unstated))
+    notes += _give_roles(unstated)
+    layout = table.reading(("subject", "path", "role", "split", *CORE_ATTRIBUTES), "Further attributes")
+    return Population(table.path.parent, [subjects[key] for key in sorted(subjects)], notes, [layout])
 
 
 def _read_role(table: Table, number: int, row: dict[str, str]) -> Role | None:
@@ -156,7 +172,7 @@ def standard_value(attribute: str, value: str) -> str:
 
 
 def attribute_name(given: str) -> str:
-    return column_names([given], ALIASES)[0]
+    return name_columns([given], ALIASES, Columns())[0]
 
 
 def _give_roles(unstated: list[tuple[Subject, Photo]]) -> list[str]:

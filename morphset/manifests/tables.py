@@ -5,134 +5,196 @@ import io
 import itertools
 import re
 import unicodedata
-import zipfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from morphset.support.errors import MorphsetError
-from morphset.support.files import read_text, require_size
+from morphset.manifests.cells import HEADER_WITHIN, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Cells, over_limit, readings
+from morphset.manifests.cells import MAX_BYTES as MAX_BYTES
+from morphset.manifests.columns import Aliases, Columns, GivenColumns, list_headers, name_columns, standard_name
+from morphset.support.errors import MorphsetError, some_of
 
-MAX_ROWS = 1_000_000
-MAX_BYTES = 256 << 20
-_HEADER_WITHIN = 50
 _MISSING = {"", "na", "n/a", "n.a.", "#n/a", "nan", "null", "unknown", "missing", "-", "?"}
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-
-Cells = list[str]
-Aliases = Mapping[str, Sequence[str]]
-"""Other headers that mean a column."""
 
 
 @dataclass(frozen=True)
 class Table:
     path: Path
     columns: list[str]
+    """By our names for them."""
     rows: list[tuple[int, dict[str, str]]]
     """Each with its row number as a spreadsheet shows it."""
+    headers: dict[str, str] = field(default_factory=dict)
+    """Each column's header as the file spells it, or its number if the file has no header row."""
+    given: Columns = field(default_factory=Columns)
+    """The columns that the user named."""
 
     def error(self, row: int, cause: str) -> MorphsetError:
         return MorphsetError(f"{self.path}, row {row}: {cause}")
+
+    def header(self, column: str) -> str:
+        return self.headers.get(column, column)
+
+    def values(self, column: str) -> set[str]:
+        """The different values in a column, without the missing ones."""
+        return {cell for cell in {row[column] for _, row in self.rows} if not is_missing(cell)}
+
+    def reading(self, used: Collection[str], others: str = "Not used") -> str:
+        """One line that says which column is what. `used` are the columns that mean something to the reader."""
+        meanings = [
+            name if self.header(name) == name else f"{name} = {self.header(name)}"
+            for name in self.columns
+            if name in used
+        ]
+        line = f"Read {self.path.name} ({count_of(len(self.rows), 'row')}). Columns: {', '.join(meanings)}."
+        if rest := [self.header(name) for name in self.columns if name not in used]:
+            line += f" {others}: {some_of(rest, most=8)}."
+        return line
+
+    def require_one_reading(self, aliases: Aliases, names: Iterable[str]) -> None:
+        """Stop if one of these columns was found by a synonym, and another synonym heads other values."""
+        for name in names:
+            if name not in self.columns or name in self.given or standard_name(self.header(name)) == name:
+                continue
+            for rival in aliases.get(name, ()):
+                if rival == "id" or rival not in self.columns:  # beside a more exact header, `id` numbers the rows
+                    continue
+                if any(row[rival] != row[name] for _, row in self.rows):
+                    first, second = self.header(name), self.header(rival)
+                    raise MorphsetError(
+                        f"{self.path}: both {first!r} and {second!r} could be the {name}. "
+                        f"Say which, with --columns {name}={first} or --columns {name}={second}"
+                    )
 
 
 class NoHeader(MorphsetError):
     """No row names the required columns."""
 
+    def __init__(self, message: str, found: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.found = list(found)
+        """The cells of the row that looks most like a header."""
 
-def read_table(path: Path, required: Sequence[str], aliases: Aliases) -> Table:
-    """The header is the first row that names every required column, however the cells are separated."""
-    for rows in _readings(path):
-        remaining = iter(rows)
-        for number in range(1, _HEADER_WITHIN + 1):
-            try:
-                columns = column_names(next(remaining, []), aliases)
-            except csv.Error:  # a title with a stray quotation mark, or the wrong separator
+
+def read_table(
+    path: Path, required: Sequence[str], aliases: Aliases, columns: GivenColumns = None, *, one_of_several: bool = False
+) -> Table:
+    """The header is the first row that names every required column, however the cells are separated.
+
+    Every header that `columns` names must be there, unless the table is `one_of_several` that they were named for.
+    The caller then checks them against all the tables, with `require_named_columns`.
+    """
+    given = Columns.parse(columns).in_terms_of(aliases)
+    widest: Cells = []
+    for rows in readings(path):
+        for number, cells in _first_rows(rows):
+            if len(cells) > MAX_COLUMNS and any(cells[MAX_COLUMNS:]):
+                if len(widest) < 2:
+                    widest = cells[: MAX_COLUMNS + 1]
                 continue
-            if set(required) <= set(columns):
-                return _body(Table(path, columns, []), number, enumerate(remaining, number + 1), aliases)
-    raise NoHeader(f"{path} needs a header row with the columns: {', '.join(required)}")
+            headers = [clean(cell) for cell in cells[:MAX_COLUMNS]]
+            names = name_columns(headers, aliases, given)
+            if set(required) <= set(names):
+                if not one_of_several:
+                    given.require_among(headers, str(path))
+                return _read_body(path, headers, names, given, enumerate(rows, number + 1))
+            if _filled(headers) > _filled(widest) and (number == 1 or _filled(widest) < 2):
+                widest = headers
+    if (positions := given.positions()) and set(required) <= set(positions):
+        return _read_without_header(path, positions, given)
+    if len(widest) > MAX_COLUMNS:
+        raise over_limit(path, MAX_COLUMNS, "columns")
+    if given and not one_of_several:
+        given.require_among(widest, str(path))
+    raise _no_header(path, required, widest, name_columns(widest, aliases, given))
 
 
-def column_names(cells: Cells, aliases: Aliases) -> list[str]:
-    names = [re.sub(r"[\s_-]+", "_", clean(cell).casefold()).strip("_") for cell in cells]
-    for column, others in aliases.items():
-        if column not in names and (other := next((name for name in others if name in names), None)):
-            names[names.index(other)] = column
-    return names
+def require_named_columns(columns: GivenColumns, tables: Sequence[Table]) -> None:
+    """Stop if the user has named a header that none of the tables has."""
+    found = dict.fromkeys(header for table in tables for header in table.headers.values())
+    Columns.parse(columns).require_among(list(found), " or ".join(str(table.path) for table in tables))
 
 
-def _body(table: Table, number: int, rows: Iterator[tuple[int, Cells]], aliases: Aliases) -> Table:
-    named = [name for name in table.columns if name]
-    if twice := next((name for name in named if named.count(name) > 1), None):
-        raise table.error(number, f"the column {twice!r} appears twice")
+def _first_rows(rows: Iterator[Cells]) -> Iterator[tuple[int, Cells]]:
+    for number in range(1, HEADER_WITHIN + 1):
+        try:
+            yield number, next(rows)
+        except csv.Error:  # a title with a stray quotation mark, or the wrong separator
+            continue
+        except StopIteration:
+            return
+
+
+def _filled(cells: Cells) -> int:
+    return sum(bool(cell) for cell in cells)
+
+
+def _no_header(path: Path, required: Sequence[str], found: Cells, names: list[str]) -> NoHeader:
+    message = f"{path} needs a header row with the columns: {', '.join(required)}."
+    if not any(found):
+        return NoHeader(f"{message} It is empty.")
+    example = ",".join(f"{name}=HEADER" for name in required if name not in names)
+    return NoHeader(
+        f"{message} Found: {list_headers(found)}. Say which is which with --columns {example}, "
+        "or give the columns' numbers if there is no header row.",
+        found,
+    )
+
+
+def _read_without_header(path: Path, positions: dict[str, int], given: Columns) -> Table:
+    needed = max(positions.values()) + 1
+    for rows in readings(path):
+        try:
+            first_number, first = next(((n, cells) for n, cells in enumerate(rows, 1) if any(cells)), (0, []))
+        except csv.Error:
+            continue
+        if needed <= len(first) <= MAX_COLUMNS:
+            by_place = {place: name for name, place in positions.items()}
+            names = [by_place.get(place, f"column_{place + 1}") for place in range(len(first))]
+            numbers = [str(place + 1) for place in range(len(first))]
+            body = enumerate(itertools.chain([first], rows), first_number)
+            return _read_body(path, numbers, names, given, body)
+    raise MorphsetError(f"--columns names column {needed}, but {path} does not have so many")
+
+
+def _read_body(
+    path: Path, headers: Cells, names: list[str], given: Columns, rows: Iterator[tuple[int, Cells]]
+) -> Table:
+    spelled = {name: header for name, header in zip(names, headers, strict=True) if name}
+    table = Table(path, list(spelled), [], spelled, given)
+    for name, count in Counter(names).items():
+        if name and count > 1:
+            raise MorphsetError(f"{path}: the column {name!r} appears twice")
+    standard_headers = [standard_name(header) for header in headers]
+    number = 1
     try:
         for number, cells in rows:
-            if number > MAX_ROWS + _HEADER_WITHIN:
-                raise MorphsetError(f"{table.path} is over the limit of {MAX_ROWS:,} rows")
+            if number > MAX_ROWS + HEADER_WITHIN:
+                raise over_limit(path, MAX_ROWS, "rows")
+            if len(table.rows) * len(names) > MAX_CELLS:
+                raise over_limit(path, MAX_CELLS, "cells")
+            if not any(cells):
+                continue
             values = [clean(cell) for cell in cells]
-            if any(values[len(table.columns) :]):
+            if any(values[len(names) :]):
                 raise table.error(number, "it has more cells than the header; quote values that hold the separator")
-            row = dict(itertools.zip_longest(table.columns, values[: len(table.columns)], fillvalue=""))
+            row = dict(itertools.zip_longest(names, values[: len(names)], fillvalue=""))
             row.pop("", None)
-            repeats_header = (
-                len(values) > 1 and not any(map(str.isdigit, values)) and _is_header(values, table, aliases)
-            )
-            if any(row.values()) and not repeats_header:
+            if any(row.values()) and not _repeats_header(values, standard_headers):
                 table.rows.append((number, row))
     except csv.Error as error:
         raise table.error(number + 1, f"a quotation mark is not closed, or a cell is too long ({error})") from error
-    return Table(table.path, named, table.rows)
+    return table
 
 
-def _is_header(values: Cells, table: Table, aliases: Aliases) -> bool:
-    return "." not in values[1] and column_names(values, aliases) == table.columns
-
-
-def _readings(path: Path) -> Iterator[Iterable[Cells]]:
-    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
-        raise MorphsetError(f"{path}: save it as xlsx or CSV first")
-    require_size(path, MAX_BYTES)
-    if zipfile.is_zipfile(path):
-        yield from _sheets(path)
-        return
-    text = read_text(path, MAX_BYTES)
-    if text.count("\n") > MAX_ROWS + _HEADER_WITHIN:
-        raise MorphsetError(f"{path} is over the limit of {MAX_ROWS:,} rows")
-    for separator in ",;\t| ":
-        yield _split(text, separator)
-
-
-def _split(text: str, separator: str) -> Iterator[Cells]:
-    # Blanks after a closing quote are harmless, but strict parsing would refuse them.
-    tidy = re.sub(rf'" +(?={re.escape(separator)}|\r|$)', '"', text, flags=re.M) if separator != " " else text
-    return csv.reader(io.StringIO(tidy, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
-
-
-def _sheets(path: Path) -> Iterator[Iterable[Cells]]:
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > 2 * MAX_BYTES:
-                raise MorphsetError(f"{path} unpacks to over the limit of {2 * MAX_BYTES >> 20} MB")
-        book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
-    except MorphsetError:
-        raise
-    except (KeyError, OSError, ValueError, SyntaxError, zipfile.BadZipFile) as error:
-        raise MorphsetError(f"{path} is not an xlsx workbook that can be read ({error})") from error
-    for sheet in book.worksheets:
-        sheet.reset_dimensions()
-        yield ([_shown(cell) for cell in row] for row in sheet.iter_rows())
-
-
-def _shown(cell: Any) -> str:
-    """What the spreadsheet shows: the number 1 in the format 000 is the id 001."""
-    value = cell.value
-    if isinstance(value, int | float) and not isinstance(value, bool) and value == int(value):
-        return str(int(value)).zfill(len(cell.number_format) if set(cell.number_format) == {"0"} else 0)
-    return "" if value is None else str(value)
+def _repeats_header(values: Cells, standard_headers: list[str]) -> bool:
+    """Files that were joined have the header again in the middle."""
+    if len(values) < 2 or len(values) != len(standard_headers) or values[0].isdigit():
+        return False
+    return all(standard_name(value) == header for value, header in zip(values, standard_headers, strict=True))
 
 
 def clean(cell: str) -> str:
@@ -141,7 +203,9 @@ def clean(cell: str) -> str:
         cell = unicodedata.normalize("NFC", cell.replace("\xa0", " ").strip("\ufeff\u200b "))
     if cell.startswith('="') and cell.endswith('"') and cell.count('"') == 2:  # how exports keep leading zeros
         return cell[2:-1]
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+    if cell.startswith("'") and _FORMULA.match(cell):
+        return cell[1:]
+    return cell
 
 
 def is_missing(cell: str) -> bool:
@@ -151,7 +215,10 @@ def is_missing(cell: str) -> bool:
 def parse_number(cell: str) -> float | None:
     """A decimal point or comma. None if it is no finite number."""
     text = cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
-    return number if _NUMBER.fullmatch(text) and abs(number := float(text)) < float("inf") else None
+    if not _NUMBER.fullmatch(text):
+        return None
+    number = float(text)
+    return number if abs(number) < float("inf") else None
 
 
 def one_of(choices: Aliases) -> Callable[[str], str | None]:
@@ -160,10 +227,19 @@ def one_of(choices: Aliases) -> Callable[[str], str | None]:
     return lambda cell: names.get(re.sub(r"[\s_-]+", "_", cell.casefold()))
 
 
+def count_of(count: int, one: str, several: str = "") -> str:
+    """`1 row`, `2,000 rows`."""
+    return f"1 {one}" if count == 1 else f"{count:,} {several or one + 's'}"
+
+
 def to_csv(rows: Iterable[Sequence[object]]) -> str:
     """Text that a spreadsheet would run gets an apostrophe in front, which `read_table` takes off again."""
-    out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows(
-        ["'" + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row] for row in rows
-    )
-    return out.getvalue()
+    lines = []
+    line = io.StringIO()
+    writer = csv.writer(line, lineterminator="\r\n")  # it quotes only the line breaks that are in its terminator
+    for row in rows:
+        line.seek(0)
+        line.truncate()
+        writer.writerow("'" + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row)
+        lines.append(line.getvalue().removesuffix("\r\n") + "\n")
+    return "".join(lines)
