@@ -93,7 +93,7 @@ def test_weights_in_another_file_are_refused(load, place):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"shape": (1, 1, 32, 32)}, "must be a float or uint8 image"),
+        ({"number_type": TensorProto.INT64}, "must be a float or uint8 image"),
         ({"shape": (8, 3, 32, 32)}, "batch of 1"),
         ({"shape": (1, 3, 50_000, 50_000)}, "a side is from"),
         ({"shape": (1, 3, "height", "width"), "crop": "face"}, "must give a size"),

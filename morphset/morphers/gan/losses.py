@@ -8,8 +8,7 @@ from safetensors.numpy import load_file
 from torch import Tensor
 from torch.nn import functional
 
-from morphset.faces import sface_network
-from morphset.faces.matchers import FIVE_POINTS
+from morphset.faces.matchers import FIVE_POINTS, sface_network
 from morphset.faces.models import model_path
 from morphset.morphers.gan.generator import constant, fast_precision
 from morphset.support import geometry
