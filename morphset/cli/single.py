@@ -8,6 +8,11 @@ import typer
 from morphset.cli.display import progress, refuse_overwriting, say, table
 from morphset.support.errors import MorphsetError, unknown
 
+Device = Annotated[
+    str | None,
+    typer.Option(help="Where the GAN computes: auto, cpu, cuda or cuda:N. Default: MORPHSET_DEVICE, or else auto."),
+]
+
 
 def morph(
     a: Annotated[Path, typer.Argument(help="The document holder, who keeps hair and background.")],
@@ -22,9 +27,11 @@ def morph(
     templates: Annotated[bool, typer.Option("--templates", help="Morph by the .tem file beside each photo.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Write a picture of the stages instead.")] = False,
     seed: Annotated[int, typer.Option(min=0, help="For a GAN's noise.")] = 0,
+    device: Device = None,
 ) -> None:
     """Make one morph."""
     from morphset.faces.face import Face
+    from morphset.morphers.gan.devices import choose_device
     from morphset.morphers.registry import get_morpher
     from morphset.pipelines import single_image
     from morphset.postprocess.encoding import WRITERS
@@ -37,6 +44,7 @@ def morph(
     width, _, height = size.lower().replace(",", "x").partition("x")
     if not (width.strip().isdecimal() and (height or width).strip().isdecimal()):
         raise MorphsetError(f"Write the size as WIDTHxHEIGHT, such as 622x800, not {size!r}")
+    choose_device(device)
     get_morpher(method)
     request = single_image.request_for(
         single_image.as_frame((int(width), int(height or width)), "icao"), alpha, shape, texture, seed, None
@@ -55,16 +63,24 @@ def morph(
 
 def synth(
     subjects: Annotated[int, typer.Option(min=1, max=5000, help="How many people.")],
-    out: Annotated[Path, typer.Option("-o", "--out", metavar="DIR", help="A new folder.")] = Path("synthetic"),
+    out: Annotated[
+        Path, typer.Option("-o", "--out", metavar="DIR", help="A new folder, or one of `synth` to go on with.")
+    ] = Path("synthetic"),
     probes: Annotated[int, typer.Option(min=0, max=20, help="Probes a person.")] = 2,
     seed: Annotated[int, typer.Option(min=0)] = 0,
+    workers: Annotated[int | None, typer.Option(min=1, help="Processes. Default: one for each core.")] = None,
+    device: Device = None,
 ) -> None:
     """Write photos of people who do not exist, with their subjects table. Needs the gan extra."""
+    from morphset.morphers.gan.devices import choose_device
     from morphset.pipelines.synthesis import synthesise
 
+    choose_device(device)
     with progress() as report:
-        synthesise(out, subjects, probes, seed, report)
-    say(f"Wrote {subjects} people. Next: morphset build {out / 'subjects.csv'} -o out")
+        likeness = synthesise(out, subjects, probes=probes, seed=seed, report=report, workers=workers)
+    pairs = subjects * (subjects - 1) // 2
+    say(f"Wrote {subjects} people. Of their {pairs:,} pairs, {likeness.matching_pairs:,} match by dlib or SFace.")
+    say(f"Next: morphset build {out / 'subjects.csv'} -o out")
 
 
 def models(

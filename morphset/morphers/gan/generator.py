@@ -9,8 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from morphset.morphers.gan.devices import find_device, torch_threads
 from morphset.support.arrays import RGB
 
+one_thread = torch_threads(1)
+"""A decorator for all that computes with the GAN, since a sum's last bits depend on how threads divide it."""
 PREVIEW = 256
 Window = tuple[slice, slice]
 """Rows and columns of the preview, in multiples of four."""
@@ -38,12 +41,11 @@ class Generator(ABC):
 
 @cache
 def device() -> torch.device:
-    """On the processor, one thread: builds run one process a core, and sums must not depend on threading."""
-    if torch.cuda.is_available():
-        return torch.device("cuda")
-    torch.set_num_threads(1)
-    _reuse_freed_memory()
-    return torch.device("cpu")
+    """Fixed at the first use in a process, since the networks stay where they were loaded."""
+    found = find_device()
+    if found.type == "cpu":
+        _reuse_freed_memory()
+    return found
 
 
 def _reuse_freed_memory() -> None:

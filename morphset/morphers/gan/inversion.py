@@ -14,7 +14,7 @@ from torch.nn import functional
 from morphset.faces import regions
 from morphset.faces.face import Face
 from morphset.morphers.gan.alignment import ffhq_matrix
-from morphset.morphers.gan.generator import PREVIEW, WHOLE, Generator, Window, constant
+from morphset.morphers.gan.generator import PREVIEW, WHOLE, Generator, Window, constant, one_thread
 from morphset.morphers.gan.losses import identity, looks
 from morphset.support import geometry
 from morphset.support.arrays import Array, Points
@@ -29,6 +29,7 @@ _PIXELS, _LOOKS, _IDENTITY, _PRIOR = 2.5, 1.0, 0.5, 0.3
 
 
 @cache
+@one_thread
 def centre_and_spread(generator: Generator) -> tuple[Tensor, Tensor]:
     """The mean of W, and how far faces lie from it in each coordinate."""
     styles = generator.styles(constant(seeded("W").standard_normal((4096, 512), np.float32)))
@@ -64,6 +65,7 @@ class Target:
         return looks()(self.image)
 
 
+@one_thread
 def invert(generator: Generator, face: Face) -> Array:
     whole = Target.of(face)
     targets = {WHOLE[0].start: whole, _FACE[0].start: whole.within(_FACE)}
@@ -81,6 +83,7 @@ def invert(generator: Generator, face: Face) -> Array:
     return _descend(generator, start, loss, _PLAN, _RATE).cpu().numpy()
 
 
+@one_thread
 def refine(generator: Generator, start: Tensor, holder: Face, hidden: Face, alpha: float) -> Tensor:
     """As in MIPGAN: match both identities by their shares, keep the two in balance, and resemble both."""
     a, b = Target.of(holder).within(_FACE), Target.of(hidden).within(_FACE)

@@ -10,7 +10,16 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from morphset.faces.models import model_path
-from morphset.morphers.gan.generator import PREVIEW, WHOLE, Generator, Window, constant, device, fast_precision
+from morphset.morphers.gan.generator import (
+    PREVIEW,
+    WHOLE,
+    Generator,
+    Window,
+    constant,
+    device,
+    fast_precision,
+    one_thread,
+)
 from morphset.morphers.gan.openvino_ir import Network
 from morphset.support.arrays import RGB
 
@@ -158,6 +167,7 @@ class MobileStyleGan(Generator):
         weights = [mapping.constant(layer) for layer in mapping.of_kind("MatMul")]
         self.mapping = [(constant(w), constant(b)) for w, b in zip(weights, biases, strict=True)]
 
+    @one_thread
     def styles(self, normal: Tensor) -> Tensor:
         x = normal.to(device())
         x = x * torch.rsqrt(x.square().mean(1, keepdim=True) + 1e-8)
@@ -173,6 +183,7 @@ class MobileStyleGan(Generator):
         """1 x 3 x 1024 x 1024, from about -1 to 1."""
         return inverse_haar(self.synthesis(latent, torch.float32, rng, WHOLE, tall), torch.ones(12, device=device()))
 
+    @one_thread
     @torch.no_grad()
     def draw(self, latent: Tensor, rng: np.random.Generator, tall: bool = False) -> RGB:
         image = (self.pixels(latent, rng, tall)[0].permute(1, 2, 0) * 127.5 + 128).clamp(0, 255)

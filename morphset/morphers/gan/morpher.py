@@ -1,6 +1,5 @@
 """Morphs drawn by a GAN from the two people's latents."""
 
-import io
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -9,10 +8,10 @@ import numpy as np
 from morphset.faces.face import Face
 from morphset.faces.models import MODELS
 from morphset.morphers.base import GeneratingMorpher, Request
+from morphset.morphers.gan.latents import latent_file, load_latent, save_latent
 from morphset.morphers.gan.tone import match_tone
 from morphset.support.arrays import Array
 from morphset.support.errors import require_extra
-from morphset.support.files import write_atomic
 from morphset.support.seeds import generator as seeded
 
 _in_memory: WeakKeyDictionary[Face, Array] = WeakKeyDictionary()
@@ -21,7 +20,8 @@ _in_memory: WeakKeyDictionary[Face, Array] = WeakKeyDictionary()
 class GanMorpher(GeneratingMorpher):
     """Interpolates the two latents. Each face is inverted once, and kept under its photo's hash."""
 
-    prepares = symmetric = True
+    prepares = True
+    symmetric = True
     steered_by = ("sface",)
     models = tuple(name for name, model in MODELS.items() if model.extra == "gan")
 
@@ -32,25 +32,25 @@ class GanMorpher(GeneratingMorpher):
         self.latent(face, store)
 
     def prepared(self, sha256: str, store: Path) -> Path:
-        return store / f"{sha256}.mobilestylegan.npy"
+        return latent_file(store, sha256)
 
     def latent(self, face: Face, store: Path | None) -> Array:
         from morphset.morphers.gan.inversion import invert
         from morphset.morphers.gan.mobile_stylegan import default_generator
 
-        path = store and self.prepared(face.sha256, store)
-        if path and path.exists():
-            return np.load(path)
+        stored = load_latent(store, face) if store else None
+        if stored is not None:
+            return stored
         if face not in _in_memory:
             _in_memory[face] = invert(default_generator(), face)
-        if path:
-            np.save(buffer := io.BytesIO(), _in_memory[face])
-            write_atomic(path, buffer.getvalue())
+        if store:
+            save_latent(store, face, _in_memory[face])
         return _in_memory[face]
 
     def mixed_latent(self, holder: Face, hidden: Face, request: Request) -> Array:
         """The first slots set the shape of a face and the last ones its colours."""
-        a, b = self.latent(holder, request.store), self.latent(hidden, request.store)
+        a = self.latent(holder, request.store)
+        b = self.latent(hidden, request.store)
         share = np.interp(np.arange(len(a)), [len(a) * 0.4, len(a) * 0.6], [request.shape, request.texture])
         return a + share[:, None].astype(np.float32) * (b - a)
 
