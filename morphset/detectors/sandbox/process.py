@@ -1,0 +1,151 @@
+"""A detector's process: talking to it under a time limit, and ending it with all that it started."""
+
+import os
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import IO, Any, Self
+
+import psutil
+
+from morphset.detectors.sandbox.limits import AttemptFailed, LimitExceeded
+from morphset.support.errors import MorphsetError
+
+_KEPT_BYTES = 1 << 16
+_CHECK_SECONDS = 0.05
+
+
+class Process:
+    """Only the end of each output is kept, so a detector that prints without pause fills neither memory nor disk."""
+
+    def __init__(self, words: Sequence[str], **popen_options: Any) -> None:
+        pipe = subprocess.PIPE
+        try:
+            self._popen = subprocess.Popen(
+                words, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True, **popen_options
+            )
+        except OSError as error:
+            raise MorphsetError(f"{words[0]} cannot be started: {error.strerror}") from error
+        self._changed = threading.Condition()
+        self._output, self._errors = bytearray(), bytearray()
+        self._exited = self._stopped = False
+        self._readers = [
+            _in_thread(self._collect, self._popen.stdout, self._output),
+            _in_thread(self._collect, self._popen.stderr, self._errors),
+        ]
+        _in_thread(self._note_exit)
+
+    def send(self, data: bytes) -> None:
+        """Returns at once, even if the detector never reads."""
+        _in_thread(self._write, data)
+
+    def read_line(self, seconds: float) -> str:
+        self._wait_until(lambda: b"\n" in self._output or self._exited, seconds)
+        if b"\n" not in self._output:
+            self._finish()
+        with self._changed:
+            line, newline, rest = self._output.partition(b"\n")
+            self._output[:] = rest
+        if not newline:
+            raise AttemptFailed(f"it ended without an answer ({self._exit_cause()})")
+        return line.decode(errors="replace")
+
+    def read_to_end(self, seconds: float) -> str:
+        """The end of the output of a program that takes no input and must exit with status 0."""
+        if self._popen.stdin:
+            self._popen.stdin.close()
+        self._wait_until(lambda: self._exited, seconds)
+        self._finish()
+        if self._popen.returncode:
+            raise AttemptFailed(self._exit_cause())
+        return self._output.decode(errors="replace")
+
+    def take_log(self) -> str:
+        """What it has written to standard error since the last call."""
+        with self._changed:
+            text = self._errors.decode(errors="replace")
+            self._errors.clear()
+        return text
+
+    def stop(self) -> None:
+        if self._stopped:
+            return
+        self._stopped = True
+        descendants = self._descendants()
+        if hasattr(os, "killpg"):  # Windows has no process groups
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._popen.pid, signal.SIGKILL)
+        self._popen.kill()
+        for descendant in descendants:
+            with suppress(psutil.Error):
+                descendant.kill()
+        self._popen.wait()
+        for reader in self._readers:
+            reader.join(timeout=2)
+        if self._popen.stdin:
+            self._popen.stdin.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    def _check_running(self) -> None:
+        """Called often while we wait. The sandbox checks its limits here."""
+
+    def _finish(self) -> None:
+        """Called once the process has exited by itself."""
+        self.stop()
+
+    def _descendants(self) -> list[psutil.Process]:
+        if self._exited:
+            return []
+        try:
+            return psutil.Process(self._popen.pid).children(recursive=True)
+        except psutil.NoSuchProcess:
+            return []
+
+    def _exit_cause(self) -> str:
+        last_lines = self._errors.decode(errors="replace").strip().splitlines()[-1:]
+        return ": ".join([f"exit status {self._popen.returncode}", *last_lines])
+
+    def _wait_until(self, condition: Callable[[], bool], seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while True:
+            with self._changed:
+                if self._changed.wait_for(condition, min(_CHECK_SECONDS, deadline - time.monotonic())):
+                    return
+            if time.monotonic() >= deadline:
+                raise LimitExceeded(f"no answer in {seconds:g} s")
+            self._check_running()
+
+    def _collect(self, pipe: IO[bytes], kept: bytearray) -> None:
+        with pipe:
+            while chunk := pipe.read(_KEPT_BYTES):
+                with self._changed:
+                    kept += chunk
+                    del kept[:-_KEPT_BYTES]
+                    self._changed.notify_all()
+
+    def _note_exit(self) -> None:
+        self._popen.wait()
+        with self._changed:
+            self._exited = True
+            self._changed.notify_all()
+
+    def _write(self, data: bytes) -> None:
+        unsent = memoryview(data)
+        # A detector that has ended closes the pipe. Whoever waits for its answer reports that.
+        with suppress(OSError, ValueError):
+            while unsent and self._popen.stdin:
+                unsent = unsent[self._popen.stdin.write(unsent) :]
+
+
+def _in_thread(function: Callable[..., None], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=function, args=arguments, daemon=True)
+    thread.start()
+    return thread
