@@ -9,9 +9,11 @@ import os
 import pkgutil
 import runpy
 import sys
-import traceback
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, BinaryIO
+
+WARM_UP_PHOTO = Path(__file__).resolve().parents[1] / "sample/enrolment/s0001.jpg"
 
 
 def main() -> None:
@@ -23,7 +25,7 @@ def main() -> None:
     setup = json.loads(requests.readline())
     sys.path[:] = setup["import_path"]
     try:
-        detector = _load(setup["detector"])
+        detector = _load(setup["detector"], setup["differential"])
     except (Exception, SystemExit) as error:
         print(json.dumps({"error": _describe(error)}), file=answers)
         return
@@ -34,20 +36,25 @@ def main() -> None:
             answer: dict[str, Any] = {"score": float(detector(*images))}
         except (Exception, SystemExit) as error:
             answer = {"error": _describe(error)}
-            if setup["tracebacks"]:
-                traceback.print_exc()
         print(json.dumps(answer), file=answers)
 
 
-def _load(name: str) -> Callable[..., float]:
+def _load(name: str, differential: bool) -> Callable[..., float]:
     if name.lower().endswith(".onnx"):
-        from pathlib import Path
-
-        from morphset.detectors.onnx_file import OnnxDetector
-
-        return OnnxDetector(Path(name))
+        return _load_onnx(name, differential)
     where, _, function = name.rpartition(":")
     return runpy.run_path(where)[function] if where.endswith(".py") else pkgutil.resolve_name(name)
+
+
+def _load_onnx(name: str, differential: bool) -> Callable[..., float]:
+    from morphset.detectors.onnx_file import OnnxDetector
+    from morphset.faces.decode import read_image
+
+    detector = OnnxDetector(Path(name))
+    # The first call loads and compiles our own face finder, which must not count against the time limit.
+    photo = read_image(WARM_UP_PHOTO)
+    detector(photo, photo if differential else None)
+    return lambda *images: detector(images[0], images[-1] if differential else None)
 
 
 def _read_pixels(requests: BinaryIO, shape: list[int]) -> Any:

@@ -7,14 +7,14 @@ from contextlib import closing
 from pathlib import Path
 
 from morphset.detectors.baselines import BASELINES, run_baseline
+from morphset.detectors.onnx_file import is_onnx_file
 from morphset.detectors.runners.base import Runner, log_to_terminal, score_tasks
 from morphset.detectors.runners.commands import CommandRunner, KeptCommandRunner, split_command
 from morphset.detectors.runners.confinement import command_sandbox, worker_sandbox
 from morphset.detectors.runners.functions import CallableRunner, CannotLoad, WorkerRunner, is_onnx
 from morphset.detectors.sandbox.limits import Limits
-from morphset.evaluation.benchmark import Benchmark
+from morphset.evaluation.benchmark import Benchmark, training_set
 from morphset.evaluation.scores import Scores
-from morphset.manifests.sharing.release import is_release
 from morphset.support.errors import MorphsetError, unknown
 from morphset.support.files import user_cache
 from morphset.support.progress import Report, silent
@@ -30,7 +30,7 @@ _SANDBOX_HINT = (
 def run_detector(
     detector: Detector,
     benchmark: Benchmark,
-    train: Path | None = None,
+    train: Benchmark | Path | None = None,
     limit: float = 60,
     report: Report = silent,
     *,
@@ -46,12 +46,13 @@ def run_detector(
     if callable(detector):
         return score_tasks(getattr(detector, "__name__", "detector"), CallableRunner(detector), benchmark, report)
     if detector.strip().lower() in BASELINES:
-        return _run_baseline(detector.strip().lower(), benchmark, train, report)
+        return run_baseline(detector.strip().lower(), training_set(benchmark, train), benchmark, report)
     secrets = None
-    if is_release(benchmark.root) and not trust:
-        secrets = [path for path in (benchmark.root, key, train, user_cache()) if path]
+    if benchmark.origin == "release" and not trust:
+        train_root = train.root if isinstance(train, Benchmark) else train
+        secrets = [path for path in (benchmark.root, key, train_root, user_cache()) if path]
     limits = Limits(seconds=limit, memory_mb=memory_mb)
-    if _FUNCTION.fullmatch(detector) or _names_onnx_file(detector):
+    if _FUNCTION.fullmatch(detector) or is_onnx_file(detector):
         runner: Runner = _worker_runner(detector, benchmark, limits, secrets)
     else:
         runner = _command_runner(detector, benchmark, limits, secrets, keep_alive)
@@ -62,26 +63,16 @@ def run_detector(
     return scores
 
 
-def _run_baseline(name: str, benchmark: Benchmark, train: Path | None, report: Report) -> Scores:
-    if train is None and is_release(benchmark.root):
-        raise MorphsetError("A release has no train split; name the dataset to learn from with --train DIR.")
-    training_set = Benchmark.open(train or benchmark.root, benchmark.protocol, "train")
-    return run_baseline(name, training_set, benchmark, report)
-
-
-def _names_onnx_file(detector: str) -> bool:
-    """As opposed to a command that ends in one, such as `./detect model.onnx`."""
-    return is_onnx(detector) and (Path(detector).is_file() or " " not in detector)
-
-
 def _worker_runner(name: str, benchmark: Benchmark, limits: Limits, secrets: list[Path] | None) -> Runner:
     """`secrets` is None where there is to be no sandbox."""
     if is_onnx(name) and not Path(name).is_file():
         raise MorphsetError(f"There is no file {name}")
     if secrets is None:
-        return WorkerRunner(name, limits, None, log_to_terminal)
+        return WorkerRunner(name, benchmark.differential, limits, None, log_to_terminal)
     try:
-        return WorkerRunner(name, limits, worker_sandbox(name, limits, secrets), log_to_terminal)
+        return WorkerRunner(
+            name, benchmark.differential, limits, worker_sandbox(name, limits, secrets), log_to_terminal
+        )
     except CannotLoad as error:
         raise CannotLoad(f"{error}\n{_SANDBOX_HINT}") from error
 
@@ -92,7 +83,7 @@ def _command_runner(
     words = split_command(command)
     if not words or not shutil.which(words[0]):
         raise MorphsetError(unknown("detector", command, [*BASELINES, "model.onnx", "module:function", "or a command"]))
-    if "{probe}" in command and not benchmark.tasks[0].probe:
+    if "{probe}" in command and not benchmark.differential:
         raise MorphsetError(f"{benchmark.protocol} has no probes, so the command cannot use {{probe}}")
     if keep_alive and secrets is not None:
         raise MorphsetError("On a release a detector may keep nothing between attempts; --keep-alive needs --trust.")

@@ -63,7 +63,7 @@ class CommandRunner(Runner):
             return [*self._words, *paths]
 
         def path_for(placeholder: re.Match[str]) -> str:
-            return paths[1] if placeholder[1] == "probe" else paths[0]
+            return paths[-1] if placeholder[1] == "probe" else paths[0]
 
         return [PLACEHOLDER.sub(path_for, word) for word in self._words]
 

@@ -10,6 +10,7 @@ from morphset.detectors.sandbox.bubblewrap import SYSTEM_PATH, Sandbox, find_bub
 from morphset.detectors.sandbox.limits import Limits
 from morphset.detectors.sandbox.software import our_python, python_on_path, show_program, show_python
 from morphset.detectors.sandbox.view import View
+from morphset.detectors.worker import WARM_UP_PHOTO
 from morphset.faces.models import MODELS, model_folder
 
 _SCRIPT_SUFFIXES = (".py", ".sh", ".jar", ".r", ".m", ".js", ".pl", ".rb", ".jl")
@@ -21,7 +22,7 @@ def python_view(secrets: Iterable[Path]) -> View:
     find_bubblewrap()
     view = View(secrets)
     show_python(view, our_python())
-    view.show_code(WORKER.parents[2])
+    view.show_named(WORKER.parents[1])
     for model in MODELS.values():
         view.show_whole(model_folder() / model.file)
     return view
@@ -34,10 +35,13 @@ def python_environment() -> dict[str, str]:
 def worker_sandbox(name: str, limits: Limits, secrets: Iterable[Path]) -> Sandbox:
     view = python_view(secrets)
     if is_onnx(name):
-        view.show_named(Path(name))
-        view.show_named(Path(f"{name}.data"))  # where PyTorch's exporter puts the weights
+        view.show_whole(Path(name))
+        view.show_whole(WARM_UP_PHOTO)
     else:
+        where = name.rpartition(":")[0]
         view.show_named(home_folder(name))
+        if where.endswith(".py") and Path(where).is_file():
+            show_program(view, Path(where))
         _show_project(view, [home_folder(name)])
     return Sandbox(view, limits, Path.cwd(), python_environment() | _search_paths("LD_LIBRARY_PATH"))
 

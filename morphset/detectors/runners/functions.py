@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from morphset.detectors import worker
 from morphset.detectors.runners.base import Log, Runner
 from morphset.detectors.sandbox.bubblewrap import Sandbox
 from morphset.detectors.sandbox.limits import AttemptFailed, Limits
@@ -13,7 +14,8 @@ from morphset.detectors.sandbox.process import Process
 from morphset.faces.decode import read_image
 from morphset.support.errors import MorphsetError
 
-WORKER = Path(__file__).resolve().parent.parent / "worker.py"
+WORKER = Path(worker.__file__).resolve()
+_ONNX_LOADING_SECONDS = 300
 
 
 class CannotLoad(MorphsetError):
@@ -33,8 +35,9 @@ def home_folder(name: str) -> Path:
 class WorkerRunner(Runner):
     """The detector runs in a process of its own, so that it can be ended at the time limit."""
 
-    def __init__(self, name: str, limits: Limits, sandbox: Sandbox | None, log: Log, tracebacks: bool = False) -> None:
-        self._name, self._limits, self._sandbox, self._log, self._tracebacks = name, limits, sandbox, log, tracebacks
+    def __init__(self, name: str, differential: bool, limits: Limits, sandbox: Sandbox | None, log: Log) -> None:
+        self._name, self._differential = name, differential
+        self._limits, self._sandbox, self._log = limits, sandbox, log
         # A function could remember earlier attempts. An ONNX graph has no memory, so its process may stay.
         self._new_for_each_attempt = sandbox is not None and not is_onnx(name)
         self._process: Process | None = None
@@ -67,9 +70,10 @@ class WorkerRunner(Runner):
         import_path = [str(Path(entry).absolute()) for entry in sys.path]
         if not is_onnx(self._name):
             import_path.insert(0, str(home_folder(self._name)))
-        setup = {"detector": self._name, "import_path": import_path, "tracebacks": self._tracebacks}
+        setup = {"detector": self._name, "import_path": import_path, "differential": self._differential}
         process.send(json.dumps(setup).encode() + b"\n")
-        answer = self._read_answer(process, self._limits.loading_seconds)
+        seconds = _ONNX_LOADING_SECONDS if is_onnx(self._name) else self._limits.loading_seconds
+        answer = self._read_answer(process, seconds)
         if "error" in answer:
             self.close()
             raise AttemptFailed(str(answer["error"]))
