@@ -1,7 +1,7 @@
 """A photo with its landmarks, ready to be morphed."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -33,20 +33,27 @@ class Landmarks:
     points68: Points
     yaw: float
     pitch: float
+    depth: Array | None = None
+    """Of each mesh point, in pixels, growing away from the camera. `find` gives it; the store does not keep it."""
 
     @classmethod
     def find(cls, image: RGB, detection: Detection | None = None) -> "Landmarks":
         detection = detection or locate(image)
-        mesh, points68, (yaw, pitch) = find_landmarks(image, detection)
-        return cls(detection, mesh, points68, yaw, pitch)
+        found = find_landmarks(image, detection)
+        return cls(detection, found.mesh, found.points68, found.yaw, found.pitch, found.depth)
 
     @property
     def eye_distance(self) -> float:
         return geometry.span(regions.eye_centres(self.mesh))
 
     def moved(self, matrix: Array) -> "Landmarks":
-        mesh, points68 = (geometry.apply(matrix, points) for points in (self.mesh, self.points68))
-        return Landmarks(self.detection.moved(matrix), mesh, points68, self.yaw, self.pitch)
+        return replace(
+            self,
+            detection=self.detection.moved(matrix),
+            mesh=geometry.apply(matrix, self.mesh),
+            points68=geometry.apply(matrix, self.points68),
+            depth=None if self.depth is None else self.depth * geometry.scale_of(matrix),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +90,11 @@ class Face:
         if template is not None:
             check_template(template, landmarks)
         pixels, matrix = _crop(image, landmarks, _KEEP, math.ceil(landmarks.eye_distance / _LARGEST_EYES))
-        last = np.array(pixels.shape[1::-1]) - 1
+        last = np.array([pixels.shape[1] - 1, pixels.shape[0] - 1])
         pixels, corner = pad(pixels, geometry.apply(matrix, regions.eye_centres(landmarks.mesh)))
         matrix[:, 2] += corner
-        moved, bounds = landmarks.moved(matrix), np.array([corner, corner + last])
+        moved = landmarks.moved(matrix)
+        bounds = np.array([corner, corner + last])
         template = None if template is None else geometry.apply(matrix, template)
         sha256 = sha256 or sha256_bytes(image.tobytes())
         return cls(pixels, moved, draw_sketch(pixels, moved.mesh, bounds), sha256, bounds, template)
@@ -112,7 +120,7 @@ class Face:
         """The pixels averaged in blocks of `factor`, with a margin."""
         if factor not in self._levels:
             reduced = geometry.reduce(self.pixels, factor)
-            self._levels[factor] = cv2.copyMakeBorder(reduced, *[MARGIN] * 4, cv2.BORDER_REPLICATE)
+            self._levels[factor] = cv2.copyMakeBorder(reduced, MARGIN, MARGIN, MARGIN, MARGIN, cv2.BORDER_REPLICATE)
         return self._levels[factor]
 
     def smooth_sketch(self, sigma: float) -> tuple[Array, Array]:
@@ -137,7 +145,9 @@ def check_template(template: Points, landmarks: Landmarks) -> None:
 
 
 def _crop(image: RGB, landmarks: Landmarks, keep: float, factor: int) -> tuple[RGB, Array]:
-    centre, reach = regions.eye_centres(landmarks.mesh).mean(axis=0), keep * landmarks.eye_distance
+    """The pixels within `keep` inter-eye distances of the eyes, averaged in blocks, and the matrix that leads there."""
+    centre = regions.eye_centres(landmarks.mesh).mean(axis=0)
+    reach = keep * landmarks.eye_distance
     left, top = np.maximum(centre - reach, 0).astype(int)
     right, bottom = np.ceil(centre + reach).astype(int)
     pixels = np.array(geometry.reduce(image[top:bottom, left:right], factor))

@@ -4,7 +4,7 @@ import math
 import threading
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,16 @@ _CROP_EYES = np.array([[250.0, 280.0], [390.0, 280.0]])
 _lock = threading.Lock()
 
 
-def find_landmarks(image: RGB, detection: Detection) -> tuple[Points, Points, tuple[float, float]]:
-    """The 478-point mesh, the 68 points, and (yaw, pitch) in degrees, all found on a levelled crop."""
+class FoundLandmarks(NamedTuple):
+    mesh: Points
+    depth: Array
+    points68: Points
+    yaw: float
+    pitch: float
+
+
+def find_landmarks(image: RGB, detection: Detection) -> FoundLandmarks:
+    """The 478-point mesh with its depth, the 68 points, and the pose in degrees, all found on a levelled crop."""
     import mediapipe
 
     matrix = geometry.between(detection.eyes, _CROP_EYES)
@@ -37,8 +45,9 @@ def find_landmarks(image: RGB, detection: Detection) -> tuple[Points, Points, tu
     shape = dlib_shape("dlib-68", crop, detection.moved(matrix))
     points68 = np.array([(point.x, point.y) for point in shape.parts()], float)
     back = geometry.invert(matrix)
-    pose = _pose(result.facial_transformation_matrixes[0])
-    return geometry.apply(back, mesh), geometry.apply(back, points68), pose
+    depth = np.array([point.z for point in result.face_landmarks[0]]) * _CROP * geometry.scale_of(back)
+    yaw, pitch = _pose(result.facial_transformation_matrixes[0])
+    return FoundLandmarks(geometry.apply(back, mesh), depth, geometry.apply(back, points68), yaw, pitch)
 
 
 def _pose(transform: Array) -> tuple[float, float]:
@@ -57,7 +66,10 @@ def dlib_shape(model: str, image: RGB, detection: Detection) -> Any:
 
 
 def template_beside(photo: Path) -> Path | None:
-    return next((path for s in (".tem", ".TEM") if (path := photo.with_suffix(s)).is_file()), None)
+    for suffix in (".tem", ".TEM"):
+        if photo.with_suffix(suffix).is_file():
+            return photo.with_suffix(suffix)
+    return None
 
 
 def read_template(path: Path) -> Points:

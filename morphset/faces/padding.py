@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from morphset.support import geometry
-from morphset.support.arrays import RGB, Points
+from morphset.support.arrays import RGB, Array, Points
 
 _NEEDED = np.array([[-2.1, -2.4], [2.1, -2.4], [-2.1, 2.9], [2.1, 2.9]])
 """The corners of an ICAO frame with a little to spare, in inter-eye distances from between the eyes."""
@@ -20,16 +20,25 @@ def pad(pixels: RGB, eyes: Points) -> tuple[RGB, Points]:
     right, bottom = np.maximum(corners.max(axis=0) - (width, height), 0).astype(int).tolist()
     if not (left or top or right or bottom):
         return pixels, np.zeros(2)
-    rim = np.concatenate([pixels[0], pixels[: height // 2, 0], pixels[: height // 2, -1]])
+    padded = cv2.copyMakeBorder(pixels, top, bottom, left, right, cv2.BORDER_REPLICATE)
+    across = _distance_outside(left, width, padded.shape[1])
+    down = _distance_outside(top, height, padded.shape[0])
+    faded = np.minimum(np.hypot(across, down[:, None]) / np.float32(_FADE * geometry.span(eyes)), 1)
+    plain = np.full_like(padded, _backdrop(pixels))
+    return cv2.blendLinear(padded, plain, 1 - faded, faded), np.array([left, top], float)
+
+
+def _backdrop(pixels: RGB) -> Array:
+    """The colour of the lighter part of the photo's upper rim, where hair is least likely."""
+    half = pixels.shape[0] // 2
+    rim = np.concatenate([pixels[0], pixels[:half, 0], pixels[:half, -1]])
     lighter = rim[rim.sum(axis=1) >= np.percentile(rim.sum(axis=1), 70)]
     backdrop = np.median(lighter, axis=0)
     backdrop += max(0, _DARKEST_BACKDROP - backdrop.mean())
-    padded = cv2.copyMakeBorder(pixels, top, bottom, left, right, cv2.BORDER_REPLICATE)
-    across, down = (
-        np.maximum(np.maximum(start - at, at - (start + side - 1)), 0).astype(np.float32)
-        for start, side, total in ((left, width, padded.shape[1]), (top, height, padded.shape[0]))
-        for at in [np.arange(total)]
-    )
-    faded = np.minimum(np.hypot(across, down[:, None]) / np.float32(_FADE * geometry.span(eyes)), 1)
-    plain = np.full_like(padded, np.clip(backdrop, 0, 255).astype(np.uint8))
-    return cv2.blendLinear(padded, plain, 1 - faded, faded), np.array([left, top], float)
+    return np.clip(backdrop, 0, 255).astype(np.uint8)
+
+
+def _distance_outside(start: int, length: int, total: int) -> Array:
+    """For each of `total` pixels along a side, how far it lies outside the photo's `length` pixels from `start`."""
+    positions = np.arange(total)
+    return np.abs(positions - np.clip(positions, start, start + length - 1)).astype(np.float32)

@@ -18,7 +18,8 @@ LIP_LINE = [61, 78, 191, 80, 81, 82, 13, 312, 311, 310, 415, 308, 291, 324, 318,
 CHEEKS = ([117, 118, 119, 100, 142, 36, 205, 50], [346, 347, 348, 329, 371, 266, 425, 280])
 NOSE_BRIDGE = [193, 8, 417, 351, 248, 195, 3, 122]
 # fmt: on
-CHIN, EARS = 152, [234, 454]
+CHIN = 152
+EARS = [234, 454]
 FACE_POINTS = 468
 """The points after these mark the irises, partly under the lids, so warping by them bends the eyes."""
 

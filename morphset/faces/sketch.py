@@ -40,9 +40,8 @@ def draw_sketch(pixels: RGB, mesh: Points, bounds: Points) -> Array:
     oval = _fill(_with_forehead(points), regions.OVAL)
     hair = _hair(colour, fine, points, oval > 0.5)
     (left, top), (right, bottom) = bounds
-    photo = _fill(
-        geometry.apply(to_sketch, np.array([[left, top], [right, top], [right, bottom], [left, bottom]])), [0, 1, 2, 3]
-    )
+    corners = np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
+    photo = _fill(geometry.apply(to_sketch, corners), [0, 1, 2, 3])
     layers = [
         _fade_in(oval > 0.1, _FEATHER) * _below_hairline(oval),
         _fade_in(~hair & (photo > 0.5), _FEATHER),
@@ -106,9 +105,9 @@ def _hair(colour: Array, fine: RGB, points: Points, oval: Array) -> Array:
 
     # Brows and eyes look like hair, so each column of them takes the verdict of the forehead above it.
     features = _fill(points, *regions.BROWS, *regions.LIDS, grow=2.5) > 0.5
-    features |= (
-        _fill(points, *(brow[:5] + lids[:8:-1] for brow, lids in zip(regions.BROWS, regions.LIDS, strict=True))) > 0.5
-    )
+    for brow, lids in zip(regions.BROWS, regions.LIDS, strict=True):
+        top_of_brow, upper_lid = brow[:5], lids[:8:-1]
+        features |= _fill(points, top_of_brow + upper_lid) > 0.5
     above = np.maximum.accumulate(np.where(features, 0, np.arange(SIZE[1])[:, None]), axis=0)
     above = np.where(features, np.maximum(above - 1, 0), above)
     unlike = np.take_along_axis(unlike, above, axis=0) & (_fill(points, *regions.LIDS, grow=3.0) < 0.5)

@@ -27,10 +27,12 @@ class Analysis:
 
 
 def pack(landmarks: Landmarks, **more: Array) -> bytes:
+    """A NumPy archive of `more` and of `points`: two rows of single numbers, then the 5, 68 and 478 points."""
     found = landmarks.detection
     numbers = [found.width, found.score, landmarks.yaw, landmarks.pitch]
     points = np.concatenate([np.reshape(numbers, (2, 2)), found.points, landmarks.points68, landmarks.mesh])
-    np.savez(out := io.BytesIO(), allow_pickle=False, points=points, **more)
+    out = io.BytesIO()
+    np.savez(out, allow_pickle=False, points=points, **more)
     return out.getvalue()
 
 
@@ -56,9 +58,11 @@ class FaceStore:
     def get(self, sha256: str, matchers: Iterable[str] = ()) -> Analysis | PhotoRejected | None:
         """None if the photo has yet to be analysed with these matchers."""
         if stored := unpack(self.folder / f"{sha256}.npz"):
-            return Analysis(*stored) if stored[1].keys() >= set(matchers) else None
+            landmarks, embeddings = stored
+            return Analysis(landmarks, embeddings) if embeddings.keys() >= set(matchers) else None
         try:
-            return PhotoRejected(*json.loads((self.folder / f"{sha256}.json").read_bytes()))
+            reason, detail = json.loads((self.folder / f"{sha256}.json").read_bytes())
+            return PhotoRejected(reason, detail)
         except _DAMAGED:
             return self.beneath.get(sha256, matchers) if self.beneath else None
 
