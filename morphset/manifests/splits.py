@@ -1,68 +1,114 @@
-"""Dealing groups of people into train, dev and test, in balance."""
+"""Dealing groups of people into train, dev and test, in balance; and the splits that a table states."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from morphset.manifests.attributes import split_name
 from morphset.manifests.records import SPLITS, Split
-from morphset.manifests.subjects import CORE_ATTRIBUTES, Subject, group_of
+from morphset.manifests.subjects import CORE_ATTRIBUTES, SITE, Subject, group_of
 from morphset.support.arrays import Array
+from morphset.support.errors import MorphsetError, unknown
 from morphset.support.seeds import digest
 
+BALANCED_BY_DEFAULT = (*CORE_ATTRIBUTES, SITE)
 _SIZE_WEIGHT = 12.0
 """The splits' sizes matter this much more than any one attribute."""
+_SITE_WEIGHT = 6.0
+"""A site is a camera, which a detector learns more readily than a demographic group."""
+_MOST_GROUPS = 60
 _MOST_KINDS = 400
+_MOST_SWAPS = 200
+_UNDEALT = -1
 
 
-def deal(units: Sequence[list[Subject]], fixed: Sequence[Split | None], shares: Array, seed: int) -> list[Split]:
-    """A split for each unit of people who must stay together. Units that are `fixed` count, and never move."""
-    counts = _counts(units)
-    weights = np.concatenate([[_SIZE_WEIGHT] * 2, np.ones(counts.shape[1] - 2)]) / np.maximum(counts.sum(axis=0), 1)
-    counts = counts * np.sqrt(weights)
-    chosen = np.array([-1 if split is None else SPLITS.index(split) for split in fixed])
-    excess = np.zeros((len(SPLITS), counts.shape[1]))
-    free = np.flatnonzero(chosen < 0).tolist()
-    free.sort(key=lambda i: (-len(units[i]), digest(seed, "split", units[i][0].id)))
-    for i in [*np.flatnonzero(chosen >= 0).tolist(), *free]:
-        excess -= shares[:, None] * counts[i]
-        if chosen[i] < 0:
-            chosen[i] = np.argmin(np.where(shares > 0, (excess * counts[i]).sum(axis=1).round(9), np.inf))
-        excess[chosen[i]] += counts[i]
+def stated_splits(subjects: Iterable[Subject]) -> dict[str, Split]:
+    """By id, for those who have a value in the table's `split` column."""
+    stated: dict[str, Split] = {}
+    for subject in subjects:
+        for photo in subject.photos:
+            given = photo.attributes.get("split") or subject.attributes.get("split")
+            if given is None:
+                continue
+            where = f"Subject {subject.id}, row {photo.row}"
+            split = next((name for name in SPLITS if name == split_name(given)), None)
+            if split is None:
+                cause = unknown("split", given, SPLITS)
+                raise MorphsetError(f"{where}: {cause}. To have splits dealt instead, add --columns split=")
+            if stated.setdefault(subject.id, split) != split:
+                raise MorphsetError(
+                    f"{where}: the split is {split} here but {stated[subject.id]} before. All photos of a person "
+                    "belong in one split. To have splits dealt instead, add --columns split="
+                )
+    return stated
+
+
+def deal(
+    units: Sequence[list[Subject]],
+    fixed: Sequence[Split | None],
+    shares: Array,
+    seed: int,
+    balance: Sequence[str] = BALANCED_BY_DEFAULT,
+) -> list[Split]:
+    """A split for each unit of people who must stay together. Units that are `fixed` count, and never move.
+
+    Each split gets its share of the people, of the paired people, and of each group of the columns in `balance`.
+    """
+    counts = _weighted_counts(units, balance)
+    chosen = np.array([_UNDEALT if split is None else SPLITS.index(split) for split in fixed])
+    settled = np.flatnonzero(chosen != _UNDEALT).tolist()
+    free = np.flatnonzero(chosen == _UNDEALT).tolist()
+    free.sort(key=lambda unit: (-len(units[unit]), digest(seed, "split", units[unit][0].id)))
+    excess = np.zeros((len(SPLITS), counts.shape[1]))  # how much more of each count a split has than its share
+    for unit in settled + free:
+        excess -= shares[:, None] * counts[unit]
+        if chosen[unit] == _UNDEALT:
+            crowding = (excess * counts[unit]).sum(axis=1).round(9)
+            chosen[unit] = np.argmin(np.where(shares > 0, crowding, np.inf))
+        excess[chosen[unit]] += counts[unit]
     _improve(counts, chosen, free, excess, shares)
     return [SPLITS[index] for index in chosen]
 
 
-def _counts(units: Sequence[list[Subject]]) -> Array:
-    """For each unit: its people, its paired people, and its people in each common group."""
-    groups = [
-        Counter((name, group_of(subject, name)) for subject in unit for name in CORE_ATTRIBUTES) for unit in units
-    ]
-    common = sorted(key for key, _ in Counter(key for unit in groups for key in unit).most_common(60))
-    rows = [
-        [len(unit), len(unit) * (len(unit) > 1), *(counted[key] for key in common)]
-        for unit, counted in zip(units, groups, strict=True)
-    ]
-    return np.array(rows, float)
+def _weighted_counts(units: Sequence[list[Subject]], balance: Sequence[str]) -> Array:
+    """A row for each unit: its people, its paired people, and its people in each common group."""
+    if not any(subject.site for unit in units for subject in unit):
+        balance = [name for name in balance if name != SITE]
+    memberships = [Counter((name, group_of(subject, name)) for subject in unit for name in balance) for unit in units]
+    frequencies = Counter(group for membership in memberships for group in membership)
+    sites = sorted(group for group in frequencies if group[0] == SITE)[:_MOST_GROUPS]
+    for site in sites:
+        del frequencies[site]
+    groups = sorted(group for group, _ in frequencies.most_common(_MOST_GROUPS))
+    rows = []
+    for unit, membership in zip(units, memberships, strict=True):
+        paired = len(unit) if len(unit) > 1 else 0
+        rows.append([len(unit), paired, *(membership[group] for group in groups + sites)])
+    counts = np.array(rows, float)
+    importance = np.array([_SIZE_WEIGHT, _SIZE_WEIGHT] + [1.0] * len(groups) + [_SITE_WEIGHT] * len(sites))
+    return counts * np.sqrt(importance / np.maximum(counts.sum(axis=0), 1))
 
 
 def _improve(counts: Array, chosen: Array, free: list[int], excess: Array, shares: Array) -> None:
     """Swap two units, or move one, for as long as that lessens the squared imbalance."""
-    for _ in range(200):
-        kinds = {(chosen[i], counts[i].tobytes()): i for i in free[-20_000:]}
-        members = list(kinds.values())[:_MOST_KINDS]
-        if not members:
+    open_splits = np.flatnonzero(shares > 0)
+    for _ in range(_MOST_SWAPS):
+        # Units with the same counts in the same split are alike, so one of each kind is enough to try.
+        kinds = {(chosen[unit], counts[unit].tobytes()): unit for unit in free[-20_000:]}
+        candidates = list(kinds.values())[:_MOST_KINDS]
+        if not candidates:
             return
-        open_splits = np.flatnonzero(shares > 0)
-        vectors = np.concatenate([counts[members], np.zeros((len(open_splits), counts.shape[1]))])
-        homes = np.concatenate([chosen[members], open_splits])
-        moved = vectors[None] - vectors[:, None]
-        gain = -((moved + excess[homes][:, None] - excess[homes][None]) * moved).sum(axis=2).round(9)
-        i, j = np.unravel_index(np.argmax(gain), gain.shape)
-        if gain[i, j] <= 0:
+        # A move is a swap with an empty unit, of which each split has one.
+        vectors = np.concatenate([counts[candidates], np.zeros((len(open_splits), counts.shape[1]))])
+        homes = np.concatenate([chosen[candidates], open_splits])
+        change = vectors[None] - vectors[:, None]
+        gain = -((change + excess[homes][:, None] - excess[homes][None]) * change).sum(axis=2).round(9)
+        first, second = np.unravel_index(np.argmax(gain), gain.shape)
+        if gain[first, second] <= 0:
             return
-        excess[homes[i]] += moved[i, j]
-        excess[homes[j]] -= moved[i, j]
-        for one, other in ((i, j), (j, i)):
-            if one < len(members):
-                chosen[members[one]] = homes[other]
+        excess[homes[first]] += change[first, second]
+        excess[homes[second]] -= change[first, second]
+        for one, other in ((first, second), (second, first)):
+            if one < len(candidates):
+                chosen[candidates[one]] = homes[other]

@@ -1,42 +1,55 @@
-"""The people and their photos, from a subjects table or a folder."""
+"""The people and their photos, from a subjects table, a folder, or one of those for each site."""
 
+import os
 import re
 import unicodedata
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Literal
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
 
+from morphset.manifests.attributes import (
+    AGE_BANDS,
+    OLDEST,
+    ROLES,
+    Role,
+    age_group,
+    gender_name,
+    role_name,
+    split_name,
+    standard_age,
+    standard_value,
+    typical_age,
+)
 from morphset.manifests.cells import MAX_ROWS
-from morphset.manifests.columns import Columns, GivenColumns, name_columns
-from morphset.manifests.tables import Table, count_of, is_missing, one_of, parse_number, read_table
+from morphset.manifests.columns import SET_ASIDE, Columns, GivenColumns, name_columns
+from morphset.manifests.tables import Table, count_of, is_missing, read_table, require_named_columns
 from morphset.support.errors import MorphsetError, some_of, unknown
 from morphset.support.files import IMAGE_SUFFIXES, visible_files
 from morphset.support.paths import find_file
 
-Role = Literal["enrolment", "probe"]
 CORE_ATTRIBUTES = ("gender", "age", "ethnicity")
+SITE = "site"
 MISSING = "missing"
-AGE_BANDS = (18, 36, 56, 76)
-"""Where each band starts. SOTAMD's are 18-35, 36-55 and 56-75."""
+COLUMNS = ("subject", "path", "role", *CORE_ATTRIBUTES, SITE, "split")
+"""Those that mean something to morphset. Any other is kept as an attribute."""
 ALIASES = {
     "subject": ("subject_id", "subjectid", "person", "person_id", "identity", "participant", "id"),
     "path": ("file", "filename", "file_name", "filepath", "file_path", "image", "image_path", "photo"),
     "gender": ("sex",),
-    "age": ("age_years", "age_(years)"),
+    "age": ("age_years", "age_(years)", "age_range"),
     "ethnicity": ("ethnic_group", "race"),
 }
-_ROLES = {
-    "enrolment": ("enrollment", "enrol", "enroll", "enrolled", "reference", "passport"),
-    "probe": ("probes", "live", "gate"),
-}
-_role = one_of(_ROLES)
-_gender = one_of({"female": ("f", "w", "woman", "women", "fem"), "male": ("m", "man", "men")})
+_TELLING_WORDS = {"gender": {"gender", "sex"}, "ethnicity": {"ethnicity", "ethnic", "eth", "race"}}
+
+Source = str | os.PathLike[str]
 
 
 @dataclass
 class Photo:
     path: str
-    """As given, with forward slashes: relative to the table or the folder."""
+    """As given, with forward slashes: relative to the table or the folder. With several sites, relative to the
+    folder that holds them all."""
     role: Role
     row: int | None = None
     sha256: str = ""
@@ -54,7 +67,12 @@ class Subject:
 
     @property
     def age(self) -> float | None:
-        return float(self.attributes["age"]) if "age" in self.attributes else None
+        """At enrolment. A range counts as its middle."""
+        return typical_age(self.attributes["age"]) if "age" in self.attributes else None
+
+    @property
+    def site(self) -> str | None:
+        return self.attributes.get(SITE)
 
     def with_role(self, role: Role) -> list[Photo]:
         return [photo for photo in self.photos if photo.role == role]
@@ -69,28 +87,53 @@ class Population:
     """What was assumed."""
     layout: list[str] = field(default_factory=list)
     """Which column or folder was taken for what."""
+    sources: dict[str, Path] = field(default_factory=dict)
+    """Each site's table or folder, if several were read."""
+    roles_assumed: bool = False
+    """Whether some photos were taken as probes only because they came after a person's first."""
 
     @property
     def reading(self) -> list[str]:
         """How the input was read, in a few lines for the user."""
-        roles = [photo.role for subject in self.subjects for photo in subject.photos if photo.path]
         counts = count_of(len(self.subjects), "person", "people")
-        if roles:
-            counts += f", {count_of(roles.count('enrolment'), 'enrolment photo')}"
-            counts += f", {count_of(roles.count('probe'), 'probe')}"
+        if sites := Counter(subject.site for subject in self.subjects if subject.site):
+            counts += f" ({some_of([f'{count:,} at {site}' for site, count in sites.items()])})"
+        if roles := Counter(photo.role for subject in self.subjects for photo in subject.photos if photo.path):
+            counts += f", {count_of(roles['enrolment'], 'enrolment photo')}, {count_of(roles['probe'], 'probe')}"
         return [*self.layout, f"{counts}.", *self.notes]
 
     def locate(self, photo: Photo) -> Path:
         return find_file(self.root, photo.path)
 
 
-def read_subjects(source: Path, columns: GivenColumns = None) -> Population:
-    source = source.expanduser().absolute()
-    if (source / "subjects.csv").is_file():
-        source /= "subjects.csv"
-    if source.is_dir():
-        return _from_folder(source)
-    table = read_table(source, ("subject", "path"), ALIASES, columns)
+def read_subjects(source: Source | Sequence[Source], columns: GivenColumns = None) -> Population:
+    """With several tables or folders, each is a site, and a subject's id is `<site>/<id>`."""
+    paths = [_table_or_folder(path) for path in as_paths(source)]
+    tables = {
+        path: read_table(path, ("subject", "path"), ALIASES, columns, one_of_several=len(paths) > 1)
+        for path in paths
+        if not path.is_dir()
+    }
+    if Columns.parse(columns) and not tables:
+        raise MorphsetError(f"--columns is for tables, and {paths[0]} is a folder with no subjects.csv")
+    if len(paths) > 1:
+        require_named_columns(columns, list(tables.values()))
+    populations = [_with_photos(tables[path]) if path in tables else _from_folder(path) for path in paths]
+    return populations[0] if len(paths) == 1 else _join_sites(paths, populations)
+
+
+def as_paths(source: Source | Sequence[Source]) -> list[Path]:
+    sources = [source] if isinstance(source, str | os.PathLike) else source
+    if not sources:
+        raise MorphsetError("Give at least one subjects table or folder.")
+    return [Path(one).expanduser().absolute() for one in sources]
+
+
+def _table_or_folder(path: Path) -> Path:
+    return path / "subjects.csv" if (path / "subjects.csv").is_file() else path
+
+
+def _with_photos(table: Table) -> Population:
     for number, row in table.rows:
         if not row["path"]:
             raise table.error(number, "the path is empty")
@@ -98,57 +141,90 @@ def read_subjects(source: Path, columns: GivenColumns = None) -> Population:
 
 
 def from_table(table: Table) -> Population:
+    """The table needs a `subject` column. Without `path`, each row is a photo with an empty path."""
     if not table.rows:
         raise MorphsetError(f"{table.path} has a header but no rows")
-    names = [name for name in table.columns if name not in ("subject", "path", "role")]
-    readers = {name: _Column(table, name) for name in names}
+    table.require_one_reading(ALIASES, COLUMNS)
+    _refuse_unnamed_columns(table)
+    readers = [_AttributeReader(table, name) for name in table.columns if name not in ("subject", "path", "role")]
     subjects: dict[str, Subject] = {}
-    said_in: dict[tuple[str, str], int] = {}
-    by_photo: set[str] = set()
-    unstated = []
+    without_role = []
     for number, row in table.rows:
         if not row["subject"]:
             raise table.error(number, "the subject is empty")
-        subject = subjects.get(row["subject"]) or subjects.setdefault(row["subject"], Subject(row["subject"]))
-        photo = Photo(row.get("path", "").replace("\\", "/"), _read_role(table, number, row) or "probe", number)
-        if is_missing(row.get("role", "")):
-            unstated.append((subject, photo))
+        if row["subject"] not in subjects:
+            subjects[row["subject"]] = Subject(row["subject"])
+        subject = subjects[row["subject"]]
+        role = _read_role(table, number, row)
+        photo = Photo(row.get("path", "").replace("\\", "/"), role or "probe", number)
+        for reader in readers:
+            if (value := reader.read(number, row[reader.name])) is not None:
+                photo.attributes[reader.name] = value
         subject.photos.append(photo)
-        for name in names:
-            if (value := readers[name].read(number, row[name])) is None:
-                continue
-            photo.attributes[name], first = value, said_in.setdefault((subject.id, name), number)
-            if (before := subject.attributes.setdefault(name, value)) != value:
-                if name in CORE_ATTRIBUTES:
-                    cause = f"subject {subject.id} has {name} {value!r} here but {before!r} in row {first}"
-                    raise table.error(number, cause)
-                by_photo.add(name)
-    for subject in subjects.values():
-        subject.attributes = {k: subject.attributes[k] for k in sorted(subject.attributes) if k not in by_photo}
-        for photo in subject.photos:
-            photo.attributes = {k: photo.attributes[k] for k in sorted(by_photo) if k in photo.attributes}
-    notes = [f"The column {name!r} differs within a subject, so it describes photos." for name in sorted(by_photo)]
-    notes += _give_roles(unstated)
-    layout = table.reading(("subject", "path", "role", "split", *CORE_ATTRIBUTES), "Further attributes")
-    return Population(table.path.parent, [subjects[key] for key in sorted(subjects)], notes, [layout])
+        if role is None:
+            without_role.append((subject, photo))
+    role_notes = _give_roles(without_role)
+    notes = _move_attributes_to_people(table, list(subjects.values())) + role_notes
+    layout = table.reading(COLUMNS, others="Further attributes")
+    if absent := [name for name in CORE_ATTRIBUTES if name not in table.columns]:
+        layout += f" No column for {', '.join(absent)}."
+    in_order = [subjects[name] for name in sorted(subjects)]
+    return Population(table.path.parent, in_order, notes, [layout], roles_assumed=bool(role_notes))
+
+
+def _refuse_unnamed_columns(table: Table) -> None:
+    """Stop where a column that matters is absent, and another may be it. Only the user can say."""
+    others = [name for name in table.columns if name not in COLUMNS and name not in table.given]
+    wanted = [name for name in COLUMNS if name not in table.columns and table.given.headers.get(name) != ()]
+    doubts = {}
+    for name in wanted:
+        if candidates := [table.header(other) for other in others if _may_be(name, table, other)]:
+            doubts[name] = candidates
+    if doubts:
+        found = "; ".join(f"{name} may be {' or '.join(map(repr, headers))}" for name, headers in doubts.items())
+        agreeing = ",".join(f"{name}={headers[0]}" for name, headers in doubts.items())
+        declining = ",".join(f"{name}=" for name in doubts)
+        raise MorphsetError(
+            f"{table.path} can be read in two ways: {found}. "
+            f"If so, add --columns {agreeing}. If not, add --columns {declining}"
+        )
+
+
+def _may_be(name: str, table: Table, column: str) -> bool:
+    words = {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", table.header(column))}
+    if words & _TELLING_WORDS.get(name, set()):
+        return True
+    if name == "age" and "age" in words:
+        return all(map(standard_age, table.values(column)))
+    choice_of = {"gender": gender_name, "role": role_name, "split": split_name}.get(name)
+    if choice_of is None:
+        return False
+    choices = set()
+    for _, row in table.rows:
+        if not is_missing(row[column]):
+            if (choice := choice_of(row[column])) is None:
+                return False
+            choices.add(choice)
+    return len(choices) > 1
 
 
 def _read_role(table: Table, number: int, row: dict[str, str]) -> Role | None:
     given = row.get("role", "")
     if is_missing(given):
         return None
-    if (role := _role(given)) is None:
-        raise table.error(number, unknown("role", given, _ROLES))
+    if (role := role_name(given)) is None:
+        raise table.error(number, f"{unknown('role', given, ROLES)}. To ignore the column, add --columns role=")
     return "probe" if role == "probe" else "enrolment"
 
 
-class _Column:
-    """Reads one attribute, so that spellings of one value fall into one group."""
+class _AttributeReader:
+    """Reads one column, so that spellings of one value fall into one group."""
 
     def __init__(self, table: Table, name: str) -> None:
-        self.table, self.name = table, name
+        self.table = table
+        self.name = name
         self.known: dict[str, str | None] = {}
-        self.spellings: dict[str, str] = {}
+        self.first_spellings: dict[str, str] = {}
 
     def read(self, number: int, cell: str) -> str | None:
         if cell not in self.known:
@@ -157,84 +233,161 @@ class _Column:
 
     def _standard(self, number: int, cell: str) -> str:
         if self.name == "age":
-            age = parse_number(cell)
-            if age is None or not 0 <= age <= 120:
-                raise self.table.error(number, f"the age {cell!r} is not a number of years from 0 to 120")
-            return f"{age:g}"
+            if (age := standard_age(cell)) is None:
+                cause = f"the age {cell!r} is neither a number of years from 0 to {OLDEST} nor a range such as 40-49"
+                raise self.table.error(number, f"{cause}. To ignore the column, add --columns age=")
+            return age
         standard = standard_value(self.name, cell)
-        return standard if self.name in CORE_ATTRIBUTES else self.spellings.setdefault(standard, cell)
+        if self.name in CORE_ATTRIBUTES:
+            return standard
+        return self.first_spellings.setdefault(standard, cell)
 
 
-def standard_value(attribute: str, value: str) -> str:
-    if attribute == "ethnicity":
-        return "_".join(value.casefold().split())
-    return (attribute == "gender" and _gender(value)) or value.casefold()
+def _move_attributes_to_people(table: Table, subjects: list[Subject]) -> list[str]:
+    """A column describes people if it never differs within one. Otherwise it stays with the photos."""
+    of_photos = set()
+    for subject in subjects:
+        first_said: dict[str, Photo] = {}
+        for photo in subject.photos:
+            for name, value in photo.attributes.items():
+                first = first_said.setdefault(name, photo)
+                if first.attributes[name] == value:
+                    continue
+                if name in ("gender", "ethnicity"):
+                    cause = f"has {name} {value!r} here but {first.attributes[name]!r} in row {first.row}"
+                    raise table.error(photo.row or 0, f"subject {subject.id} {cause}")
+                of_photos.add(name)
+    for subject in subjects:
+        enrolment_first = sorted(subject.photos, key=lambda photo: photo.role != "enrolment")
+        values: dict[str, str] = {}
+        for photo in enrolment_first:
+            values = photo.attributes | values
+            photo.attributes = {name: photo.attributes[name] for name in sorted(of_photos & photo.attributes.keys())}
+        subject.attributes = {
+            name: values[name] for name in sorted(values) if name not in of_photos or name in ("age", SITE)
+        }
+    return [
+        f"The column {name!r} differs within a subject, so "
+        + ("the enrolment photo's is the person's." if name in ("age", SITE) else "it describes photos.")
+        for name in sorted(of_photos)
+    ]
 
 
 def attribute_name(given: str) -> str:
     return name_columns([given], ALIASES, Columns())[0]
 
 
-def _give_roles(unstated: list[tuple[Subject, Photo]]) -> list[str]:
-    for subject, photo in unstated:
-        if not subject.with_role("enrolment"):
+def _give_roles(without_role: list[tuple[Subject, Photo]]) -> list[str]:
+    """A person's first photo is the enrolment photo, unless another is said to be."""
+    enrolled = set()
+    for subject, photo in without_role:
+        if subject.id not in enrolled and not subject.with_role("enrolment"):
             photo.role = "enrolment"
-    count = sum(photo.role == "probe" for _, photo in unstated)
-    note = f"No role was given for {count} further photos of the same people; they were taken as probes."
-    return [note] if count else []
+        enrolled.add(subject.id)
+    count = sum(photo.role == "probe" and bool(photo.path) for _, photo in without_role)
+    if not count:
+        return []
+    return [f"No role was given for {count} further photos of the same people; they were taken as probes."]
 
 
 def _from_folder(folder: Path) -> Population:
     """A photo at the top is one person; a sub-folder is one person. `enrolment` or `probe` in a path is its role."""
     subjects: dict[str, Subject] = {}
-    unstated, others = [], []
+    without_role, passed_over, layouts = [], [], set()
     for count, file in enumerate(visible_files(folder)):
         if count >= MAX_ROWS:
             raise MorphsetError(f"{folder} is over the limit of {MAX_ROWS:,} photos")
         relative = file.relative_to(folder)
         if file.suffix.lower() not in IMAGE_SUFFIXES:
-            others += [relative.as_posix()] * (file.suffix.lower() != ".tem")
+            if file.suffix.lower() != ".tem":
+                passed_over.append(relative.as_posix())
             continue
         if re.search(r"[\ud800-\udfff]", str(relative)):
             raise MorphsetError(f"The name of {str(file)!r} is not UTF-8; rename the file.")
-        parts = [part for part in relative.with_suffix("").parts if not _role(part)] or [file.stem]
-        name = unicodedata.normalize("NFC", parts[0])
+        name, role = _person_and_role(relative)
+        layouts.add("each sub-folder is one person" if name in relative.parts[:-1] else "a file's name is its person")
+        name = unicodedata.normalize("NFC", name)
         subject = subjects.setdefault(name, Subject(name))
-        within = relative.with_suffix("").as_posix().replace(parts[0], "", 1)
-        words = re.findall(r"[^\W\d_]+", within)[::-1]
-        role = next(filter(None, map(_role, words)), None)
-        stated = role is not None and len(relative.parts) > 1
-        subject.photos.append(Photo(relative.as_posix(), "enrolment" if stated and role == "enrolment" else "probe"))
-        if not stated:
-            unstated.append((subject, subject.photos[-1]))
+        photo = Photo(relative.as_posix(), "enrolment" if role == "enrolment" else "probe")
+        subject.photos.append(photo)
+        if role is None:
+            without_role.append((subject, photo))
     if not subjects:
         raise MorphsetError(f"{folder} holds no photos")
-    notes = _give_roles(unstated)
-    if others:
-        notes.append(f"These are not photos by their names, and were passed over: {some_of(others)}.")
-    return Population(folder, [subjects[key] for key in sorted(subjects)], notes)
+    notes = _give_roles(without_role)
+    roles_assumed = bool(notes)
+    if passed_over:
+        notes.append(f"These are not photos by their names, and were passed over: {some_of(passed_over)}.")
+    layout = f"Read the folder {folder.name}: {'; at the top, '.join(sorted(layouts, reverse=True))}."
+    in_order = [subjects[name] for name in sorted(subjects)]
+    return Population(folder, in_order, notes, [layout], roles_assumed=roles_assumed)
+
+
+def _person_and_role(relative: Path) -> tuple[str, str | None]:
+    """The person is the first part of the path that is no role. The last role in the rest of it counts."""
+    path = relative.with_suffix("")
+    name = next((part for part in path.parts if not role_name(part)), relative.stem)
+    if len(relative.parts) == 1:
+        return name, None
+    words = re.findall(r"[^\W\d_]+", path.as_posix().replace(name, "", 1))
+    roles = [role for word in words if (role := role_name(word))]
+    return name, roles[-1] if roles else None
+
+
+def _join_sites(paths: list[Path], populations: list[Population]) -> Population:
+    sites = _site_names(paths)
+    root = Path(os.path.commonpath([population.root.resolve() for population in populations]))
+    subjects, notes, layout = [], [], []
+    for site, population in zip(sites, populations, strict=True):
+        folder = population.root.resolve().relative_to(root).as_posix()
+        for subject in population.subjects:
+            attributes = {**subject.attributes, SITE: site}
+            if subject.site not in (None, site):
+                attributes[SET_ASIDE + SITE] = subject.attributes[SITE]
+            photos = [replace(photo, path=str(PurePosixPath(folder, photo.path))) for photo in subject.photos]
+            subjects.append(Subject(f"{site}/{subject.id}", photos, dict(sorted(attributes.items()))))
+        layout += [f"Site {site}: {line}" for line in population.layout]
+        notes += [f"Site {site}: {note}" for note in population.notes]
+        if any(subject.site not in (None, site) for subject in population.subjects):
+            notes.append(f"Site {site}: The table's own column of sites is kept as {SET_ASIDE + SITE}.")
+    subjects.sort(key=lambda subject: subject.id)
+    roles_assumed = any(population.roles_assumed for population in populations)
+    return Population(root, subjects, notes, layout, dict(zip(sites, paths, strict=True)), roles_assumed)
+
+
+def _site_names(paths: list[Path]) -> list[str]:
+    """A table's name, or its folder's where the name is `subjects` or is another table's too."""
+    own_names = [path.resolve().name if path.is_dir() else path.stem for path in paths]
+    uses = Counter(name.casefold() for name in own_names)
+    sites: dict[str, Path] = {}
+    for path, name in zip(paths, own_names, strict=True):
+        if uses[name.casefold()] > 1 or name.casefold() == "subjects":
+            name = path.parent.resolve().name or name
+        name = unicodedata.normalize("NFC", name)
+        for other, other_path in sites.items():
+            if other_path.resolve() == path.resolve():
+                raise MorphsetError(f"{path} is given twice.")
+            if other.casefold() == name.casefold():
+                raise MorphsetError(f"{other_path} and {path} would both be the site {name!r}; rename one of them.")
+        sites[name] = path
+    return list(sites)
 
 
 def require_files(population: Population, table: Path) -> None:
-    missing = [
-        f"row {photo.row}: there is no file {photo.path}"
-        for subject in population.subjects
-        for photo in subject.photos
-        if not population.locate(photo).is_file()
-    ]
+    """`table` is named in the message, unless the population comes from several."""
+    missing: dict[Path, list[str]] = {}
+    for subject in population.subjects:
+        for photo in subject.photos:
+            if not population.locate(photo).is_file():
+                source = population.sources.get(subject.site or "", table)
+                missing.setdefault(source, []).append(f"row {photo.row}: there is no file {photo.path}")
     if missing:
-        raise MorphsetError(f"{table}, {some_of(missing, '; ')}. Paths are relative to the table.")
-
-
-def age_band(age: float, starts: tuple[int, ...] = AGE_BANDS) -> str:
-    if age < starts[0]:
-        return f"under {starts[0]}"
-    low = max(start for start in starts if start <= age)
-    return f"{low}+" if low == starts[-1] else f"{low}-{starts[starts.index(low) + 1] - 1}"
+        causes = "; ".join(f"{source}, {some_of(rows, '; ')}" for source, rows in missing.items())
+        raise MorphsetError(f"{causes}. Paths are relative to the table.")
 
 
 def group_of(subject: Subject, attribute: str, bands: tuple[int, ...] = AGE_BANDS) -> str:
     if attribute not in subject.attributes:
         return MISSING
     value = subject.attributes[attribute]
-    return age_band(float(value), bands) if attribute == "age" else value
+    return age_group(value, bands) if attribute == "age" else value

@@ -1,5 +1,7 @@
 """The base of every recipe section."""
 
+import reprlib
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
@@ -10,6 +12,7 @@ folded = BeforeValidator(lambda value: value.strip().lower() if isinstance(value
 as_list = BeforeValidator(lambda value: list(value) if isinstance(value, list | tuple) else [value])
 """One value stands for a list of one."""
 as_range = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else (value, value))
+"""One value stands for a range from it to itself."""
 
 
 class Settings(BaseModel):
@@ -22,9 +25,7 @@ class Settings(BaseModel):
     def _known_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        standard = {
-            str(key).lower().replace("-", "_").replace("license", "licence"): value for key, value in data.items()
-        }
+        standard = {_standard_key(key): value for key, value in data.items()}
         if len(standard) < len(data):
             raise ValueError("a key is given twice, in different spellings")
         for key in standard:
@@ -33,16 +34,21 @@ class Settings(BaseModel):
         return standard
 
 
+def _standard_key(key: object) -> str:
+    return str(key).lower().replace("-", "_").replace("license", "licence").replace("color", "colour")
+
+
 S = TypeVar("S", bound=BaseModel)
 
 
-def parse(kind: type[S], values: object, source: str) -> S:
-    """Validate, and put the first fault in one line that names its key."""
+def parse(kind: type[S], values: object, source: str, folder: Path | None = None) -> S:
+    """Validate, and put the first fault in one line that names its key. Paths are relative to `folder`."""
     try:
-        return kind.model_validate(values)
+        return kind.model_validate(values, context={"folder": folder})
     except ValidationError as error:
         fault = error.errors()[0]
         key = ".".join(part for part in fault["loc"] if isinstance(part, str))
-        given = "" if fault["type"] == "value_error" else f", not {fault['input']!r}"
         cause = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
-        raise MorphsetError(": ".join(filter(None, [source, key, cause + given]))) from error
+        if fault["type"] != "value_error":
+            cause += f", not {reprlib.repr(fault['input'])}"
+        raise MorphsetError(": ".join(part for part in (source, key, cause) if part)) from error
