@@ -1,7 +1,6 @@
 """Landmarks: MediaPipe's dense mesh, dlib's 68 and 5 points, and templates that the user supplies."""
 
 import math
-import threading
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,14 +10,12 @@ import numpy as np
 from morphset.faces.decode import PhotoRejected
 from morphset.faces.detect import Detection
 from morphset.faces.models import model_path
-from morphset.faces.runtime import native_logs_muted
+from morphset.faces.runtime import native_lock, native_logs_muted, once_per_process
 from morphset.support import geometry
 from morphset.support.arrays import RGB, Array, Points
 
 _CROP = 640
 _CROP_EYES = np.array([[250.0, 280.0], [390.0, 280.0]])
-
-_lock = threading.Lock()
 
 
 class FoundLandmarks(NamedTuple):
@@ -35,7 +32,7 @@ def find_landmarks(image: RGB, detection: Detection) -> FoundLandmarks:
 
     matrix = geometry.between(detection.eyes, _CROP_EYES)
     crop = geometry.cut_out(image, matrix, (_CROP, _CROP))
-    with _lock:
+    with native_lock:
         landmarker = _landmarker()
         with native_logs_muted():
             result = landmarker.detect(mediapipe.Image(mediapipe.ImageFormat.SRGB, crop))
@@ -88,10 +85,16 @@ def read_template(path: Path) -> Points:
 def _predictor(model: str) -> Any:
     import dlib
 
-    return dlib.shape_predictor(str(model_path(model)))
+    path = model_path(model)
+    if str(path).isascii():
+        return dlib.shape_predictor(str(path))
+    # On Windows dlib cannot open such a path. Unpickling takes the same bytes, with 200 MB more for a moment.
+    predictor = dlib.shape_predictor.__new__(dlib.shape_predictor)
+    predictor.__setstate__((path.read_bytes(),))
+    return predictor
 
 
-@cache
+@once_per_process
 def _landmarker() -> Any:
     from mediapipe.tasks.python import BaseOptions, vision
 
