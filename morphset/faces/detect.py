@@ -1,8 +1,6 @@
 """Finding the face, with YuNet."""
 
-import threading
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import cv2
@@ -10,7 +8,7 @@ import numpy as np
 
 from morphset.faces.decode import PhotoRejected
 from morphset.faces.models import model_path
-from morphset.faces.runtime import native_logs_muted
+from morphset.faces.runtime import native_lock, native_logs_muted, once_per_process
 from morphset.support import geometry
 from morphset.support.arrays import RGB, Array, Points
 
@@ -23,8 +21,6 @@ _PROMINENT = 0.6
 """A second face at least this share of the first one's width makes the photo ambiguous."""
 LEVEL_ABOVE = 10.0
 """Degrees of tilt beyond which detectors and landmark models get a levelled copy."""
-
-_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -54,8 +50,10 @@ def locate(image: RGB) -> Detection:
     for _ in range(3):
         if not small and abs(geometry.tilt(face.eyes)) <= LEVEL_ABOVE:
             break
-        before, face, small = geometry.tilt(face.eyes), _look_closer(image, face), False
-        if abs(geometry.tilt(face.eyes) - before) < 3:
+        tilt_before = geometry.tilt(face.eyes)
+        face = _look_closer(image, face)
+        small = False
+        if abs(geometry.tilt(face.eyes) - tilt_before) < 3:
             break
     return face
 
@@ -64,11 +62,13 @@ def _search(image: RGB) -> list[Detection]:
     """Faces, largest first, from the first view that shows one for sure, or else the most convincing."""
     best: list[Detection] = []
     turns = [(_SIDE, angle) for angle in (0, 180, 90, -90, 40, -40)]
-    for number, (side, angle) in enumerate([*turns, (_SIDE // 2, 0), (_SIDE * 4, 0)], 1):
+    other_sizes = [(_SIDE // 2, 0), (_SIDE * 4, 0)]
+    for number, (side, angle) in enumerate(turns + other_sizes, 1):
         faces = _detect_in_view(image, side, angle)
         if faces and (not best or faces[0].score > best[0].score + 0.01):
             best = faces
-        if best and best[0].score >= (_SURELY_UPRIGHT if number < len(turns) else _SURE_SCORE):
+        enough = _SURELY_UPRIGHT if number < len(turns) else _SURE_SCORE
+        if best and best[0].score >= enough:
             break
     return best
 
@@ -96,18 +96,24 @@ def _look_closer(image: RGB, face: Detection) -> Detection:
 
 
 def _detect(view: RGB) -> list[Detection]:
-    with _lock:
+    with native_lock:
         detector = _yunet()
-        detector.setInputSize(view.shape[1::-1])
+        detector.setInputSize((view.shape[1], view.shape[0]))
         _, rows = detector.detect(cv2.cvtColor(view, cv2.COLOR_RGB2BGR))
     if rows is None:
         return []
-    faces = [Detection(row[4:14].reshape(5, 2).astype(float), float(row[2]), float(row[14])) for row in rows]
+    # A row holds the box (x, y, width, height), the five points, and the score.
+    faces = [
+        Detection(points=row[4:14].reshape(5, 2).astype(float), width=float(row[2]), score=float(row[14]))
+        for row in rows
+    ]
     return sorted(faces, key=lambda face: -face.width)
 
 
-@cache
+@once_per_process
 def _yunet() -> Any:
-    path = str(model_path("yunet"))
+    # Given as bytes, because on Windows OpenCV cannot open a path with letters outside the code page.
+    weights = np.frombuffer(model_path("yunet").read_bytes(), np.uint8)
+    no_config = np.empty(0, np.uint8)
     with native_logs_muted():
-        return cv2.FaceDetectorYN.create(path, "", (_SIDE, _SIDE), _LEAST_SCORE)
+        return cv2.FaceDetectorYN.create("onnx", weights, no_config, (_SIDE, _SIDE), _LEAST_SCORE)

@@ -1,27 +1,49 @@
-"""Loading native libraries quietly, and running networks so that results never depend on threading."""
+"""Loading native libraries quietly and once for each process, and running networks on one thread."""
 
 import os
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from morphset.support.arrays import Array
+
+T = TypeVar("T")
+
+native_lock = threading.RLock()
+"""Hold it to use a native model that serves one thread at a time. A fork waits until it is free."""
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=native_lock.acquire, after_in_parent=native_lock.release, after_in_child=native_lock.release
+    )
+
+
+def once_per_process(load: Callable[[], T]) -> Callable[[], T]:
+    """Cache a model that owns threads. A forked child has none of its parent's threads, so it loads its own.
+
+    The parent's copy stays in the child's cache, because freeing it would wait for those threads too.
+    """
+    load_for = cache(lambda pid: load())
+    return lambda: load_for(os.getpid())
 
 
 @contextmanager
 def native_logs_muted() -> Iterator[None]:
     """MediaPipe and OpenCV print start-up notices straight to the process's standard error."""
-    sys.stderr.flush()
-    saved = os.dup(2)
-    try:
-        with Path(os.devnull).open("wb") as sink:
-            os.dup2(sink.fileno(), 2)
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
+    with native_lock:
+        sys.stderr.flush()
+        saved = os.dup(2)
+        try:
+            with Path(os.devnull).open("wb") as sink:
+                os.dup2(sink.fileno(), 2)
+            yield
+        finally:
+            os.dup2(saved, 2)
+            os.close(saved)
 
 
 class Graph:
@@ -36,9 +58,12 @@ class Graph:
 
         names = []
         for value in inputs:
-            if not isinstance(value, str):
-                self.constants.append(numpy_helper.from_array(value, f"c{len(self.constants)}"))
-            names.append(value if isinstance(value, str) else self.constants[-1].name)
+            if isinstance(value, str):
+                names.append(value)
+            else:
+                name = f"c{len(self.constants)}"
+                self.constants.append(numpy_helper.from_array(value, name))
+                names.append(name)
         output = f"n{len(self.nodes)}"
         self.nodes.append(helper.make_node(op, names, [output], **attributes))
         return output
