@@ -24,7 +24,9 @@ def run_stage(
 ) -> None:
     if not batches:
         return
-    ending, done, total = runner(stage, work, batches), 0, sum(map(len, batches))
+    ending = runner(stage, work, batches)
+    total = sum(len(batch) for batch in batches)
+    done = 0
     report(stage, 0, total)
     for index in ending:
         done += len(batches[index])

@@ -7,5 +7,6 @@ from morphset.pipelines.single_image import morph
 
 
 def warm_up(matchers: list[str]) -> None:
-    a, b = map(Face.open, sorted((SAMPLE / "enrolment").glob("*.jpg"))[:2])
-    embed_image(morph(a, b), matchers)
+    holder = Face.open(SAMPLE / "enrolment/s0001.jpg")
+    hidden = Face.open(SAMPLE / "enrolment/s0002.jpg")
+    embed_image(morph(holder, hidden), matchers)

@@ -33,5 +33,6 @@ async def _create_tables() -> None:
     async with (await database.engine()).begin() as connection:
         for table in database.Base.metadata.tables.values():
             await connection.execute(CreateTable(table))
-            for index in (index for index in table.indexes if index.unique):
-                await connection.execute(CreateIndex(index, if_not_exists=True))
+            for index in table.indexes:
+                if index.unique:
+                    await connection.execute(CreateIndex(index, if_not_exists=True))
