@@ -6,6 +6,11 @@ import cv2
 import pytest
 
 import morphset
+from morphset.morphers.base import Request
+from morphset.pipelines.explain import explain
+from morphset.pipelines.single_image import blend_faces
+from morphset.postprocess.retouch.steps import STEPS
+from morphset.rendering.frame import DEFAULT_SIZE, frame_for
 from morphset.support.privacy import TELEMETRY_OFF
 from tests.helpers import SAMPLE, face, photo, run
 
@@ -30,9 +35,10 @@ def test_one_morph_needs_no_prefect(tmp_path):
     ).all()
 
 
-def test_explain_shows_eight_stages(tmp_path):
-    run("morph", photo(1), photo(2), "-o", tmp_path / "m.jpg", "--explain")
-    assert cv2.imread(str(tmp_path / "m.jpg")).shape == (1104, 1632, 3)
+def test_explain_writes_the_picture_of_the_stages(tmp_path):
+    run("morph", photo(1), photo(2), "-o", tmp_path / "m.png", "--explain")
+    blend = blend_faces(face(1), face(2), "landmark", Request(frame_for(DEFAULT_SIZE), shape=0.5, texture=0.5))
+    assert (cv2.imread(str(tmp_path / "m.png"))[..., ::-1] == explain(blend, face(2), STEPS)).all()
 
 
 def test_telemetry_is_off_whatever_the_environment_said():
@@ -45,7 +51,7 @@ def test_telemetry_is_off_whatever_the_environment_said():
     ("hook", "words", "fix"),
     [
         ("sys.modules['torch'] = None", ["--recipe", "sotamd"], 'pip install ".[gan]"'),
-        ("sys.modules['prefect_dask'] = None", ["--scheduler", "tcp://127.0.0.1:1"], 'pip install ".[dask]"'),
+        ("sys.modules['distributed'] = None", ["--scheduler", "tcp://127.0.0.1:1"], 'pip install ".[dask]"'),
         ("sys.path.insert(0, 'no-gl')", [], "apt-get install libgl1"),
     ],
     ids=["gan", "dask", "libGL"],

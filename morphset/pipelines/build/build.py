@@ -50,7 +50,7 @@ def build(
 def run(job: Job, workers: int | None, scheduler: str | None, report: Report) -> Dataset:
     count = _worker_count(workers)
     if scheduler:
-        require_extra("dask", "--scheduler", "prefect_dask")
+        require_extra("dask", "--scheduler", "distributed")
     for name in models_of(job.recipe):
         model_path(name)
     with locked(job.root):
