@@ -32,7 +32,7 @@ bench: .venv/.bench models
 	touch $@
 
 .venv/.dev: .venv/.core
-	$(PIP) --editable ".[gan,deepface,dask]" --group dev
+	$(PIP) --editable ".[gan,train,host,deepface,dask]" --group dev
 	touch $@
 
 .venv/.bench: .venv/.core

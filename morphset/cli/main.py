@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from morphset import __version__
-from morphset.cli import building, checking, scoring, sharing, single
+from morphset.cli import building, checking, demorphing, scoring, sharing, single
 from morphset.cli.display import printable
 from morphset.support.errors import MorphsetError
 from morphset.support.native import missing_library
@@ -30,7 +30,7 @@ for command in (
     sharing.seal,
     scoring.evaluate,
     scoring.vulnerability,
-    scoring.demorphing,
+    demorphing.demorphing,
     sharing.export,
     sharing.sheets,
     sharing.import_,
