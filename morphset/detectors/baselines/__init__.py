@@ -1,114 +1,136 @@
-"""Three detectors from the SOTAMD paper, so that a new dataset comes with numbers."""
+"""The detectors of the SOTAMD paper, and running one on a protocol. Each has a file; `base` is the interface."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import lru_cache
+from collections import Counter
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
-import cv2
 import numpy as np
 
+from morphset.detectors.baselines.base import Detector, attempts_of, require_probes
+from morphset.detectors.baselines.features.store import FeatureStore
+from morphset.detectors.baselines.registry import BUILT_IN, known_detectors, new_detector, split_name
+from morphset.detectors.baselines.saved import TrainedOn, is_saved_baseline, load_detector
 from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.scores import Scores
-from morphset.faces.decode import PhotoRejected, read_image
-from morphset.faces.detect import locate
-from morphset.faces.face import Face
-from morphset.faces.matchers import embed_image, get_matcher
-from morphset.manifests.protocols.detection import Task
-from morphset.measurements.store import Measurements
-from morphset.morphers.base import Request
-from morphset.morphers.registry import get_morpher
-from morphset.postprocess.retouch.steps import retouch
-from morphset.rendering.frame import frame_for
-from morphset.rendering.render import render
-from morphset.support import geometry
-from morphset.support.arrays import Array
+from morphset.manifests.columns import GivenColumns
+from morphset.manifests.sharing.release import is_release
 from morphset.support.errors import MorphsetError
-from morphset.support.progress import Report
+from morphset.support.progress import Report, silent
 
-_CROP, _BLOCKS = 320, 4
-_CROP_EYES = np.array([[85.0, 100.0], [235.0, 100.0]])
-_DEMORPHING = 0.3
-"""The share of the probe that demorphing takes out of the document."""
+BASELINES = tuple(BUILT_IN)
 
 
-def multi_block_lbp(benchmark: Benchmark, task: Task) -> Array:
-    """Histograms of uniform local binary patterns in 4 x 4 blocks of the aligned face."""
-    from skimage.feature import local_binary_pattern
-
-    image = read_image(benchmark.files(task)[0])
-    crop = geometry.cut_out(image, geometry.between(locate(image).eyes, _CROP_EYES), (_CROP, _CROP))
-    patterns = local_binary_pattern(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY), 8, 1, "nri_uniform").astype(int)
-    blocks = (block for band in np.vsplit(patterns, _BLOCKS) for block in np.hsplit(band, _BLOCKS))
-    return np.sqrt(np.concatenate([np.bincount(block.ravel(), minlength=59) / block.size for block in blocks]))
+def is_baseline(given: str) -> bool:
+    """Whether a `--detector` value names a baseline, a plug-in, or a file that `morphset train` saved one in."""
+    return is_detector_name(given) or is_saved_baseline(Path(given))
 
 
-def embedding_difference(benchmark: Benchmark, task: Task) -> Array:
-    kept = Measurements(benchmark.root)
-    suspect, probe = (kept.get(benchmark.by_path[path], ["sface"]).embeddings for path in (task.image, task.probe))
-    if not (suspect and probe):
-        raise PhotoRejected("no_face", "no face was found")
-    return suspect["sface"] - probe["sface"]
+def is_detector_name(given: str) -> bool:
+    name, variant = split_name(given)
+    if name not in known_detectors():
+        return False
+    return not (variant and _is_users_module(name))
 
 
-def demorphed_distance(benchmark: Benchmark, task: Task) -> Array:
-    """Run the morph backwards. What is left of a bona fide document still matches the probe."""
-    document, probe = benchmark.files(task)
-    live, its_embedding = _opened_probe(probe, benchmark.by_path[task.probe].sha256)
-    share = -_DEMORPHING / (1 - _DEMORPHING)
-    blend = get_morpher("landmark").blend(Face.open(document), live, Request(frame_for((413, 531)), share, share))
-    left = embed_image(render(*retouch(blend, ["hair", "colour"])), ["dlib"])["dlib"]
-    return np.array([get_matcher("dlib").score(left, its_embedding)])
+def _is_users_module(name: str) -> bool:
+    """Then `fusion:score` is their function."""
+    if name not in BUILT_IN:
+        return False
+    found = find_spec(name)
+    return Path(f"{name}.py").is_file() or Path(name, "__init__.py").is_file() or bool(found and found.origin)
 
 
-@lru_cache(maxsize=16)
-def _opened_probe(path: Path, _sha256: str) -> tuple[Face, Array]:
-    face = Face.open(path)
-    return face, get_matcher("dlib").embed(face.pixels, face.landmarks.detection)
+def learns(given: str) -> bool:
+    """Whether it needs trials to learn from. A saved file does not."""
+    return is_detector_name(given) and new_detector(given).learns
 
 
-@dataclass(frozen=True)
-class Baseline:
-    features: Callable[[Benchmark, Task], Array]
-    kernel: str
-    differential: bool
+def train_baseline(
+    name: str, train: Benchmark, features: FeatureStore, dev: Benchmark | None = None
+) -> tuple[Detector, TrainedOn]:
+    detector = new_detector(name, train.differential)
+    require_probes(detector, train)
+    _require_files(train)
+    detector.fit(train, features, dev)
+    hashes = {features.sha256_of(attempt.image) for attempt in attempts_of(train)} if detector.learns else set()
+    return detector, TrainedOn(source=train.root.name, protocol=train.protocol, images=sorted(filter(None, hashes)))
 
 
-BASELINES = {
-    "mblbp": Baseline(multi_block_lbp, "rbf", differential=False),
-    "dfr": Baseline(embedding_difference, "rbf", differential=True),
-    "fade": Baseline(demorphed_distance, "linear", differential=True),
-}
+def untrained_baseline(name: str) -> Detector:
+    """The detector that a name stands for when there is nothing to learn from."""
+    if split_name(name) == ("fade", ""):
+        detector = new_detector("fade:fixed")
+        detector.remarks.append("had nothing to learn from, so it used the paper's fixed thresholds")
+        return detector
+    detector = new_detector(name)
+    if detector.learns:
+        raise MorphsetError(
+            f"{detector.name} has to learn first. Name a set to learn from with --train, "
+            "or give the file that `morphset train` wrote."
+        )
+    return detector
 
 
-def run_baseline(name: str, lessons: Benchmark, exam: Benchmark, report: Report) -> Scores:
-    from scipy.special import expit
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
-    from sklearn.svm import SVC
+def run_baseline(
+    name: str, train: Benchmark | None, test: Benchmark, report: Report = silent, dev: Benchmark | None = None
+) -> Scores:
+    """Score the test trials. Unless `name` is a saved file, the detector first learns from `train`."""
+    _require_files(test)
+    with FeatureStore(report, recipe=_dataset_among(train, test)) as features:
+        if not is_detector_name(name):
+            detector, trained_on = load_detector(Path(name))
+        elif train is None:
+            detector, trained_on = untrained_baseline(name), TrainedOn()
+        else:
+            require_probes(new_detector(name, test.differential), test)
+            detector, trained_on = train_baseline(name, train, features, dev or _dev_between(train, test))
+        require_probes(detector, test)
+        attempts = attempts_of(test)
+        values = detector.score(attempts, features)
+        causes = Counter(features.why_failed(attempts[index]) for index in np.flatnonzero(np.isnan(values)))
+        remarks = [*detector.remarks, *(f"{count} tasks failed: {cause}" for cause, count in causes.most_common(5))]
+        if seen := set(trained_on.images) & {features.sha256_of(attempt.image) for attempt in attempts}:
+            remarks.append(f"learnt from {len(seen)} of the images that it is tested on, so its rates are too good")
+    return Scores(detector.name if is_detector_name(name) else Path(name).name, values, remarks=remarks)
 
-    baseline = BASELINES[name]
-    if baseline.differential and not exam.tasks[0].probe:
-        raise MorphsetError(f"{name} needs a probe; use a dmad protocol.")
-    (learnt, known), (asked, answered) = (_features(name, part, report) for part in (lessons, exam))
-    if len(set(lessons.morph[known])) < 2:
-        raise MorphsetError(f"{name} found no face in one class of the train split")
-    model: Any = make_pipeline(StandardScaler(), SVC(kernel=baseline.kernel, class_weight="balanced"))
-    model.fit(learnt, lessons.morph[known])
-    values = np.full(len(exam.tasks), np.nan)
-    if answered:
-        values[answered] = expit(model.decision_function(asked))
-    return Scores(name, values)
+
+def open_training_trials(
+    source: Path, protocol: str | None, differential: bool, columns: GivenColumns = None
+) -> tuple[Benchmark, Benchmark | None]:
+    """The trials that `morphset train` learns from, and the dev trials beside them if there are any."""
+    if is_release(source):
+        raise MorphsetError(f"{source} is a sealed release, which has no train split.")
+    train = Benchmark.open(source, protocol or ("dmad-digital" if differential else "smad-digital"), "train")
+    return train, dev_split_of(train)
 
 
-def _features(name: str, benchmark: Benchmark, report: Report) -> tuple[Array, list[int]]:
-    rows = {}
-    for index, task in enumerate(benchmark.tasks):
-        try:
-            rows[index] = BASELINES[name].features(benchmark, task)
-        except PhotoRejected as error:
-            if error.reason == "unreadable":
-                raise
-        report(f"{name}: {benchmark.split}", index + 1, len(benchmark.tasks))
-    return np.array(list(rows.values())), list(rows)
+def dev_split_of(train: Benchmark) -> Benchmark | None:
+    """The dev split beside the train split of one of our datasets, if it has both classes."""
+    if train.origin != "dataset" or train.split != "train":
+        return None
+    try:
+        return Benchmark.open(train.root, train.protocol, "dev")
+    except MorphsetError:
+        return None
+
+
+def _dev_between(train: Benchmark, test: Benchmark) -> Benchmark | None:
+    """Only here is the dev split sure to share nobody with the test."""
+    if train.root == test.root and test.split == "test":
+        return dev_split_of(train)
+    return None
+
+
+def _dataset_among(train: Benchmark | None, test: Benchmark) -> Path | None:
+    for benchmark in (train, test):
+        if benchmark is not None and benchmark.origin == "dataset":
+            return benchmark.root
+    return None
+
+
+def _require_files(benchmark: Benchmark) -> None:
+    """A missing file is a fault of the set, and must not count as a detector's failure."""
+    for file in {file for attempt in attempts_of(benchmark) for file in attempt.files}:
+        if not file.is_file():
+            advice = "" if benchmark.origin == "foreign" else "; run `morphset verify`"
+            raise MorphsetError(f"{file} is missing{advice}.")

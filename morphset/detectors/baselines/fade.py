@@ -1,0 +1,93 @@
+"""Face demorphing: take the probe out of the image. What is left of a bona fide image still matches the probe."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from morphset.detectors.baselines.base import Detector, FeatureDetector
+from morphset.detectors.baselines.classifiers import Classifier, Logistic, State
+from morphset.detectors.baselines.features.face import AnalysedImage
+from morphset.detectors.baselines.features.store import Attempt, Feature, FeatureStore, subtract
+from morphset.evaluation.benchmark import Benchmark
+from morphset.faces.matchers import get_matcher
+from morphset.morphers.base import Request
+from morphset.morphers.registry import get_morpher
+from morphset.postprocess.retouch.steps import retouch
+from morphset.rendering.frame import frame_for
+from morphset.rendering.render import render
+from morphset.support.arrays import Array
+from morphset.support.errors import MorphsetError, unknown
+
+FIXED = "fixed"
+PAPER_THRESHOLDS = (0.3699, 0.4565, 0.5469)
+"""The distances at which the paper's equation 1 gives a score of 0, 0.5 and 1."""
+_DEMORPHING_FACTOR = 0.3
+_SIZE = (248, 319)
+"""Of the demorphed image. It has 64 pixels between the eyes, a little more than dlib's network reads."""
+_VERSION = 1
+
+
+def choose_fade(variant: str, differential: bool) -> Detector:
+    if variant.lower() == FIXED:
+        return FixedFade()
+    if variant:
+        raise MorphsetError(unknown("detector", f"fade:{variant}", ["fade", f"fade:{FIXED}"]))
+    return LearntFade()
+
+
+class LearntFade(FeatureDetector):
+    version = _VERSION
+    needs_probe = True
+
+    def new_classifier(self) -> Classifier:
+        return Logistic()
+
+    def vectors(self, attempts: Sequence[Attempt], features: FeatureStore) -> list[Array | None]:
+        return _distances(attempts, features)
+
+
+class FixedFade(Detector):
+    version = _VERSION
+    needs_probe = True
+    learns = False
+    has_variants = True
+
+    def fit(self, train: Benchmark, features: FeatureStore, dev: Benchmark | None = None) -> None:
+        pass
+
+    def score(self, attempts: Sequence[Attempt], features: FeatureStore) -> Array:
+        distances = [np.nan if found is None else found[0] for found in _distances(attempts, features)]
+        return paper_score(np.array(distances))
+
+    def state(self) -> State:
+        return {}
+
+    def restore(self, state: State) -> None:
+        pass
+
+
+def paper_score(distances: Array) -> Array:
+    """Equation 1. Its second line is printed with max where it must mean min, or no score would lie in (0.5, 1)."""
+    return np.interp(distances, PAPER_THRESHOLDS, (0.0, 0.5, 1.0))
+
+
+def _distances(attempts: Sequence[Attempt], features: FeatureStore) -> list[Array | None]:
+    of_demorphed = features.of_pairs(Feature(f"fade-{_VERSION}", _demorphed_embedding), attempts)
+    of_probes = features.of_probes(Feature(f"dlib-{_VERSION}", _embedding), attempts)
+    differences = subtract(of_demorphed, of_probes)
+    return [None if difference is None else np.array([np.linalg.norm(difference)]) for difference in differences]
+
+
+def _embedding(image: AnalysedImage) -> Array:
+    return get_matcher("dlib").embed(image.pixels, image.landmarks.detection)
+
+
+def _demorphed_embedding(image: AnalysedImage, probe: AnalysedImage) -> Array:
+    """Demorphing is a morph in which the probe has a negative share."""
+    share = -_DEMORPHING_FACTOR / (1 - _DEMORPHING_FACTOR)
+    frame = frame_for(_SIZE)
+    blend = get_morpher("landmark").blend(image.face, probe.face, Request(frame, shape=share, texture=share))
+    blend, mix = retouch(blend, ["hair", "colour"])
+    # The face stays where the image's was, so it need not be searched for again.
+    detection = image.face.landmarks.detection.moved(frame.place(image.face))
+    return get_matcher("dlib").embed(render(blend, mix), detection)

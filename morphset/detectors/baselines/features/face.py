@@ -1,0 +1,98 @@
+"""The face analysis that all baselines share: landmarks, and the crops that are aligned by them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from morphset.faces import regions
+from morphset.faces.decode import read_image
+from morphset.faces.detect import Detection
+from morphset.faces.face import Face, Landmarks
+from morphset.support import geometry
+from morphset.support.arrays import RGB, Array, Points
+
+ANALYSIS_VERSION = 1
+"""Raise it when the landmarks or the crops change. Cached features and saved detectors then stop being used."""
+
+CROP_SIDE = 320
+"""The size of the paper's normalised face."""
+_CROP_EYES = np.array([[85.0, 100.0], [235.0, 100.0]])
+
+_STORED_LANDMARKS = np.dtype(
+    [
+        ("five_points", "<f4", (5, 2)),
+        ("width", "<f4"),
+        ("score", "<f4"),
+        ("mesh", "<f4", (478, 2)),
+        ("depth", "<f4", (478,)),
+        ("points68", "<f4", (68, 2)),
+        ("yaw", "<f4"),
+        ("pitch", "<f4"),
+    ]
+)
+
+
+def analyse(path: Path) -> Array:
+    """The landmarks of the face in an image file, as one record that NumPy can store."""
+    landmarks = Landmarks.find(read_image(path))
+    record = np.zeros((), _STORED_LANDMARKS)
+    record["five_points"] = landmarks.detection.points
+    record["width"] = landmarks.detection.width
+    record["score"] = landmarks.detection.score
+    record["mesh"] = landmarks.mesh
+    record["depth"] = landmarks.depth
+    record["points68"] = landmarks.points68
+    record["yaw"] = landmarks.yaw
+    record["pitch"] = landmarks.pitch
+    return record
+
+
+@dataclass(frozen=True, eq=False)
+class AnalysedImage:
+    """What a feature is computed from. The file is decoded only if the feature asks for pixels."""
+
+    path: Path
+    sha256: str
+    analysis: Array
+    """What `analyse` found."""
+
+    @cached_property
+    def pixels(self) -> RGB:
+        return read_image(self.path)
+
+    @cached_property
+    def landmarks(self) -> Landmarks:
+        record = self.analysis
+        return Landmarks(
+            detection=Detection(record["five_points"].astype(float), float(record["width"]), float(record["score"])),
+            mesh=record["mesh"].astype(float),
+            points68=record["points68"].astype(float),
+            yaw=float(record["yaw"]),
+            pitch=float(record["pitch"]),
+        )
+
+    @cached_property
+    def depth(self) -> Array:
+        """Of each point of the mesh, in pixels."""
+        return self.analysis["depth"].astype(float)
+
+    @cached_property
+    def eyes(self) -> Points:
+        return regions.eye_centres(self.landmarks.mesh)
+
+    @cached_property
+    def crop(self) -> RGB:
+        """The face from brows to chin, levelled, with 150 pixels between the eyes."""
+        return geometry.cut_out(self.pixels, geometry.between(self.eyes, _CROP_EYES), (CROP_SIDE, CROP_SIDE))
+
+    @cached_property
+    def grey_crop(self) -> Array:
+        return cv2.cvtColor(self.crop, cv2.COLOR_RGB2GRAY)
+
+    @cached_property
+    def face(self) -> Face:
+        """The form that morphers take."""
+        return Face.from_image(self.pixels, self.sha256, self.landmarks)

@@ -1,0 +1,224 @@
+"""Computing features on all cores, once for each image file."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from morphset.detectors.baselines.features.cache import FeatureCache, read_cached, write_cached
+from morphset.detectors.baselines.features.face import ANALYSIS_VERSION, AnalysedImage, analyse
+from morphset.faces.decode import PhotoRejected, read_bytes
+from morphset.pipelines.execution.runner import chunks
+from morphset.pipelines.execution.workers import Pool, all_cores
+from morphset.support.arrays import Array
+from morphset.support.files import sha256_bytes
+from morphset.support.progress import Report, silent
+
+_IMAGES_IN_A_BATCH = 16
+_PAIRS_IN_A_BATCH = 96
+_DECODED_IMAGES = 24
+"""How many a worker holds, so that it decodes a probe once for all the pairs of a batch."""
+_LEAST_FOR_WORKERS = 48
+"""For fewer items, starting workers takes longer than it saves."""
+
+Files = tuple[Path, ...]
+
+
+class Attempt(NamedTuple):
+    """What a detector is shown: a suspect image, and in differential detection a trusted probe."""
+
+    image: Path
+    probe: Path | None = None
+
+    @property
+    def files(self) -> Files:
+        return (self.image,) if self.probe is None else (self.image, self.probe)
+
+
+@dataclass(frozen=True)
+class Feature:
+    """Numbers measured in one image, or in an image and its probe."""
+
+    name: str
+    """Its folder in the cache. Give it another version number whenever `compute` would give other numbers."""
+    compute: Callable[..., Array]
+    """Takes one `AnalysedImage` or two, and may raise `PhotoRejected`. Workers import it, so it is no lambda."""
+
+
+class FeatureStore:
+    """Use it in a `with` block, which ends its workers. A feature is None where it could not be computed."""
+
+    def __init__(
+        self, report: Report = silent, workers: int | None = None, cached: bool = True, recipe: Path | None = None
+    ) -> None:
+        """`recipe` is a recipe file or a dataset that defines the user's own matchers."""
+        self.report = report
+        self.recipe = recipe
+        self._cache = FeatureCache() if cached else None
+        self._pool = Pool(workers or all_cores())
+        self._hashes: dict[Path, str] = {}
+        self._analyses: dict[Path, Array] = {}
+        self._failures: dict[Files, str] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self._pool.__exit__(*details)
+
+    def of_images(self, feature: Feature, images: Sequence[Path]) -> list[Array | None]:
+        return self._feature_of(feature, [(image,) for image in images])
+
+    def of_probes(self, feature: Feature, attempts: Sequence[Attempt]) -> list[Array | None]:
+        return self.of_images(feature, [_probe_of(attempt) for attempt in attempts])
+
+    def of_pairs(self, feature: Feature, attempts: Sequence[Attempt]) -> list[Array | None]:
+        """A feature that needs the image and the probe together."""
+        return self._feature_of(feature, [(attempt.image, _probe_of(attempt)) for attempt in attempts])
+
+    def differences(self, feature: Feature, attempts: Sequence[Attempt]) -> list[Array | None]:
+        """The image's feature minus the probe's."""
+        files = [attempt.image for attempt in attempts] + [_probe_of(attempt) for attempt in attempts]
+        values = self.of_images(feature, files)
+        return subtract(values[: len(attempts)], values[len(attempts) :])
+
+    def sha256_of(self, file: Path) -> str | None:
+        """None if the file cannot be read."""
+        if file not in self._hashes:
+            try:
+                self._hashes[file] = sha256_bytes(read_bytes(file))
+            except PhotoRejected as error:
+                self.note_failure(Attempt(file), error.detail)
+        return self._hashes.get(file)
+
+    def note_failure(self, attempt: Attempt, cause: str) -> None:
+        self._failures[attempt.files] = cause
+
+    def why_failed(self, attempt: Attempt) -> str:
+        if (attempt.image,) in self._failures:
+            return self._failures[(attempt.image,)]
+        if attempt.probe is not None and (attempt.probe,) in self._failures:
+            return f"in the probe, {self._failures[(attempt.probe,)]}"
+        return self._failures.get(attempt.files, "the detector gave no score")
+
+    def _feature_of(self, feature: Feature, wanted: list[Files]) -> list[Array | None]:
+        readable = [files for files in dict.fromkeys(wanted) if all(self.sha256_of(file) for file in files)]
+        name = f"{feature.name}.{ANALYSIS_VERSION}"
+        values = self._from_cache(name, readable)
+        missing = [files for files in readable if files not in values]
+        self._analyse(file for files in missing for file in files)
+        with_faces = [files for files in missing if all(file in self._analyses for file in files)]
+        batches = _batches(with_faces)
+        jobs = [[tuple(self._source(file) for file in files) for files in batch] for batch in batches]
+        stage = f"Measuring {feature.name.partition('-')[0]}"
+        values |= self._compute(name, stage, partial(_compute_batch, feature.compute), batches, jobs)
+        usable = self._without_failures(values)
+        return [usable.get(files) for files in wanted]
+
+    def _analyse(self, files: Iterable[Path]) -> None:
+        name = f"landmarks-{ANALYSIS_VERSION}"
+        wanted: list[Files] = [(file,) for file in dict.fromkeys(files) if file not in self._analyses]
+        values = self._from_cache(name, wanted)
+        batches = _batches([files for files in wanted if files not in values])
+        values |= self._compute(name, "Finding faces", _analyse_batch, batches, batches)
+        for (file,), analysis in self._without_failures(values).items():
+            self._analyses[file] = analysis
+
+    def _source(self, file: Path) -> "_Source":
+        return _Source(file, self._hashes[file], self._analyses[file])
+
+    def _cache_file(self, name: str, files: Files) -> Path | None:
+        if self._cache is None:
+            return None
+        return self._cache.file_for(name, files, [self._hashes[file] for file in files])
+
+    def _from_cache(self, name: str, wanted: list[Files]) -> dict[Files, Array]:
+        values = {files: read_cached(self._cache_file(name, files)) for files in wanted}
+        return {files: value for files, value in values.items() if value is not None}
+
+    def _compute(
+        self, name: str, stage: str, work: Callable[[Any], list[Array]], batches: list[list[Files]], jobs: list[Any]
+    ) -> dict[Files, Array]:
+        """Run `work` on the job of each batch, and cache what it gives."""
+        values: dict[Files, Array] = {}
+        total = sum(len(batch) for batch in batches)
+        in_workers = total >= _LEAST_FOR_WORKERS and self._pool.size > 1
+        results = self._in_workers(work, jobs) if in_workers else map(work, jobs)
+        for batch, of_batch in zip(batches, results, strict=True):
+            for files, value in zip(batch, of_batch, strict=True):
+                write_cached(self._cache_file(name, files), value, files)
+                values[files] = value
+            self.report(stage, len(values), total)
+        return values
+
+    def _in_workers(self, work: Callable[[Any], list[Array]], jobs: list[Any]) -> Iterator[list[Array]]:
+        threads = ThreadPoolExecutor(self._pool.size)
+        try:
+            yield from threads.map(partial(self._pool.run, work), jobs)
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def _without_failures(self, values: dict[Files, Array]) -> dict[Files, Array]:
+        """A failure is stored as the text of its cause."""
+        usable = {}
+        for files, value in values.items():
+            if value.dtype.kind == "U":
+                self._failures[files] = str(value)
+            else:
+                usable[files] = value
+        return usable
+
+
+def subtract(of_images: Sequence[Array | None], of_probes: Sequence[Array | None]) -> list[Array | None]:
+    return [
+        None if of_image is None or of_probe is None else of_image - of_probe
+        for of_image, of_probe in zip(of_images, of_probes, strict=True)
+    ]
+
+
+def _probe_of(attempt: Attempt) -> Path:
+    assert attempt.probe is not None, "callers check `Detector.needs_probe`"
+    return attempt.probe
+
+
+def _batches(items: list[Files]) -> list[list[Files]]:
+    """Pairs are ordered so that images which meet the same probes share a batch."""
+    if not items or len(items[0]) == 1:
+        return chunks(items, _IMAGES_IN_A_BATCH)
+    probes_of: dict[Path, list[Path]] = defaultdict(list)
+    for image, probe in items:
+        probes_of[image].append(probe)
+    return chunks(sorted(items, key=lambda pair: (min(probes_of[pair[0]]), pair)), _PAIRS_IN_A_BATCH)
+
+
+class _Source(NamedTuple):
+    path: Path
+    sha256: str
+    analysis: Array
+
+
+def _analyse_batch(batch: list[Files]) -> list[Array]:
+    return [_value_or_cause(analyse, file) for (file,) in batch]
+
+
+def _compute_batch(compute: Callable[..., Array], batch: list[tuple[_Source, ...]]) -> list[Array]:
+    sources = {source.path: source for item in batch for source in item}
+    only_pairs_share_images = len(batch[0]) > 1
+
+    @lru_cache(maxsize=_DECODED_IMAGES if only_pairs_share_images else 0)
+    def opened(path: Path) -> AnalysedImage:
+        return AnalysedImage(path, sources[path].sha256, sources[path].analysis)
+
+    return [_value_or_cause(compute, *(opened(source.path) for source in item)) for item in batch]
+
+
+def _value_or_cause(compute: Callable[..., Array], *arguments: object) -> Array:
+    try:
+        return np.asarray(compute(*arguments))
+    except PhotoRejected as error:
+        return np.array(error.detail)
