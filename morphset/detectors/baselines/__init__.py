@@ -10,7 +10,7 @@ from morphset.detectors.baselines.base import Detector, attempts_of, require_pro
 from morphset.detectors.baselines.features.store import FeatureStore
 from morphset.detectors.baselines.registry import BUILT_IN, known_detectors, new_detector, split_name
 from morphset.detectors.baselines.saved import TrainedOn, is_saved_baseline, load_detector
-from morphset.evaluation.benchmark import Benchmark
+from morphset.evaluation.benchmark import Benchmark, training_set
 from morphset.evaluation.scores import Scores
 from morphset.manifests.columns import GivenColumns
 from morphset.manifests.sharing.release import is_release
@@ -45,6 +45,22 @@ def learns(given: str) -> bool:
     return is_detector_name(given) and new_detector(given).learns
 
 
+def trials_to_learn_from(given: str, test: Benchmark, train: Benchmark | Path | None) -> Benchmark | None:
+    """None for a detector that does not learn, and for `fade` where there is nothing to learn from."""
+    if not learns(given):
+        return None
+    try:
+        return training_set(test, train)
+    except MorphsetError:
+        if train is None and _has_fixed_thresholds(given):
+            return None
+        raise
+
+
+def _has_fixed_thresholds(given: str) -> bool:
+    return split_name(given) == ("fade", "")
+
+
 def train_baseline(
     name: str, train: Benchmark, features: FeatureStore, dev: Benchmark | None = None
 ) -> tuple[Detector, TrainedOn]:
@@ -58,7 +74,7 @@ def train_baseline(
 
 def untrained_baseline(name: str) -> Detector:
     """The detector that a name stands for when there is nothing to learn from."""
-    if split_name(name) == ("fade", ""):
+    if _has_fixed_thresholds(name):
         detector = new_detector("fade:fixed")
         detector.remarks.append("had nothing to learn from, so it used the paper's fixed thresholds")
         return detector

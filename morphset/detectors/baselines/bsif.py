@@ -25,8 +25,7 @@ class Bsif(FeatureDetector):
         self, attempts: list[Attempt], morph: Array, features: FeatureStore
     ) -> tuple[list[Array | None], Array]:
         """As in the paper it also learns from post-processed images: each trial counts once more, in that form."""
-        bona_fide = [attempts[index].image for index in np.flatnonzero(~morph)]
-        self.filters = texture.learn_bsif_filters(bona_fide, features)
+        self.filters = texture.learn_bsif_filters([attempt.image for attempt in attempts], features)
         plain = self.vectors(attempts, features)
         of_processed = features.of_images(self._feature(processed=True), [attempt.image for attempt in attempts])
         processed = subtract(of_processed, features.of_probes(self._feature(), attempts))

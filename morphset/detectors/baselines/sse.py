@@ -31,8 +31,7 @@ class ScaleSpaceEnsemble(FeatureDetector):
     def training_vectors(
         self, attempts: list[Attempt], morph: Array, features: FeatureStore
     ) -> tuple[list[Array | None], Array]:
-        bona_fide = [attempts[index].image for index in np.flatnonzero(~morph)]
-        self.filters = texture.learn_bsif_filters(bona_fide, features)
+        self.filters = texture.learn_bsif_filters([attempt.image for attempt in attempts], features)
         return self.vectors(attempts, features), morph
 
     def vectors(self, attempts: Sequence[Attempt], features: FeatureStore) -> list[Array | None]:

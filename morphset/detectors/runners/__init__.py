@@ -6,14 +6,14 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from morphset.detectors.baselines import BASELINES, run_baseline
+from morphset.detectors.baselines import BASELINES, is_baseline, run_baseline, trials_to_learn_from
 from morphset.detectors.onnx_file import is_onnx_file
 from morphset.detectors.runners.base import Runner, log_to_terminal, score_tasks
 from morphset.detectors.runners.commands import CommandRunner, KeptCommandRunner, split_command
 from morphset.detectors.runners.confinement import command_sandbox, worker_sandbox
 from morphset.detectors.runners.functions import CallableRunner, CannotLoad, WorkerRunner, is_onnx
 from morphset.detectors.sandbox.limits import Limits
-from morphset.evaluation.benchmark import Benchmark, training_set
+from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.scores import Scores
 from morphset.support.errors import MorphsetError, unknown
 from morphset.support.files import user_cache
@@ -45,8 +45,8 @@ def run_detector(
     """
     if callable(detector):
         return score_tasks(getattr(detector, "__name__", "detector"), CallableRunner(detector), benchmark, report)
-    if detector.strip().lower() in BASELINES:
-        return run_baseline(detector.strip().lower(), training_set(benchmark, train), benchmark, report)
+    if is_baseline(detector):
+        return run_baseline(detector, trials_to_learn_from(detector, benchmark, train), benchmark, report)
     secrets = None
     if benchmark.origin == "release" and not trust:
         train_root = train.root if isinstance(train, Benchmark) else train

@@ -85,7 +85,7 @@ class AnalysedImage:
 
     @cached_property
     def crop(self) -> RGB:
-        """The face from brows to chin, levelled, with 150 pixels between the eyes."""
+        """The face from the brows to the lips, levelled, with 150 pixels between the eyes."""
         return geometry.cut_out(self.pixels, geometry.between(self.eyes, _CROP_EYES), (CROP_SIDE, CROP_SIDE))
 
     @cached_property

@@ -95,7 +95,7 @@ def learn_bsif_filters(images: Sequence[Path], features: FeatureStore) -> Array:
     found = features.of_images(Feature("patches-1", _patches), distinct[::step])
     of_faces = [patches for patches in found if patches is not None]
     if not of_faces:
-        raise MorphsetError("No face was found in the bona fide images to learn from.")
+        raise MorphsetError("No face was found in the images to learn from.")
     patches = np.concatenate(of_faces).astype(float)
     patches += np.random.default_rng(0).uniform(-0.5, 0.5, patches.shape)  # ICA needs more than whole grey levels
     patches -= patches.mean(axis=1, keepdims=True)
