@@ -9,7 +9,7 @@ from morphset.faces.matchers.crops import ARCFACE_SIDE
 from morphset.faces.matchers.own.settings import MatcherSettings
 from morphset.faces.runtime import onnx_session
 from morphset.support.arrays import RGB, Array
-from morphset.support.errors import MorphsetError, unknown
+from morphset.support.errors import MorphsetError, some_of, unknown
 from morphset.support.files import inside, require_size
 
 MAX_BYTES = 2000 << 20
@@ -25,7 +25,7 @@ class OnnxNetwork:
         self.session = _open_session(self.path)
         inputs = self.session.get_inputs()
         if len(inputs) != 1 or len(inputs[0].shape) != 4 or inputs[0].type not in _INPUT_TYPES:
-            found = ", ".join(f"{one.name}: {one.type} {one.shape}" for one in inputs)
+            found = some_of([f"{one.name}: {one.type} {one.shape}" for one in inputs])
             raise MorphsetError(f"{self.path} must take one batch of images as floats, but it takes {found}")
         (self.input,) = inputs
         self.channels_last = self.input.shape[3] == 3 and self.input.shape[1] != 3
@@ -88,7 +88,9 @@ def _open_session(path: Path) -> Any:
     model = _read(path, with_weights=True)
     # Exports from MXNet list their weights as inputs too, which onnxruntime then neither folds nor always accepts.
     weights = {tensor.name for tensor in model.graph.initializer}
-    inputs = [value for value in model.graph.input if value.name not in weights]
+    weights |= {name for node in model.graph.node for name in node.output}  # those that quantisation computes
+    used = {name for node in model.graph.node for name in node.input}
+    inputs = [value for value in model.graph.input if value.name in used and value.name not in weights]
     model.graph.ClearField("input")
     model.graph.input.extend(inputs)
     model.ir_version = max(model.ir_version, 4)  # the first version that allows weights which are not inputs
