@@ -1,5 +1,6 @@
 import re
 import shlex
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -11,52 +12,109 @@ from morphset.cli.main import app
 from morphset.manifests.records import Record
 from morphset.pipelines.training.stream import Mixture
 from morphset.printscan.profiles import Profile
+from tests.helpers import photo, probe
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 
 
+def text_of(page):
+    return PAGES[page].read_text("utf-8")
+
+
 def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGES[page].read_text(), re.S)
+    return re.findall(rf"```{language}\n(.*?)```", text_of(page), re.S)
 
 
-def commands():
-    lines = (line for page in PAGES for block in blocks(page, "sh") for line in block.replace("\\\n", "").splitlines())
-    return [words[1:] for line in lines if (words := shlex.split(line, comments=True))[:1] == ["morphset"]]
+def commands(page):
+    """The arguments of each `morphset` command in a page's shell blocks."""
+    for block in blocks(page, "sh"):
+        for line in block.replace("\\\n", "").splitlines():
+            words = shlex.split(line, comments=True)
+            if words[:1] == ["morphset"]:
+                yield words[1:]
 
 
-def test_every_command_is_shown_and_parses():
-    group = typer.main.get_command(app)
-    assert {name for name, *_ in commands()} == set(group.commands)
-    for name, *arguments in commands():
-        assert group.commands[name].make_context(name, arguments).params
+def test_every_command_is_shown():
+    shown = {arguments[0] for page in PAGES for arguments in commands(page)}
+    assert shown == set(typer.main.get_command(app).commands)
 
 
-def test_the_recipe_page_shows_the_defaults_and_every_key():
+@pytest.mark.parametrize("page", PAGES)
+def test_the_commands_parse(page):
+    """A wrong name or option raises an error."""
+    for arguments in commands(page):
+        command = typer.main.get_command(app)
+        while hasattr(command, "commands"):
+            name = arguments.pop(0)
+            command = command.commands[name]
+        command.make_context(name, arguments)
+
+
+@pytest.fixture
+def readers_folder(dataset, tmp_path, monkeypatch):
+    """The current folder holds the files that the docs speak of."""
+    shutil.copytree(dataset.root.parent / "photos", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(dataset.root, tmp_path / "out")
+    shutil.copy(photo(1), tmp_path / "a.jpg")
+    shutil.copy(photo(2), tmp_path / "b.jpg")
+    shutil.copy(probe(1), tmp_path / "probe.jpg")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
+def test_the_python_blocks_run(page, readers_folder):
+    """In order, as one program. A block that cannot run opens with "```python fragment" instead."""
+    names = {"__name__": "__main__"}
+    for number, block in enumerate(blocks(page, "python"), 1):
+        exec(compile(block, f"{page}, block {number}", "exec"), names)
+
+
+def test_the_python_fragments_compile():
+    for page in PAGES:
+        for block in blocks(page, "python fragment"):
+            compile(block, page, "exec")
+
+
+def test_the_recipe_page_shows_the_defaults():
     (shown,) = blocks("recipe.md", "toml")
     assert Recipe.load(tomllib.loads(shown)) == Recipe()
-    keys = [key for section in Recipe().model_dump().values() if isinstance(section, dict) for key in section]
+
+
+def test_the_recipe_page_shows_every_key():
+    (shown,) = blocks("recipe.md", "toml")
+    sections = [section for section in Recipe().model_dump().values() if isinstance(section, dict)]
+    keys = [key for section in sections for key in section]
     assert [key for key in keys if f"{key} = " not in shown] == []
-    assert "office" in Recipe.load(tomllib.loads(blocks("print-scan.md", "toml")[0])).printscan.custom
+
+
+def test_the_custom_printer_of_the_docs_loads():
+    recipe = Recipe.load(tomllib.loads(blocks("print-scan.md", "toml")[0]))
+    assert "office" in recipe.printscan.custom
 
 
 @pytest.mark.parametrize(
     ("page", "model"), [("dataset-format.md", Record), ("print-scan.md", Profile), ("training.md", Mixture)]
 )
 def test_every_field_is_documented(page, model):
-    assert [name for name in model.model_fields if not re.search(rf"`{name}`|{name}=", PAGES[page].read_text())] == []
+    assert [name for name in model.model_fields if not re.search(rf"`{name}`|{name}=", text_of(page))] == []
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page].read_text()):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text_of(page)):
         path = PAGES[page].parent / target if target else PAGES[page]
         assert path.exists(), target
-        assert not anchor or anchor in [
-            re.sub(r"\W+", "-", h.lower()) for h in re.findall(r"^#+ (.*)", path.read_text(), re.M)
-        ]
+        if anchor:
+            assert anchor in anchors_of(path)
+
+
+def anchors_of(path):
+    """As GitHub makes them from headings."""
+    headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.M)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 def test_the_architecture_page_lists_the_packages():
     folders = [path.name for path in (ROOT / "morphset").iterdir() if path.is_dir() and path.name != "__pycache__"]
-    assert [name for name in folders if f"`{name}`" not in PAGES["architecture.md"].read_text()] == []
+    assert [name for name in folders if f"`{name}`" not in text_of("architecture.md")] == []

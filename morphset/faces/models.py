@@ -21,7 +21,7 @@ class Model:
     """The maker's address, or the Python package in which the maker publishes it."""
     licence: str
     extra: str | None = None
-    """The package extra that uses it; None for the models that every build needs."""
+    """The extra or detector that uses it; None for the models that every build needs."""
 
 
 _DLIB = "https://dlib.net/files"
@@ -80,10 +80,12 @@ MODELS = {
         "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
         "https://huggingface.co/timm/resnet18.a1_in1k/resolve/main/model.safetensors",
         "Apache-2.0",
-        "gan",
+        "gan, dr",
     ),
 }
 CORE = tuple(name for name, model in MODELS.items() if model.extra is None)
+WITHOUT_GAN = tuple(name for name, model in MODELS.items() if model.extra != "gan")
+"""All that an install without PyTorch can use."""
 
 
 def model_folder() -> Path:
