@@ -4,6 +4,7 @@ import sys
 import tempfile
 import threading
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +16,19 @@ from benchmarks.common import LONDON, show, subjects
 from morphset.manifests.tables import to_csv
 
 
-def timed_build(table: Path, workers: int, recipe: dict | None = None) -> tuple[float, float, float, int]:
-    """Seconds in all, seconds in the stages, the peak GB of any one process, and the images made."""
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    seconds_in_stages: float
+    peak_gb: float
+    """Of any one process."""
+    images: int
+
+
+def timed_build(table: Path, workers: int, recipe: dict | None = None) -> Timing:
     stages: dict[str, list[float]] = {}
-    peak, done = [0], threading.Event()
+    peak = [0]
+    done = threading.Event()
 
     def watch() -> None:
         while not done.wait(1):
@@ -40,7 +50,8 @@ def timed_build(table: Path, workers: int, recipe: dict | None = None) -> tuple[
         )
         total = time.monotonic() - start
         done.set()
-        return total, sum(marks[-1] - marks[0] for marks in stages.values()), max(peak) / 2**30, len(dataset)
+        in_stages = sum(marks[-1] - marks[0] for marks in stages.values())
+        return Timing(total, in_stages, peak_gb=max(peak) / 2**30, images=len(dataset))
 
 
 def crowd(folder: Path, count: int) -> Path:
@@ -53,7 +64,8 @@ def crowd(folder: Path, count: int) -> Path:
     people = list(subjects().values())
     for number in range(count):
         for photo in people[number % 100].photos:
-            name, (left, top) = f"{number}-{photo.role}.jpg", rng.integers(0, 60, 2)
+            name = f"{number}-{photo.role}.jpg"
+            left, top = rng.integers(0, 60, 2)
             Image.open(LONDON / photo.path).crop((left, top, left + 1290, top + 1290)).save(folder / name, quality=92)
             rows.append((str(number), name, photo.role, f"round {number // 100}"))
     (folder / f"{count}.csv").write_text(to_csv(rows))
@@ -61,22 +73,25 @@ def crowd(folder: Path, count: int) -> Path:
 
 
 def london() -> None:
-    (one, _, _, images), (two, working, _, _) = (timed_build(LONDON / "subjects.csv", workers) for workers in (1, 2))
+    one = timed_build(LONDON / "subjects.csv", workers=1)
+    two = timed_build(LONDON / "subjects.csv", workers=2)
+    times = f"{two.seconds:.0f} s and {one.seconds:.0f} s, {one.images:,} images"
     rows = [
-        ["Two workers against one", f"{one / two:.2f} times as fast ({two:.0f} s and {one:.0f} s, {images:,} images)"],
-        ["Time outside the stages, two workers", f"{1 - working / two:.1%}"],
+        ["Two workers against one", f"{one.seconds / two.seconds:.2f} times as fast ({times})"],
+        ["Time outside the stages, two workers", f"{1 - two.seconds_in_stages / two.seconds:.1%}"],
     ]
     show("London build", ["Measure", "Result"], rows)
 
 
 def scale() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        small, large = (
-            timed_build(crowd(Path(scratch), count), 2, {"morphing": {"methods": "landmark"}}) for count in (100, 1000)
-        )
+        recipe = {"morphing": {"methods": "landmark"}}
+        small = timed_build(crowd(Path(scratch), 100), workers=2, recipe=recipe)
+        large = timed_build(crowd(Path(scratch), 1000), workers=2, recipe=recipe)
+    sizes = f"{large.seconds:.0f} s for {large.images:,} images, against {small.images:,}"
     rows = [
-        ["Time", f"{large[0] / small[0]:.1f} times ({large[0]:.0f} s for {large[3]:,} images, against {small[3]:,})"],
-        ["Largest process", f"{large[2]:.2f} GB"],
+        ["Time", f"{large.seconds / small.seconds:.1f} times ({sizes})"],
+        ["Largest process", f"{large.peak_gb:.2f} GB"],
     ]
     show("1,000 subjects against 100", ["Measure", "Result"], rows)
 

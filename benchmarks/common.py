@@ -89,13 +89,18 @@ def ubo_morpher(size: tuple[int, int], among: Sequence[tuple[str, str]]) -> Call
         inputs = round(1000 * scale), round(1300 * scale)
         images = {name: np.ascontiguousarray(morphset.portrait(face(name), inputs)[..., ::-1]) for name in names}
         marks = {name: extractor.extract(image) for name, image in images.items()}
-        return lambda a, b: ubo_morph.morph_with_landmarks(images[a], images[b], marks[a], marks[b], **settings)[
-            ..., ::-1
-        ]
+
+        def morph(a: str, b: str) -> RGB:
+            bgr = ubo_morph.morph_with_landmarks(images[a], images[b], marks[a], marks[b], **settings)
+            return bgr[..., ::-1]
+
+        return morph
 
     # It picks its own output size from the inter-eye distance, so one trial finds the scale to feed it.
-    trial = prepared(1, among[0])(*among[0])
-    return prepared((size[0] * size[1] * 3 / trial.size) ** 0.5, {name for pair in among for name in pair})
+    holder, hidden = among[0]
+    trial = prepared(1, [holder, hidden])(holder, hidden)
+    scale = (size[0] * size[1] * 3 / trial.size) ** 0.5
+    return prepared(scale, {name for pair in among for name in pair})
 
 
 def show(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

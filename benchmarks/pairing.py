@@ -27,7 +27,8 @@ def weight(features: Array, exact_up_to: int) -> float:
 def main() -> None:
     use_one_core()
     best_matching(Candidates.unconstrained(embeddings(700)))  # compiles the kernels
-    features, start = embeddings(50_000), time.process_time()
+    features = embeddings(50_000)
+    start = time.process_time()
     matched = best_matching(Candidates.unconstrained(features))
     own = time.process_time() - start
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
@@ -35,7 +36,8 @@ def main() -> None:
     for top in range(0, len(features), 1024):
         for left in range(0, len(features), 4096):
             features[top : top + 1024] @ features[left : left + 4096].T
-    product, small = time.process_time() - start, embeddings(1500)
+    product = time.process_time() - start
+    small = embeddings(1500)
     rows = [
         ["Time", f"{own:.1f} s for {len(matched):,} pairs: {own / product:.2f} times the matrix product"],
         ["Peak memory", f"{memory:.2f} GB"],

@@ -1,5 +1,7 @@
 """Each print-scan profile, stored as a chip image: its cost, and what it does to matching and to file size."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 import morphset
@@ -8,6 +10,11 @@ from morphset.faces.decode import decode
 from morphset.postprocess.encoding import CHIPS, encode
 from morphset.printscan.profiles import BUILT_IN, FERRARA, draw_parameters
 from morphset.printscan.simulate import print_and_scan
+from morphset.support.arrays import RGB
+
+
+def accepted_share(images: Iterable[tuple[RGB, tuple[str, ...]]]) -> str:
+    return f"{np.mean([accepted(image, people) for image, people in images]):.0%}"
 
 
 def main() -> None:
@@ -16,16 +23,18 @@ def main() -> None:
     morphs = [(morphset.morph(face(a), face(b)), (a, b)) for a, b in both_ways]
     portraits = [(morphset.portrait(face(name)), (name,)) for name in subjects()]
     morphing = seconds_each(lambda a, b: morphset.morph(face(a), face(b)), pairs())
-    rows = [["digital", "", *(f"{np.mean([accepted(*one) for one in kind]):.0%}" for kind in (portraits, morphs)), ""]]
+    rows = [["digital", "", accepted_share(portraits), accepted_share(morphs), ""]]
     for profile in (*BUILT_IN, FERRARA):
-        rng, shares, sizes = np.random.default_rng(0), [], []
-        cost = seconds_each(print_and_scan, [(image, draw_parameters(profile, rng)) for image, _ in morphs[:24]], 2)
+        rng = np.random.default_rng(0)
+        cases = [(image, draw_parameters(profile, rng)) for image, _ in morphs[:24]]
+        cost = seconds_each(print_and_scan, cases, rounds=2)
+        shares, sizes = [], []
         for kind in (portraits, morphs):
             scans = (print_and_scan(image, draw_parameters(profile, rng)) for image, _ in kind)
             files = [encode(scan, "jpeg2000", CHIPS["bsi-6.0"].budget) for scan in scans]
-            shares.append(np.mean([accepted(decode(data), who) for data, (_, who) in zip(files, kind, strict=True)]))
-            sizes.append(list(map(len, files)))
-        rows.append([profile, f"{cost / morphing:.1f}", *(f"{share:.0%}" for share in shares), f"{auc(*sizes):.2f}"])
+            shares.append(accepted_share((decode(data), people) for data, (_, people) in zip(files, kind, strict=True)))
+            sizes.append([len(data) for data in files])
+        rows.append([profile, f"{cost / morphing:.1f}", *shares, f"{auc(*sizes):.2f}"])
     show("Print-scan", ["Profile", "Cost in morphs", "Bona fide match", "High quality", "File size AUC"], rows)
 
 

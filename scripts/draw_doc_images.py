@@ -30,40 +30,46 @@ def write(name: str, image: RGB, width: int) -> None:
     write_atomic(IMAGES / name, jpeg(cv2.resize(image, size, interpolation=cv2.INTER_AREA), 88))
 
 
-def main() -> None:
+def demo_pairs() -> list[tuple[morphset.Face, morphset.Face]]:
     records = forecast(prepare(SAMPLE / "subjects.csv", IMAGES / "unused")).records
-    pairs = [tuple(map(face, pair)) for pair in sorted({tuple(sorted(r.subjects)) for r in records if r.method})]
-    columns = [
-        np.vstack(
-            [
-                tile(morphset.portrait(a), "holder"),
-                tile(morphset.morph(a, b), "morph"),
-                tile(morphset.portrait(b), "hidden identity"),
-            ]
-        )
-        for a, b in pairs
-    ]
-    write("contact-sheet.jpg", np.hstack(columns), 1400)
-    a, b = pairs[1]
-    write(
-        "stages.jpg",
-        explain(blend_faces(a, b, "landmark", Request(as_frame((622, 800), "icao"), 0.5, 0.5)), b, STEPS),
-        1100,
-    )
-    digital = morphset.portrait(a)
-    scans = {
-        name: print_and_scan(digital, draw_parameters(name, np.random.default_rng(1))) for name in (*BUILT_IN, FERRARA)
-    }
-    both = [
-        np.vstack(
-            [
-                tile(image, name),
-                tile(cv2.resize(image[300:400, 180:280], (400, 400), interpolation=cv2.INTER_NEAREST), "detail"),
-            ]
-        )
-        for name, image in {"digital": digital, **scans}.items()
-    ]
-    write("printers.jpg", np.hstack(both), 1400)
+    pairs = {tuple(sorted(record.subjects)) for record in records if record.method}
+    return [(face(a), face(b)) for a, b in sorted(pairs)]
+
+
+def contact_sheet(pairs: list[tuple[morphset.Face, morphset.Face]]) -> RGB:
+    columns = []
+    for holder, hidden in pairs:
+        tiles = [
+            tile(morphset.portrait(holder), "holder"),
+            tile(morphset.morph(holder, hidden), "morph"),
+            tile(morphset.portrait(hidden), "hidden identity"),
+        ]
+        columns.append(np.vstack(tiles))
+    return np.hstack(columns)
+
+
+def stages(holder: morphset.Face, hidden: morphset.Face) -> RGB:
+    request = Request(as_frame((622, 800), "icao"), shape=0.5, texture=0.5)
+    return explain(blend_faces(holder, hidden, "landmark", request), hidden, STEPS)
+
+
+def printers(person: morphset.Face) -> RGB:
+    images = {"digital": morphset.portrait(person)}
+    for name in (*BUILT_IN, FERRARA):
+        images[name] = print_and_scan(images["digital"], draw_parameters(name, np.random.default_rng(1)))
+    columns = []
+    for name, image in images.items():
+        detail = cv2.resize(image[300:400, 180:280], (400, 400), interpolation=cv2.INTER_NEAREST)
+        columns.append(np.vstack([tile(image, name), tile(detail, "detail")]))
+    return np.hstack(columns)
+
+
+def main() -> None:
+    pairs = demo_pairs()
+    holder, hidden = pairs[1]
+    write("contact-sheet.jpg", contact_sheet(pairs), width=1400)
+    write("stages.jpg", stages(holder, hidden), width=1100)
+    write("printers.jpg", printers(holder), width=1400)
 
 
 if __name__ == "__main__":

@@ -30,6 +30,7 @@ class Morpher(ABC):
     easy = False
     """Its morphs stay out of the headline protocols."""
     prepares = False
+    """It has slow work to do once for each face, in `prepare`."""
     steered_by: tuple[str, ...] = ()
     """The matchers that take part in making its pixels. Their scores are not independent."""
     models: tuple[str, ...] = ()
@@ -57,7 +58,7 @@ class WarpingMorpher(Morpher):
 
     def blend(self, holder: Face, hidden: Face, request: Request) -> Blend:
         field = _field(holder, hidden, self.points(holder, hidden), request.shape, request.frame)
-        return Blend(request.frame, holder, hidden, field, request.shape, request.texture)
+        return Blend(request.frame, holder, hidden, field, shape=request.shape, texture=request.texture)
 
 
 class GeneratingMorpher(Morpher):
@@ -71,7 +72,7 @@ class GeneratingMorpher(Morpher):
         made = self.generate(holder, hidden, request)
         meshes = (holder.landmarks.mesh[: regions.FACE_POINTS], made.landmarks.mesh[: regions.FACE_POINTS])
         field = _field(holder, made, meshes, 1.0, request.frame)
-        return Blend(request.frame, holder, made, field, 1.0, 1.0, generated=True)
+        return Blend(request.frame, holder, made, field, shape=1.0, texture=1.0, generated=True)
 
 
 def _field(a: Face, b: Face, points: tuple[Points, Points], shape: float, frame: Frame) -> Points:

@@ -36,6 +36,7 @@ def get_morpher(given: str) -> Morpher:
 
 
 def _entries() -> dict[str, EntryPoint]:
-    added = {entry.name.lower(): entry for entry in entry_points(group=GROUP)}
+    """A plug-in cannot take the name of a built-in method."""
     built_in = {name: EntryPoint(name, target, GROUP) for name, target in _BUILT_IN.items()}
-    return built_in | added | built_in
+    plug_ins = {entry.name.lower(): entry for entry in entry_points(group=GROUP) if entry.name.lower() not in built_in}
+    return built_in | plug_ins

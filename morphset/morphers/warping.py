@@ -18,8 +18,9 @@ class LandmarkMorpher(WarpingMorpher):
         if a is None and b is None:
             return holder.landmarks.mesh[: regions.FACE_POINTS], hidden.landmarks.mesh[: regions.FACE_POINTS]
         if a is None or b is None or len(a) != len(b):
-            counts = " and ".join(str(0 if points is None else len(points)) for points in (a, b))
-            raise MorphsetError(f"both faces need templates with the same points; these have {counts}")
+            count_a = 0 if a is None else len(a)
+            count_b = 0 if b is None else len(b)
+            raise MorphsetError(f"both faces need templates with the same points; these have {count_a} and {count_b}")
         return a, b
 
 
@@ -33,8 +34,9 @@ class OpenCVMorpher(WarpingMorpher):
 class AverageMorpher(Morpher):
     """The mean of the two photos with their eyes aligned, and no warp."""
 
-    symmetric = easy = True
+    symmetric = True
+    easy = True
 
     def blend(self, holder: Face, hidden: Face, request: Request) -> Blend:
         field = np.zeros((*request.frame.grid, 2), np.float32)
-        return Blend(request.frame, holder, hidden, field, request.shape, request.texture)
+        return Blend(request.frame, holder, hidden, field, shape=request.shape, texture=request.texture)

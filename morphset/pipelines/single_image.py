@@ -44,7 +44,9 @@ def morph(
 
 
 def as_frame(size: Size | int, framing: str) -> Frame:
-    return frame_for(tuple(size) if isinstance(size, Iterable) else (size, size), framing)
+    if isinstance(size, Iterable):
+        return frame_for(tuple(size), framing)
+    return frame_for((size, size), framing)
 
 
 def request_for(
@@ -53,8 +55,13 @@ def request_for(
     for name, value in (("alpha", alpha), ("shape", shape), ("texture", texture)):
         if value is not None and not 0 <= value <= 1:
             raise MorphsetError(f"{name} is the hidden identity's share, from 0 to 1, not {value}")
-    shape, texture = (float(alpha if value is None else value) for value in (shape, texture))
-    return Request(frame, shape, texture, seed, store)
+    return Request(
+        frame,
+        shape=float(alpha if shape is None else shape),
+        texture=float(alpha if texture is None else texture),
+        seed=seed,
+        store=store,
+    )
 
 
 def blend_faces(a: Face, b: Face, method: str, request: Request) -> Blend:
@@ -65,7 +72,14 @@ def blend_faces(a: Face, b: Face, method: str, request: Request) -> Blend:
 
 
 def finish(blend: Blend, retouch: bool | Iterable[str]) -> RGB:
-    chosen = [steps.step_name(name) for name in retouch] if isinstance(retouch, Iterable) else steps.STEPS
-    if not blend.texture or not (retouch or isinstance(retouch, Iterable)):
+    """Render a blend. An empty list of steps still splices the face into the holder's photo; False does not."""
+    if isinstance(retouch, Iterable):
+        chosen = [steps.step_name(name) for name in retouch]
+    elif retouch:
+        chosen = list(steps.STEPS)
+    else:
         return render(blend, blend.cross_fade())
-    return render(*steps.retouch(blend, chosen))
+    if not blend.texture:  # nothing of the other face shows, so there is nothing to retouch
+        return render(blend, blend.cross_fade())
+    retouched, mix = steps.retouch(blend, chosen)
+    return render(retouched, mix)

@@ -30,22 +30,38 @@ def encode(image: RGB, form: str = "png", budget: int | None = None) -> bytes:
     """A lossy file is never over its budget, and is under it by more than `SLACK` only if the image is so
     plain that the best quality needs less."""
     if form == "png" or budget is None:
-        quick = [cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE]
-        filtered = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_PAETH]
-        return cv2.imencode(".png", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), quick + filtered)[1].tobytes()
-    picture = Image.fromarray(image)
+        return _png(image)
     if form == "jpeg2000":
-        rate = image.size / (budget * (1 - SLACK / 5))
-        options = {"irreversible": True, "mct": 1, "quality_mode": "rates"}
-        return _fit(lambda x: _save(picture, "JPEG2000", quality_layers=[x], **options), rate, budget)
+        return _jpeg2000_within(image, budget)
+    return _jpeg_within(image, budget)
+
+
+def _png(image: RGB) -> bytes:
+    quick = [cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE]
+    filtered = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_PAETH]
+    _, data = cv2.imencode(".png", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), quick + filtered)
+    return data.tobytes()
+
+
+def _jpeg2000_within(image: RGB, budget: int) -> bytes:
+    picture = Image.fromarray(image)
+
+    def at_rate(rate: float) -> bytes:
+        return _save(picture, "JPEG2000", quality_layers=[rate], quality_mode="rates", irreversible=True, mct=1)
+
+    return _fit(at_rate, coarseness=image.size / (budget * (1 - SLACK / 5)), budget=budget)
+
+
+def _jpeg_within(image: RGB, budget: int) -> bytes:
+    picture = Image.fromarray(image)
     standard = JpegImageFile(io.BytesIO(jpeg(image[:8, :8], 50))).quantization
     tables = np.array(list(standard.values()))
 
-    def scaled(x: float) -> bytes:  # whole quality levels are too coarse to meet a budget
-        steps = np.clip(np.rint(tables * x), 1, 255).astype(int).tolist()
+    def scaled(factor: float) -> bytes:  # whole quality levels are too coarse to meet a budget
+        steps = np.clip(np.rint(tables * factor), 1, 255).astype(int).tolist()
         return _save(picture, "JPEG", qtables=steps, optimize=True, subsampling=2)
 
-    return _fit(scaled, 1.0, budget)
+    return _fit(scaled, coarseness=1.0, budget=budget)
 
 
 def jpeg(image: RGB, quality: int) -> bytes:
@@ -53,13 +69,15 @@ def jpeg(image: RGB, quality: int) -> bytes:
 
 
 def _save(picture: Image.Image, form: str, **options: object) -> bytes:
-    picture.save(out := io.BytesIO(), form, **options)
+    out = io.BytesIO()
+    picture.save(out, form, **options)
     return out.getvalue()
 
 
 WRITERS: dict[str, Callable[[RGB], bytes]] = {
     ".png": encode,
-    **dict.fromkeys((".jpg", ".jpeg"), lambda image: jpeg(image, 95)),
+    ".jpg": lambda image: jpeg(image, 95),
+    ".jpeg": lambda image: jpeg(image, 95),
     ".jp2": lambda image: _save(Image.fromarray(image), "JPEG2000", mct=1),
 }
 """For single images, by file type."""
@@ -67,7 +85,8 @@ WRITERS: dict[str, Callable[[RGB], bytes]] = {
 
 def _fit(write: Callable[[float], bytes], coarseness: float, budget: int) -> bytes:
     """Search for the coarseness that fills the budget, by proportion at first and then by halving."""
-    best, too_fine, too_coarse = b"", None, None
+    best = b""
+    too_fine = too_coarse = None
     for _ in range(24):
         data = write(coarseness)
         if len(data) > budget:
@@ -75,7 +94,8 @@ def _fit(write: Callable[[float], bytes], coarseness: float, budget: int) -> byt
         elif len(data) >= budget * (1 - SLACK):
             return data
         else:
-            best, too_coarse = max(best, data, key=len), coarseness
+            best = max(best, data, key=len)
+            too_coarse = coarseness
         if too_fine and too_coarse:
             coarseness = (too_fine * too_coarse) ** 0.5
         else:

@@ -33,6 +33,7 @@ def measure(mesh: Points, yaw: float, pitch: float, size: Size) -> dict[str, flo
         "roll": geometry.tilt(eyes),
         "eye_distance": geometry.span(eyes),
     }
+    # Adding zero turns -0.0 into 0.0.
     return {name: round(float(value), 3) + 0.0 for name, value in values.items()}
 
 

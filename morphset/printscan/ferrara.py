@@ -30,6 +30,7 @@ def ferrara(image: RGB, rng: np.random.Generator) -> RGB:
 
 @kernel
 def _respond(rows: Array, tone: Array, dark_noise: Array, seed: int) -> Array:
+    """Add noise at edges, apply the tone curve, and add noise in the dark. A row holds R, G and B in turn."""
     height, width = rows.shape
     out = np.empty_like(rows)
     levels, draws = np.empty(width, np.uint32), np.empty(width, np.float32)

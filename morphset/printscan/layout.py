@@ -13,8 +13,8 @@ from morphset.support.errors import MorphsetError, unknown
 MARK_MM, GAP_MM, BIT_MM = 9.0, 3.0, 2.0
 MARKS = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_5X5_50)
 CODE_DIGITS = 10
-_BITS = (4, 14)
-"""Rows and columns of the page code: 40 bits and a 16-bit checksum."""
+_CODE_ROWS, _CODE_COLUMNS = 4, 14
+"""The squares of the page code: 40 bits and a 16-bit checksum."""
 
 
 @dataclass(frozen=True)
@@ -29,13 +29,14 @@ class Paper:
     @property
     def _block(self) -> tuple[float, float, float, float]:
         """Left, top, right and bottom of the photos."""
-        wide, tall = (n * (side + GAP_MM) - GAP_MM for n, side in zip((self.columns, self.rows), PRINT_MM, strict=True))
+        wide = self.columns * (PRINT_MM[0] + GAP_MM) - GAP_MM
+        tall = self.rows * (PRINT_MM[1] + GAP_MM) - GAP_MM
         return ((self.width - wide) / 2, (self.height - tall) / 2, (self.width + wide) / 2, (self.height + tall) / 2)
 
     @property
     def slots(self) -> list[tuple[float, float]]:
         left, top, _, _ = self._block
-        across, down = (side + GAP_MM for side in PRINT_MM)
+        across, down = PRINT_MM[0] + GAP_MM, PRINT_MM[1] + GAP_MM
         return [(left + c * across, top + r * down) for r in range(self.rows) for c in range(self.columns)]
 
     @property
@@ -46,15 +47,22 @@ class Paper:
 
     @property
     def bits(self) -> list[tuple[float, float]]:
-        left, top = (self.width - _BITS[1] * BIT_MM) / 2, self._block[1] - GAP_MM - MARK_MM
-        return [(left + c * BIT_MM, top + r * BIT_MM) for r in range(_BITS[0]) for c in range(_BITS[1])]
+        _, photos_top, _, _ = self._block
+        left = (self.width - _CODE_COLUMNS * BIT_MM) / 2
+        top = photos_top - GAP_MM - MARK_MM
+        return [(left + c * BIT_MM, top + r * BIT_MM) for r in range(_CODE_ROWS) for c in range(_CODE_COLUMNS)]
 
     @property
     def caption(self) -> tuple[float, float]:
-        return self.width / 2, self._block[3] + GAP_MM + MARK_MM / 2
+        _, _, _, photos_bottom = self._block
+        return self.width / 2, photos_bottom + GAP_MM + MARK_MM / 2
 
 
-PAPERS = {"a4": Paper(210, 297, 5, 5, 0), "letter": Paper(215.9, 279.4, 5, 5, 4), "10x15": Paper(100, 150, 2, 2, 8)}
+PAPERS = {
+    "a4": Paper(width=210, height=297, columns=5, rows=5, first_mark=0),
+    "letter": Paper(width=215.9, height=279.4, columns=5, rows=5, first_mark=4),
+    "10x15": Paper(width=100, height=150, columns=2, rows=2, first_mark=8),
+}
 
 
 def paper_name(given: str) -> str:

@@ -49,7 +49,7 @@ class Profile(Settings):
 
     @field_validator("dpi")
     @classmethod
-    def _some(cls, values: list[int]) -> list[int]:
+    def _not_empty(cls, values: list[int]) -> list[int]:
         if not values:
             raise ValueError("give 300, 600 or both")
         return values
@@ -59,8 +59,10 @@ class Profile(Settings):
         for name, value in self:
             if isinstance(value, tuple):
                 drawn[name] = round(float(rng.uniform(*value)), 4)
+            elif isinstance(value, list):
+                drawn[name] = value[rng.integers(len(value))]
             else:
-                drawn[name] = value if isinstance(value, str) else value[rng.integers(len(value))]
+                drawn[name] = value
         return drawn
 
 

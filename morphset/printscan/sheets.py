@@ -23,15 +23,7 @@ def draw_pages(paper: Paper, pages: Iterable[tuple[str, list[RGB]]]) -> bytes:
     canvas = Canvas(out, (paper.width * mm, paper.height * mm), invariant=True)
     canvas.setViewerPreference("PrintScaling", "None")
     for code, photos in pages:
-        squares = [(*corner, BIT_MM) for corner, bit in zip(paper.bits, code_bits(code), strict=True) if bit]
-        for number, (x, y) in paper.marks.items():
-            cells = cv2.aruco.generateImageMarker(MARKS, number, MARKS.markerSize + 2)
-            side = MARK_MM / len(cells)
-            squares += [(x + column * side, y + row * side, side) for row, column in np.argwhere(cells == 0)]
-        outline = canvas.beginPath()  # one path, or hairlines show between the squares
-        for x, y, side in squares:
-            outline.rect(x * mm, (paper.height - y - side) * mm, side * mm, side * mm)
-        canvas.drawPath(outline, stroke=0, fill=1, fillMode=1)
+        _draw_marks_and_code(canvas, paper, code)
         width, height = PRINT_MM
         for (x, y), photo in zip(paper.slots, photos, strict=False):
             picture = ImageReader(Image.fromarray(photo))
@@ -42,3 +34,15 @@ def draw_pages(paper: Paper, pages: Iterable[tuple[str, list[RGB]]]) -> bytes:
         canvas.showPage()
     canvas.save()
     return out.getvalue()
+
+
+def _draw_marks_and_code(canvas: Canvas, paper: Paper, code: str) -> None:
+    squares = [(x, y, BIT_MM) for (x, y), bit in zip(paper.bits, code_bits(code), strict=True) if bit]
+    for number, (x, y) in paper.marks.items():
+        cells = cv2.aruco.generateImageMarker(MARKS, number, MARKS.markerSize + 2)
+        side = MARK_MM / len(cells)
+        squares += [(x + column * side, y + row * side, side) for row, column in np.argwhere(cells == 0)]
+    outline = canvas.beginPath()  # one path, or hairlines show between the squares
+    for x, y, side in squares:
+        outline.rect(x * mm, (paper.height - y - side) * mm, side * mm, side * mm)
+    canvas.drawPath(outline, stroke=0, fill=1, fillMode=1)

@@ -36,37 +36,43 @@ def print_and_scan(image: RGB, drawn: dict[str, Any], size: Size | None = None, 
     return resized(scan(image, drawn, width_mm, rng), size)
 
 
-def scan(image: RGB, p: dict[str, Any], width_mm: float, rng: np.random.Generator) -> RGB:
+def scan(image: RGB, drawn: dict[str, Any], width_mm: float, rng: np.random.Generator) -> RGB:
     """The scanner's own pixels, at the drawn dpi."""
-    per_mm = (p["dpi"] if p["halftone"] == "none" else PRINTER_DPI) / MM_PER_INCH
+    print_dpi = drawn["dpi"] if drawn["halftone"] == "none" else PRINTER_DPI
+    per_mm = print_dpi / MM_PER_INCH
     size = round(width_mm * per_mm), round(width_mm * per_mm * image.shape[0] / image.shape[1])
-    inks = resized(gamut.limit(image, p["saturation"], p["gamma"], p["cast"]), size)
+    inks = resized(gamut.limit(image, drawn["saturation"], drawn["gamma"], drawn["cast"]), size)
     sheet = Sheet(np.multiply(inks, 1 / 255, dtype=np.float32), per_mm)
-    if p["halftone"] == "screen":
-        sheet = halftone.screen(sheet, p["screen_lpi"])
-    elif p["halftone"] == "diffusion":
+    if drawn["halftone"] == "screen":
+        sheet = halftone.screen(sheet, drawn["screen_lpi"])
+    elif drawn["halftone"] == "diffusion":
         sheet = halftone.diffuse(sheet)
-    sheet = dot_gain.spread(sheet, p["spread_mm"], p["dot_gain"])
-    sheet = paper.soak(sheet, p["ink_black"], p["paper_white"], p["grain"], p["grain_mm"], rng)
-    sheet = glass.lay(sheet, p["skew_degrees"], p["offset_x_mm"], p["offset_y_mm"])
-    sheet = optics.focus(sheet, p["optics_mm"])
-    sheet = sampling.sample(sheet, p["dpi"])
-    sheet = sensor.expose(sheet, p["noise"], rng)
-    sheet = sharpening.sharpen(sheet, p["sharpening"], p["sharpening_mm"])
-    sheet = dust.sprinkle(sheet, p["dust_per_cm2"], rng)
+    sheet = dot_gain.spread(sheet, drawn["spread_mm"], drawn["dot_gain"])
+    sheet = paper.print_on(sheet, drawn["ink_black"], drawn["paper_white"], drawn["grain"], drawn["grain_mm"], rng)
+    sheet = glass.lay(sheet, drawn["skew_degrees"], drawn["offset_x_mm"], drawn["offset_y_mm"])
+    sheet = optics.focus(sheet, drawn["optics_mm"])
+    sheet = sampling.sample(sheet, drawn["dpi"])
+    sheet = sensor.expose(sheet, drawn["noise"], rng)
+    sheet = sharpening.sharpen(sheet, drawn["sharpening"], drawn["sharpening_mm"])
+    sheet = dust.sprinkle(sheet, drawn["dust_per_cm2"], rng)
     return cv2.convertScaleAbs(cv2.max(sheet.light, (0.0, 0.0, 0.0, 0.0)), alpha=255)
 
 
 def movement(drawn: dict[str, Any], before: Size, after: Size) -> Array:
     """The matrix that takes a point of the image to its place in the scan."""
-    placed = [drawn.get(name, 0.0) for name in ("skew_degrees", "offset_x_mm", "offset_y_mm")]
-    matrix = glass.placement(before, before[0] / PRINT_MM[0], *placed)
+    matrix = glass.placement(
+        before,
+        per_mm=before[0] / PRINT_MM[0],
+        degrees=drawn.get("skew_degrees", 0.0),
+        x_mm=drawn.get("offset_x_mm", 0.0),
+        y_mm=drawn.get("offset_y_mm", 0.0),
+    )
     return matrix * np.array([[after[0] / before[0]], [after[1] / before[1]]])
 
 
 def resized(image: RGB, size: Size) -> RGB:
     scale = size[0] / image.shape[1]
-    if size == image.shape[1::-1]:
+    if size == (image.shape[1], image.shape[0]):
         return image
     if scale < 0.7:
         image = cv2.GaussianBlur(image, (0, 0), 0.45 * math.sqrt(1 / scale**2 - 1))

@@ -34,12 +34,13 @@ class Blend:
 
     @classmethod
     def of_one(cls, face: Face, frame: Frame) -> "Blend":
-        return cls(frame, face, face, np.zeros((*frame.grid, 2), np.float32), 0.0, 0.0)
+        return cls(frame, holder=face, other=face, field=np.zeros((*frame.grid, 2), np.float32), shape=0.0, texture=0.0)
 
     def mesh(self) -> Points:
         """Where the landmarks end up."""
-        a, b = (geometry.apply(self.frame.place(f), f.landmarks.mesh) for f in (self.holder, self.other))
-        return a + self.shape * (b - a)
+        holder = geometry.apply(self.frame.place(self.holder), self.holder.landmarks.mesh)
+        other = geometry.apply(self.frame.place(self.other), self.other.landmarks.mesh)
+        return holder + self.shape * (other - holder)
 
     def holder_only(self) -> Array:
         mix = np.zeros((*self.frame.grid, 6), np.float32)
@@ -55,11 +56,16 @@ class Blend:
         return mix
 
     def _other_in_photo(self) -> Array:
+        """At each node: 1 well inside the other face's photo, falling to 0 at its edge."""
         back = geometry.invert(self.frame.place(self.other)).astype(np.float32)
-        rows, columns = (np.arange(count, dtype=np.float32) * self.frame.cell for count in self.frame.grid)
+        rows = np.arange(self.frame.grid[0], dtype=np.float32) * self.frame.cell
+        columns = np.arange(self.frame.grid[1], dtype=np.float32) * self.frame.cell
         x = columns + (1 - self.shape) * self.field[..., 0]
         y = rows[:, None] + (1 - self.shape) * self.field[..., 1]
-        u, v = (row[0] * x + row[1] * y + row[2] for row in back)
+        photo_x = back[0, 0] * x + back[0, 1] * y + back[0, 2]
+        photo_y = back[1, 0] * x + back[1, 1] * y + back[1, 2]
         (left, top), (right, bottom) = self.other.bounds.tolist()
-        depth = np.minimum(np.minimum(u - left, right - u), np.minimum(v - top, bottom - v))
+        from_sides = np.minimum(photo_x - left, right - photo_x)
+        from_ends = np.minimum(photo_y - top, bottom - photo_y)
+        depth = np.minimum(from_sides, from_ends)
         return np.clip(depth / (0.15 * geometry.span(self.other.eyes)), 0, 1)

@@ -23,11 +23,7 @@ def unfold(field: Array, shape: float, cell: int) -> None:
                 suspect[row, column] = False
                 if _folds(field, row, column, -shape / cell, (1 - shape) / cell):
                     folded = True
-                    for axis in range(2):
-                        mean = field[row : row + 2, column : column + 2, axis].mean()
-                        for r in range(row, row + 2):
-                            for c in range(column, column + 2):
-                                field[r, c, axis] += 0.5 * (mean - field[r, c, axis])
+                    _smooth_cell(field, row, column)
                     suspect[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2] = True
         if not folded:
             return
@@ -37,8 +33,21 @@ def unfold(field: Array, shape: float, cell: int) -> None:
 
 
 @inlined
+def _smooth_cell(field: Array, row: int, column: int) -> None:
+    """Move the shifts at the cell's four corners halfway to their mean."""
+    for axis in range(2):
+        mean = field[row : row + 2, column : column + 2, axis].mean()
+        for r in range(row, row + 2):
+            for c in range(column, column + 2):
+                field[r, c, axis] += 0.5 * (mean - field[r, c, axis])
+
+
+@inlined
 def _folds(field: Array, row: int, column: int, a: float, b: float) -> bool:
-    """A bilinear cell keeps its orientation everywhere if it does so at its four corners."""
+    """A bilinear cell keeps its orientation everywhere if it does so at its four corners.
+
+    `a` and `b` are the factors on the field for the two photos.
+    """
     least = 1.0
     for r in range(row, row + 2):
         xx = field[r, column + 1, 0] - field[r, column, 0]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -15,9 +15,21 @@ Framing = Literal["icao", "face"]
 PRINT_MM = (35.0, 45.0)
 DEFAULT_SIZE = (622, 800)
 SIDES = range(32, 4097)
-_LAYOUTS = {"icao": (0.26, PRINT_MM[0] / PRINT_MM[1], 0.45), "face": (0.36, 1.0, 0.40)}
-"""Inter-eye distance as a share of the width; the aspect that this holds for; height of the eyes."""
-EYES_MM = _LAYOUTS["icao"][0] * PRINT_MM[0]
+
+
+class _Layout(NamedTuple):
+    eye_distance: float
+    """As a share of the width, in an image of this aspect. A wider image only shows more background."""
+    aspect: float
+    eye_height: float
+    """From the top, as a share of the height."""
+
+
+_LAYOUTS = {
+    "icao": _Layout(eye_distance=0.26, aspect=PRINT_MM[0] / PRINT_MM[1], eye_height=0.45),
+    "face": _Layout(eye_distance=0.36, aspect=1.0, eye_height=0.40),
+}
+EYES_MM = _LAYOUTS["icao"].eye_distance * PRINT_MM[0]
 _NODES_BETWEEN_EYES = 26
 
 
@@ -56,5 +68,9 @@ def frame_for(size: Size, framing: str = "icao") -> Frame:
     if len(size) != 2 or not all(side in SIDES for side in size):
         raise MorphsetError(f"size is (width, height) in whole pixels from {SIDES[0]} to {SIDES[-1]}: {size}")
     width, height = int(size[0]), int(size[1])
-    share, aspect, eye_height = _LAYOUTS[framing]
-    return Frame((width, height), share * min(width, height * aspect), eye_height * height - 0.5)
+    layout = _LAYOUTS[framing]
+    return Frame(
+        size=(width, height),
+        eye_distance=layout.eye_distance * min(width, height * layout.aspect),
+        eye_height=layout.eye_height * height - 0.5,
+    )

@@ -11,8 +11,16 @@ from morphset.support.compiled import inlined, kernel
 
 _BITS = 6
 _PHASES = 1 << _BITS
+"""Positions are whole numbers of these fractions of a pixel."""
 _SHARPNESS = -0.75
-"""Of the cubic convolution kernel, as in OpenCV."""
+"""The free parameter of the cubic convolution kernel, with OpenCV's value."""
+
+# Kernels read four floats at a time, by flat index. These are the indices into the table of `_sources`,
+_STEP_X, _STEP_Y, _START, _FIELD_X, _FIELD_Y, _HIGHEST = 0, 4, 8, 12, 16, 20
+# into a node's row of floats, where the last two of the weights are the holder's and the other's,
+_POSITION, _OFFSET, _WEIGHTS, _NODE = 0, 4, 8, 12
+# and into a pixel's row, which starts with the holder's colour. `_NODE` and `_PIXEL` are the rows' lengths.
+_OTHER_RGB, _PIXEL = 4, 8
 
 
 def _tap_table() -> Array:
@@ -21,7 +29,8 @@ def _tap_table() -> Array:
     a = _SHARPNESS
     taps = np.where(x <= 1, ((a + 2) * x - (a + 3)) * x * x + 1, a * (((x - 5) * x + 8) * x - 4))
     table = np.zeros((_PHASES, 32), np.float32)
-    table[:, :12], table[:, 16:20] = np.repeat(taps, 3, axis=1), taps
+    table[:, :12] = np.repeat(taps, 3, axis=1)
+    table[:, 16:20] = taps
     return table
 
 
@@ -30,13 +39,15 @@ _TAPS = _tap_table()
 
 def render(blend: Blend, mix: Array) -> RGB:
     width, height = blend.frame.size
-    out = _render(*_sources(blend), blend.field, mix, blend.frame.cell, _TAPS, width, height)
+    holder, other, table = _sources(blend)
+    out = _render(holder, other, table, blend.field, mix, blend.frame.cell, _TAPS, width, height)
     return out[:-1].reshape(height, width, 3)
 
 
 def detail_power(blend: Blend, nodes: Array) -> tuple[float, float, float]:
-    """Of the finest detail at some (row, column) nodes: the holder's, the other's, and what they share."""
-    return _power(*_sources(blend), blend.field, nodes, blend.frame.cell, _TAPS)
+    """The power of the finest detail at some (row, column) nodes: the holder's, the other's, and what they share."""
+    holder, other, table = _sources(blend)
+    return _power(holder, other, table, blend.field, nodes, blend.frame.cell, _TAPS)
 
 
 def _sources(blend: Blend) -> tuple[RGB, RGB, Array]:
@@ -45,9 +56,10 @@ def _sources(blend: Blend) -> tuple[RGB, RGB, Array]:
     Its rows give a position in phases: the step for x, the step for y, the start, the steps for the
     field's x and y, and the highest position allowed.
     """
-    a, for_a = _source(blend.holder, blend.frame, -blend.shape)
-    b, for_b = _source(blend.other, blend.frame, 1 - blend.shape)
-    return a, b, np.array([*zip(for_a, for_b, strict=True)], np.complex64).view(np.float32)
+    holder, holder_column = _source(blend.holder, blend.frame, along=-blend.shape)
+    other, other_column = _source(blend.other, blend.frame, along=1 - blend.shape)
+    table = np.column_stack([holder_column, other_column]).astype(np.complex64)
+    return holder, other, table.view(np.float32)
 
 
 def _source(face: Face, frame: Frame, along: float) -> tuple[RGB, list[complex]]:
@@ -59,19 +71,22 @@ def _source(face: Face, frame: Frame, along: float) -> tuple[RGB, list[complex]]
     left, right = (complex(x, y) * _PHASES / factor + margin for x, y in face.eyes.tolist())
     step = (right - left) / frame.eye_distance
     highest = complex(pixels.shape[1] - MARGIN - 1, pixels.shape[0] - MARGIN - 1) * _PHASES
-    return pixels, [step, step * 1j, left - step * complex(*frame.eyes[0]), step * along, step * along * 1j, highest]
+    start = left - step * complex(*frame.eyes[0])
+    return pixels, [step, step * 1j, start, step * along, step * along * 1j, highest]
 
 
 @inlined
 def _position(table: Array, x: float, y: float, dx: float, dy: float) -> Float4:
-    return load(table, 0) * x + load(table, 4) * y + load(table, 8) + load(table, 12) * dx + load(table, 16) * dy
+    unwarped = load(table, _STEP_X) * x + load(table, _STEP_Y) * y + load(table, _START)
+    return unwarped + load(table, _FIELD_X) * dx + load(table, _FIELD_Y) * dy
 
 
 @inlined
 def _sample(pixels: RGB, taps: Array, x: int, y: int) -> Float4:
     stride = pixels.shape[1] * 3
     start = (y >> _BITS) * stride + (x >> _BITS) * 3
-    return convolve_patch(pixels, start, stride, taps, (x & _PHASES - 1) * 32, (y & _PHASES - 1) * 32 + 16)
+    phase_x, phase_y = x & (_PHASES - 1), y & (_PHASES - 1)
+    return convolve_patch(pixels, start, stride, taps, phase_x * 32, phase_y * 32 + 16)
 
 
 @kernel
@@ -81,19 +96,20 @@ def _render(
     """Each row takes short separate loops, which the processor overlaps far better than one long one."""
     columns = field.shape[1]
     out = np.empty(width * height * 3 + 1, np.uint8)  # pixels are written as four bytes: one is spare
-    nodes = np.empty((columns, 12), np.float32)
-    at, values = np.empty((columns * cell, 4), np.uint32), np.zeros((columns * cell, 8), np.float32)
+    nodes = np.empty((columns, _NODE), np.float32)
+    at = np.empty((columns * cell, 4), np.uint32)
+    values = np.zeros((columns * cell, _PIXEL), np.float32)
     zero, top = splat(0), splat(255)
     for y in range(height):
         first, last = _nodes_at_row(table, field, mix, y, cell, nodes)
-        _positions(nodes, cell, load(table, 20), at)
+        _positions(nodes, cell, load(table, _HIGHEST), at)
         for x in range(width):
-            store(values, x * 8, _sample(a, taps, at[x, 0], at[x, 1]))
+            store(values, x * _PIXEL, _sample(a, taps, at[x, 0], at[x, 1]))
         for x in range(first * cell, min(last * cell, width)):
-            store(values, x * 8 + 4, _sample(b, taps, at[x, 2], at[x, 3]))
+            store(values, x * _PIXEL + _OTHER_RGB, _sample(b, taps, at[x, 2], at[x, 3]))
         _mix(nodes, first, last, cell, values)
         for x in range(width):
-            store_bytes(out, (y * width + x) * 3, clamp(load(values, x * 8) + 0.5, zero, top))
+            store_bytes(out, (y * width + x) * 3, clamp(load(values, x * _PIXEL) + 0.5, zero, top))
     return out
 
 
@@ -106,12 +122,12 @@ def _nodes_at_row(table: Array, field: Array, mix: Array, y: int, cell: int, nod
     for j in range(columns):
         dx = field[row, j, 0] + (field[row + 1, j, 0] - field[row, j, 0]) * down
         dy = field[row, j, 1] + (field[row + 1, j, 1] - field[row, j, 1]) * down
-        store(nodes, j * 12, _position(table, j * cell, y, dx, dy))
+        store(nodes, j * _NODE + _POSITION, _position(table, j * cell, y, dx, dy))
         above, below = (row * columns + j) * 6, ((row + 1) * columns + j) * 6
         offset, weights = load(mix, above), load(mix, above + 2)
-        store(nodes, j * 12 + 4, offset + (load(mix, below) - offset) * down)
-        store(nodes, j * 12 + 8, weights + (load(mix, below + 2) - weights) * down)
-        if nodes[j, 10] != 1 or nodes[j, 11] != 0:
+        store(nodes, j * _NODE + _OFFSET, offset + (load(mix, below) - offset) * down)
+        store(nodes, j * _NODE + _WEIGHTS, weights + (load(mix, below + 2) - weights) * down)
+        if nodes[j, _WEIGHTS + 2] != 1 or nodes[j, _WEIGHTS + 3] != 0:
             first, last = min(first, max(j - 1, 0)), min(j + 1, columns - 1)
     return first, last
 
@@ -119,8 +135,8 @@ def _nodes_at_row(table: Array, field: Array, mix: Array, y: int, cell: int, nod
 @inlined
 def _positions(nodes: Array, cell: int, highest: Float4, at: Array) -> None:
     for j in range(len(nodes) - 1):
-        position = load(nodes, j * 12)
-        step = (load(nodes, j * 12 + 12) - position) * (1 / cell)
+        position = load(nodes, j * _NODE + _POSITION)
+        step = (load(nodes, (j + 1) * _NODE + _POSITION) - position) * (1 / cell)
         for x in range(j * cell, j * cell + cell):
             store_whole(at, x * 4, clamp(position, splat(0), highest))
             position = position + step
@@ -129,12 +145,14 @@ def _positions(nodes: Array, cell: int, highest: Float4, at: Array) -> None:
 @inlined
 def _mix(nodes: Array, first: int, last: int, cell: int, values: Array) -> None:
     for j in range(first, last):
-        offset, weights = load(nodes, j * 12 + 4), load(nodes, j * 12 + 8)
-        offset_step = (load(nodes, j * 12 + 16) - offset) * (1 / cell)
-        weights_step = (load(nodes, j * 12 + 20) - weights) * (1 / cell)
+        offset, weights = load(nodes, j * _NODE + _OFFSET), load(nodes, j * _NODE + _WEIGHTS)
+        offset_step = (load(nodes, (j + 1) * _NODE + _OFFSET) - offset) * (1 / cell)
+        weights_step = (load(nodes, (j + 1) * _NODE + _WEIGHTS) - weights) * (1 / cell)
         for x in range(j * cell, j * cell + cell):
-            mixed = load(values, x * 8) * lane(weights, 2) + load(values, x * 8 + 4) * lane(weights, 3)
-            store(values, x * 8, mixed + offset)
+            mixed = load(values, x * _PIXEL) * lane(weights, 2) + load(values, x * _PIXEL + _OTHER_RGB) * lane(
+                weights, 3
+            )
+            store(values, x * _PIXEL, mixed + offset)
             offset, weights = offset + offset_step, weights + weights_step
 
 
@@ -150,8 +168,10 @@ def _power(
         for dx, dy, weight in ((0, 0, -4), (1, 0, 1), (-1, 0, 1), (0, 1, 1), (0, -1, 1)):
             shift_x, shift_y = field[row, column, 0], field[row, column, 1]
             position = _position(table, column * cell + dx, row * cell + dy, shift_x, shift_y)
-            store_whole(at, 0, clamp(position, splat(0), load(table, 20)))
+            store_whole(at, 0, clamp(position, splat(0), load(table, _HIGHEST)))
             curve_a += weight * lane(_sample(a, taps, at[0], at[1]), 1)
             curve_b += weight * lane(_sample(b, taps, at[2], at[3]), 1)
-        both, only_a, only_b = both + curve_a * curve_b, only_a + curve_a**2, only_b + curve_b**2
+        both += curve_a * curve_b
+        only_a += curve_a**2
+        only_b += curve_b**2
     return only_a, only_b, both

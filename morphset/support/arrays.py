@@ -13,8 +13,13 @@ Points: TypeAlias = NDArray[Any]
 Size: TypeAlias = tuple[int, int]
 """(width, height) in pixels."""
 
+_BLOCK_ROWS = 512
+
 
 def similar_pairs(vectors: Array, above: float) -> Array:
     """n x 2 indices of rows whose dot product exceeds `above`. A pair may come in both orders, or be one row twice."""
-    blocks = range(0, len(vectors), 512)
-    return np.concatenate([np.argwhere(vectors[at : at + 512] @ vectors[at:].T > above) + at for at in blocks])
+    found = []
+    for start in range(0, len(vectors), _BLOCK_ROWS):
+        products = vectors[start : start + _BLOCK_ROWS] @ vectors[start:].T
+        found.append(np.argwhere(products > above) + start)
+    return np.concatenate(found)

@@ -1,4 +1,7 @@
-"""Similarity transforms, as 2 x 3 matrices."""
+"""Similarity transforms, as 2 x 3 matrices.
+
+To find one, points are taken as complex numbers: multiplying by `turn` rotates and scales them, and adding shifts them.
+"""
 
 import math
 
@@ -18,17 +21,22 @@ def invert(matrix: Array) -> Array:
 
 def between(source: Points, target: Points) -> Array:
     """The similarity that takes two points onto two others."""
-    (a, b), (c, d) = ([complex(x, y) for x, y in pair.tolist()] for pair in (source, target))
-    turn = (d - c) / (b - a)
-    return _matrix(turn, c - turn * a)
+    source_start, source_end = complex(*source[0]), complex(*source[1])
+    target_start, target_end = complex(*target[0]), complex(*target[1])
+    turn = (target_end - target_start) / (source_end - source_start)
+    return _matrix(turn, shift=target_start - turn * source_start)
 
 
 def fit(source: Points, target: Points) -> Array:
     """The least-squares similarity between two sets of points."""
-    s, t = (points[:, 0].astype(float) + 1j * points[:, 1] for points in (source, target))
-    centred = s - s.mean()
-    turn = np.vdot(centred, t) / np.vdot(centred, centred)
-    return _matrix(turn, t.mean() - turn * s.mean())
+    before, after = _as_complex(source), _as_complex(target)
+    centred = before - before.mean()
+    turn = np.vdot(centred, after) / np.vdot(centred, centred)
+    return _matrix(turn, shift=after.mean() - turn * before.mean())
+
+
+def _as_complex(points: Points) -> Array:
+    return points[:, 0].astype(float) + 1j * points[:, 1]
 
 
 def _matrix(turn: complex, shift: complex) -> Array:
@@ -53,7 +61,8 @@ def reduce(image: RGB, factor: int) -> RGB:
     """Average blocks of pixels. A point p moves to `reduced_points(p, factor)`."""
     if factor == 1:
         return image
-    height, width = (max(1, side // factor) for side in image.shape[:2])
+    height = max(1, image.shape[0] // factor)
+    width = max(1, image.shape[1] // factor)
     whole = image[: height * factor, : width * factor]
     return cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
 

@@ -27,7 +27,8 @@ def test_the_warp_never_folds(seed, shape, scatter):
     rng = np.random.default_rng(seed)
     a = rng.uniform(100, 330, (80, 2))
     field = displacement_field(a, a + rng.normal(0, scatter, a.shape), shape, FRAME)
-    nodes = np.dstack(np.meshgrid(*(np.arange(count) for count in FRAME.grid[::-1]))) * FRAME.cell
+    rows, columns = np.indices(FRAME.grid)
+    nodes = np.dstack([columns, rows]) * FRAME.cell
     for along in (-shape, 1 - shape):
         source = nodes + along * field
         across, down = np.diff(source, axis=1), np.diff(source, axis=0)

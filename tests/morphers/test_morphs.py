@@ -1,3 +1,5 @@
+from importlib.metadata import EntryPoint
+
 import cv2
 import numpy as np
 import pytest
@@ -5,6 +7,8 @@ import pytest
 import morphset
 from morphset.faces.face import Landmarks
 from morphset.faces.matchers import embed_image, get_matcher
+from morphset.morphers import registry
+from morphset.morphers.warping import LandmarkMorpher
 from morphset.support import geometry
 from morphset.support.errors import MorphsetError
 from tests.helpers import difference, face, photo, pixels, run, save
@@ -13,13 +17,24 @@ SIZE = (413, 531)
 METHODS = ["landmark", "opencv", "average"]
 
 
+def test_a_portrait_is_8_bit_rgb_of_the_size_asked_for():
+    portrait = morphset.portrait(face(1), SIZE)
+    assert portrait.shape == (531, 413, 3)
+    assert portrait.dtype == np.uint8
+
+
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("retouch", [True, False])
-def test_alpha_zero_and_a_face_with_itself_give_the_portrait(method, retouch):
-    portrait = morphset.portrait(face(1), SIZE)
-    assert portrait.shape == (531, 413, 3) and portrait.dtype == np.uint8
-    assert np.array_equal(morphset.morph(face(1), face(2), 0, method, retouch, SIZE), portrait)
-    assert np.array_equal(morphset.morph(face(1), morphset.Face.open(photo(1)), 0.5, method, retouch, SIZE), portrait)
+def test_alpha_zero_gives_the_portrait(method, retouch):
+    morph = morphset.morph(face(1), face(2), alpha=0, method=method, retouch=retouch, size=SIZE)
+    assert np.array_equal(morph, morphset.portrait(face(1), SIZE))
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("retouch", [True, False])
+def test_a_face_with_itself_gives_the_portrait(method, retouch):
+    morph = morphset.morph(face(1), morphset.Face.open(photo(1)), method=method, retouch=retouch, size=SIZE)
+    assert np.array_equal(morph, morphset.portrait(face(1), SIZE))
 
 
 def test_a_copy_in_another_file_gives_the_portrait_too():
@@ -29,42 +44,80 @@ def test_a_copy_in_another_file_gives_the_portrait_too():
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_alpha_is_the_hidden_identitys_share(method):
+def test_a_higher_alpha_looks_more_like_the_hidden_identity(method):
     hidden = embed_image(morphset.portrait(face(5), SIZE), ["sface"])["sface"]
-    morphs = (morphset.morph(face(2), face(5), alpha, method, False, SIZE) for alpha in (0.1, 0.5, 0.9))
-    low, even, high = (get_matcher("sface").score(embed_image(m, ["sface"])["sface"], hidden) for m in morphs)
-    assert low + 0.1 < even < high - 0.05
-    whole = morphset.morph(face(2), face(5), 1, method, False, SIZE)
-    assert difference(whole[60:-60, 40:-40], morphset.portrait(face(5), SIZE)[60:-60, 40:-40]) < 0.1
+
+    def likeness(alpha):
+        morph = morphset.morph(face(2), face(5), alpha, method, retouch=False, size=SIZE)
+        return get_matcher("sface").score(embed_image(morph, ["sface"])["sface"], hidden)
+
+    assert likeness(0.1) + 0.1 < likeness(0.5) < likeness(0.9) - 0.05
 
 
-def test_shape_and_texture_are_separate():
-    def mesh(image):
-        return Landmarks.find(image).mesh
+@pytest.mark.parametrize("method", METHODS)
+def test_alpha_one_gives_the_hidden_identity(method):
+    middle = np.s_[60:-60, 40:-40]
+    morph = morphset.morph(face(2), face(5), alpha=1, method=method, retouch=False, size=SIZE)
+    assert difference(morph[middle], morphset.portrait(face(5), SIZE)[middle]) < 0.1
 
-    a, b = (morphset.portrait(face(n), SIZE) for n in (2, 3))
-    reshaped = morphset.morph(face(2), face(3), retouch=False, size=SIZE, shape=1, texture=0)
-    assert difference(mesh(reshaped), mesh(b)) < 0.6 * difference(mesh(a), mesh(b))
+
+@pytest.fixture(scope="module")
+def reshaped():
+    return morphset.morph(face(2), face(3), retouch=False, size=SIZE, shape=1, texture=0)
+
+
+def test_shape_alone_moves_the_landmarks(reshaped):
+    holder = Landmarks.find(morphset.portrait(face(2), SIZE)).mesh
+    hidden = Landmarks.find(morphset.portrait(face(3), SIZE)).mesh
+    assert difference(Landmarks.find(reshaped).mesh, hidden) < 0.6 * difference(holder, hidden)
+
+
+def test_shape_alone_keeps_the_holders_skin(reshaped):
     assert np.abs(morphset.Face.from_image(reshaped).skin - face(2).skin).max() < 4
 
 
-def test_supplied_landmarks_are_used_only_when_asked_for(tmp_path):
-    def with_template(number, mouth_drop):
-        points = Landmarks.find(pixels(number)).points68 + np.outer(np.arange(68) >= 48, [0, mouth_drop])
-        (tmp_path / f"{number}.tem").write_text("68\r\n" + "".join(f"{x}\t{y}\r\n" for x, y in points) + "0\r\n")
-        return save(pixels(number), tmp_path / f"{number}.bmp")
+def photo_with_template(folder, number, mouth_drop=0):
+    """Its template holds dlib's 68 points, which the opencv method uses too."""
+    points = Landmarks.find(pixels(number)).points68.copy()
+    points[48:, 1] += mouth_drop
+    lines = ["68", *(f"{x}\t{y}" for x, y in points), "0", ""]
+    (folder / f"{number}.tem").write_text("\r\n".join(lines), "utf-8")
+    return save(pixels(number), folder / f"{number}.bmp")
 
-    def made(paths, method="landmark", template=True):
-        return morphset.morph(*(morphset.Face.open(p, template) for p in paths), 0.5, method, False, SIZE)
 
-    paths = [with_template(1, 0), with_template(2, 0)]
-    assert difference(made(paths), made(paths, "opencv")) < 0.01
-    with_template(2, 30)
-    assert difference(made(paths), made(paths, "opencv")) > 0.1
-    assert np.array_equal(made(paths, template=False), morphset.morph(face(1), face(2), retouch=False, size=SIZE))
-    cv2.imwrite(str(paths[0]), geometry.reduce(pixels(1), 2)[..., ::-1])
+def morph_of(paths, method="landmark", template=True):
+    holder = morphset.Face.open(paths[0], template)
+    hidden = morphset.Face.open(paths[1], template)
+    return morphset.morph(holder, hidden, method=method, retouch=False, size=SIZE)
+
+
+def test_the_landmark_method_uses_templates(tmp_path):
+    paths = [photo_with_template(tmp_path, 1), photo_with_template(tmp_path, 2)]
+    assert difference(morph_of(paths), morph_of(paths, "opencv")) < 0.01
+
+
+def test_an_edited_template_changes_the_morph(tmp_path):
+    paths = [photo_with_template(tmp_path, 1), photo_with_template(tmp_path, 2, mouth_drop=30)]
+    assert difference(morph_of(paths), morph_of(paths, "opencv")) > 0.1
+
+
+def test_templates_are_used_only_when_asked_for(tmp_path):
+    paths = [photo_with_template(tmp_path, 1), photo_with_template(tmp_path, 2, mouth_drop=30)]
+    assert np.array_equal(morph_of(paths, template=False), morphset.morph(face(1), face(2), retouch=False, size=SIZE))
+
+
+def test_a_template_of_a_photo_that_was_resized_is_refused(tmp_path):
+    path = photo_with_template(tmp_path, 1)
+    save(geometry.reduce(pixels(1), 2), path)
     with pytest.raises(MorphsetError, match="does not lie on the face"):
-        made(paths)
+        morphset.Face.open(path, template=True)
+
+
+def test_a_plug_in_cannot_replace_a_built_in_method(monkeypatch):
+    impostor = EntryPoint("Landmark", "elsewhere:Impostor", registry.GROUP)
+    monkeypatch.setattr(registry, "entry_points", lambda group: [impostor])
+    registry.get_morpher.cache_clear()
+    assert isinstance(registry.get_morpher("landmark"), LandmarkMorpher)
 
 
 def test_another_package_can_add_a_morpher(tmp_path, monkeypatch):

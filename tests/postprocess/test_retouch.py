@@ -39,6 +39,10 @@ def test_both_classes_are_framed_within_the_icao_limits(make):
     measured = icao.measure(marks.mesh, 0, 0, FRAME.size)
     assert icao.failures(measured) == []
     assert measured["eye_distance"] == pytest.approx(FRAME.eye_distance, abs=2)
+
+
+def test_the_icao_limits_that_fail_are_named():
+    measured = icao.measure(Landmarks.find(morphset.portrait(face(1))).mesh, 0, 0, FRAME.size)
     assert icao.failures(measured | {"roll": 9, "eye_distance": 80}) == ["roll", "eye_distance"]
 
 
@@ -68,25 +72,32 @@ def test_no_colour_step_between_dark_and_light_skin(dark_holder):
 def test_one_catchlight_in_each_eye():
     def with_catchlight(number, shift):
         iris = Landmarks.find(pixels(number)).mesh[468].astype(int)
-        dull = lambda image: cv2.circle(image, iris.tolist(), 20, (20,) * 3, -1)  # noqa: E731
-        return altered(number, lambda image: cv2.circle(dull(image), (iris + shift).tolist(), 3, (255,) * 3, -1))
+
+        def paint(image):
+            cv2.circle(image, iris.tolist(), 20, (20, 20, 20), cv2.FILLED)
+            return cv2.circle(image, (iris + shift).tolist(), 3, (255, 255, 255), cv2.FILLED)
+
+        return altered(number, paint)
 
     def catchlights(steps):
         image = morphset.morph(with_catchlight(2, (-9, 0)), with_catchlight(5, (9, 0)), retouch=steps)
         x, y = Landmarks.find(morphset.morph(face(2), face(5))).mesh[468].astype(int)
         return cv2.connectedComponents((image[y - 4 : y + 5, x - 9 : x + 10, 1] > 85).astype(np.uint8))[0] - 1
 
-    assert (catchlights(without("align")), catchlights(["colour"])) == (1, 2)
+    assert catchlights(["colour"]) == 2
+    assert catchlights(without("align")) == 1
 
 
 def test_texture_is_restored_to_that_of_the_sources():
     ratios = []
-    for a, b in ((n, n + 1 if n % 2 else n - 1) for n in range(1, 17)):
+    pairs = [(n, n + 1) for n in range(1, 17, 2)]
+    for a, b in pairs + [(b, a) for a, b in pairs]:
         sources = np.mean([sharpness(morphset.portrait(face(n)), FRAME.eyes) for n in (a, b)])
         morphs = (morphset.morph(face(a), face(b), retouch=steps) for steps in (STEPS, False))
         ratios.append([sharpness(image, FRAME.eyes) / sources for image in morphs])
     restored, blended = np.median(ratios, axis=0)
-    assert blended < 0.62 and 0.85 < restored < 1.15
+    assert blended < 0.62
+    assert 0.85 < restored < 1.15
 
 
 def test_aligning_brings_features_into_register():

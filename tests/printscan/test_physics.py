@@ -41,7 +41,8 @@ def test_a_screen_peaks_at_its_frequency_and_angle(channel, ink, dpi):
 )
 def test_halftones_keep_the_tone(tone, dither):
     light = dither(flat(tone)).light
-    assert light.mean(axis=(0, 1)) == pytest.approx([tone] * 3, abs=0.015) and light.std() > 0.05
+    assert light.mean(axis=(0, 1)) == pytest.approx([tone] * 3, abs=0.015)
+    assert light.std() > 0.05
 
 
 def test_error_diffusion_has_no_coarse_noise():
@@ -59,34 +60,48 @@ def test_blur_is_sized_in_millimetres(dpi):
 
 @pytest.mark.parametrize("dpi", [300, 600])
 def test_grain_is_sized_in_millimetres(dpi):
-    light = paper.soak(flat(1.0, dpi), 0.1, 0.9, 0.02, 0.5, rng()).light[..., 0]
+    light = paper.print_on(flat(1.0, dpi), 0.1, 0.9, 0.02, 0.5, rng()).light[..., 0]
     assert (light.mean(), light.std()) == pytest.approx((0.9, 0.018), rel=0.1)
     step = dpi // 100
     assert np.corrcoef(light[:, step:].ravel(), light[:, :-step].ravel())[0, 1] == pytest.approx(0.65, abs=0.08)
 
 
-def test_dot_gain_darkens_the_middle_tones_only():
-    assert [dot_gain.spread(flat(tone), 0.03, 0.1).light.mean() for tone in (0, 0.5, 1)] == pytest.approx(
-        [0, 0.4, 1], abs=1e-5
-    )
+@pytest.mark.parametrize(("tone", "printed"), [(0, 0), (0.5, 0.4), (1, 1)])
+def test_dot_gain_darkens_the_middle_tones_only(tone, printed):
+    assert dot_gain.spread(flat(tone), sigma_mm=0.03, gain=0.1).light.mean() == pytest.approx(printed, abs=1e-5)
 
 
-def test_glass_sampling_noise_sharpening_and_dust():
+def test_the_glass_turns_and_shifts_the_print():
     dot = flat(0.0)
     dot.light[256, 356] = 1
-    moved = glass.lay(dot, 90, 1, 0).light[..., 0]
+    moved = glass.lay(dot, degrees=90, x_mm=1, y_mm=0).light[..., 0]
     assert np.unravel_index(moved.argmax(), moved.shape) == pytest.approx((155, 256 + dot.per_mm), abs=1)
+
+
+def test_half_the_dpi_gives_half_the_pixels_a_side():
     assert sampling.sample(flat(0.5), 300).light.shape == (256, 256, 3)
+
+
+def test_the_sensors_noise_has_its_stated_deviation_at_middle_grey():
     assert sensor.expose(flat(0.5), 0.01, rng()).light.std() == pytest.approx(0.01, rel=0.02)
+
+
+def test_sharpening_overshoots_at_an_edge():
     edge = flat(0.3)
     edge.light[:, 256:] = 0.7
     assert sharpening.sharpen(edge, 1, 0.1).light.max() > 0.8
+
+
+def test_dust_covers_a_little_of_the_print():
     assert 0 < (dust.sprinkle(flat(0.5), 5, rng()).light != 0.5).mean() < 0.02
 
 
-def test_ferraras_tone_curve_and_blur():
+def test_ferraras_tone_curve():
     levels = [ferrara(np.full((531, 413, 3), value, np.uint8), rng()).mean() for value in (0, 50, 128, 255)]
     assert levels == pytest.approx([20, 62, 146, 231], abs=0.7)
+
+
+def test_ferraras_blur_is_applied_twice():
     assert blur_width(413, 531) == pytest.approx(1.752, abs=1e-3)
     edge = np.full((531, 413, 3), 150, np.uint8)
     edge[:, 200:] = 190
@@ -99,6 +114,17 @@ def test_a_scan_is_a_function_of_its_recorded_parameters(profile):
     one, other = draw_parameters(profile, draws), draw_parameters(profile, draws)
     assert np.array_equal(print_and_scan(image, one), print_and_scan(image, one))
     assert not np.array_equal(print_and_scan(image, one), print_and_scan(image, other))
-    assert 1 < difference(print_and_scan(image, one), image) < 25
-    for name, span in BUILT_IN.get(profile, ()):
-        assert not isinstance(span, tuple) or span[0] <= one[name] <= span[1]
+
+
+@pytest.mark.parametrize("profile", [*BUILT_IN, FERRARA])
+def test_a_scan_changes_the_image_a_little(profile):
+    image = morphset.portrait(face(1), (413, 531))
+    assert 1 < difference(print_and_scan(image, draw_parameters(profile, rng())), image) < 25
+
+
+@pytest.mark.parametrize("profile", BUILT_IN)
+def test_drawn_parameters_lie_in_the_profiles_ranges(profile):
+    drawn = draw_parameters(profile, rng())
+    ranges = {name: value for name, value in BUILT_IN[profile] if isinstance(value, tuple)}
+    for name, (low, high) in ranges.items():
+        assert low <= drawn[name] <= high, name

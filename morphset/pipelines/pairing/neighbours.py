@@ -27,12 +27,26 @@ class Candidates:
 
     @classmethod
     def unconstrained(cls, features: Array) -> "Candidates":
-        none, count = np.zeros((len(features), 0), np.int64), len(features)
-        return cls(features, none, np.arange(count)[:, None], none, np.zeros(count), 0.0)
+        count = len(features)
+        no_codes = np.zeros((count, 0), np.int64)
+        return cls(
+            features,
+            same=no_codes,
+            differ=np.arange(count)[:, None],
+            barred=no_codes,
+            ages=np.zeros(count),
+            most_years_apart=0.0,
+        )
 
     def subset(self, rows: Array) -> "Candidates":
-        names = ("features", "same", "differ", "barred", "ages")
-        return replace(self, **{name: getattr(self, name)[rows] for name in names})
+        return replace(
+            self,
+            features=self.features[rows],
+            same=self.same[rows],
+            differ=self.differ[rows],
+            barred=self.barred[rows],
+            ages=self.ages[rows],
+        )
 
 
 def nearest(people: Candidates, count: int) -> tuple[Array, Array]:
@@ -41,11 +55,11 @@ def nearest(people: Candidates, count: int) -> tuple[Array, Array]:
     rows = np.full((len(features), count), -1)
     values = np.full((len(features), count), -np.inf, np.float32)
     worst = values[:, -1].copy()
-    rules = (people.same, people.differ, people.barred, people.ages, float(people.most_years_apart))
+    gap = float(people.most_years_apart)
     for top in range(0, len(features), _BLOCK):
         for left in range(top, len(features), _BLOCK):
             block = features[top : top + _BLOCK] @ features[left : left + _BLOCK].T
-            _scan(block, top, left, *rules, rows, values, worst)
+            _scan(block, top, left, people.same, people.differ, people.barred, people.ages, gap, rows, values, worst)
     return rows, values
 
 
@@ -63,12 +77,13 @@ def _scan(
     values: Array,
     worst: Array,
 ) -> None:
+    """Offer each allowed pair of a block of similarities to both its people. `worst` is the last of each one's list."""
     for i in range(top, top + len(block)):
         for j in range(max(left, i + 1), left + block.shape[1]):
             value = block[i - top, j - left]
             if value <= worst[i] and value <= worst[j]:
                 continue
-            allowed = not abs(ages[i] - ages[j]) > gap
+            allowed = not abs(ages[i] - ages[j]) > gap  # true for a missing age
             for k in range(same.shape[1]):
                 allowed &= (same[i, k] == same[j, k]) | (same[i, k] < 0) | (same[j, k] < 0)
             for k in range(differ.shape[1]):
@@ -82,9 +97,12 @@ def _scan(
 
 @inlined
 def _offer(rows: Array, values: Array, worst: Array, to: int, row: int, value: float) -> None:
+    """Insert a candidate into one person's sorted list, if it is better than the last."""
     if value > worst[to]:
         at = rows.shape[1] - 1
-        while at and values[to, at - 1] < value:
-            rows[to, at], values[to, at], at = rows[to, at - 1], values[to, at - 1], at - 1
+        while at > 0 and values[to, at - 1] < value:
+            rows[to, at] = rows[to, at - 1]
+            values[to, at] = values[to, at - 1]
+            at -= 1
         rows[to, at], values[to, at] = row, value
         worst[to] = values[to, -1]

@@ -18,21 +18,25 @@ from morphset.support.compiled import inlined, kernel
 _REACH = 0.07
 """The blur over which evidence for a shift is pooled, in inter-eye distances."""
 _LONGEST = 0.02
-"""Of one round's shift, in inter-eye distances. Longer ones chase unlike features, and bend eyelids."""
+"""The limit on one round's shift, in inter-eye distances. Longer ones chase unlike features, and bend eyelids."""
 _STIFFNESS = 20.0
 """Resistance to a shift where there are no edges, in squared contrast per squared inter-eye distance."""
 
 
 def align_features(blend: Blend) -> Blend:
     frame, field = blend.frame, blend.field.copy()
-    view = SketchView.of(frame, 0.35)
-    nodes = frame.eye_distance / frame.cell
-    (_, a), (_, b) = (face.smooth_sketch(view.blur) for face in (blend.holder, blend.other))
-    places, part = (view.place(-blend.shape), view.place(1 - blend.shape)), field[view.window]
-    taps = (2 * int(2.2 * _REACH * nodes) + 1,) * 2
-    for _ in range(3 if frame.eye_distance > 80 else 2):  # small images cannot show what a third round mends
-        evidence = cv2.GaussianBlur(_evidence(a, b, part, *places), taps, _REACH * nodes)
-        _shift(part, evidence, _STIFFNESS / nodes**2, frame.cell, _LONGEST * frame.eye_distance)
+    view = SketchView.of(frame, inset=0.35)
+    nodes = frame.eye_distance / frame.cell  # between the eyes
+    _, holder = blend.holder.smooth_sketch(view.blur)
+    _, other = blend.other.smooth_sketch(view.blur)
+    holder_place, other_place = view.place(-blend.shape), view.place(1 - blend.shape)
+    inner_field = field[view.window]  # a view: shifting it shifts `field`
+    taps = 2 * int(2.2 * _REACH * nodes) + 1
+    rounds = 3 if frame.eye_distance > 80 else 2  # small images cannot show what a third round mends
+    for _ in range(rounds):
+        evidence = _evidence(holder, other, inner_field, holder_place, other_place)
+        pooled = cv2.GaussianBlur(evidence, (taps, taps), _REACH * nodes)
+        _shift(inner_field, pooled, _STIFFNESS / nodes**2, frame.cell, _LONGEST * frame.eye_distance)
     unfold(field, blend.shape, frame.cell)
     return replace(blend, field=field)
 
@@ -41,7 +45,8 @@ def align_features(blend: Blend) -> Blend:
 def _evidence(a: Array, b: Array, field: Array, place_a: tuple[float, ...], place_b: tuple[float, ...]) -> Array:
     """At each node: the products of the gradients (xx, xy, yy), and of each with the faces' difference."""
     rows, columns = field.shape[:2]
-    seen, evidence = np.empty((rows, columns, 3), np.float32), np.zeros((rows, columns, 5), np.float32)
+    seen = np.empty((rows, columns, 3), np.float32)  # the faces' sum, their difference, and the trust in both
+    evidence = np.zeros((rows, columns, 5), np.float32)
     for row in range(rows):
         for column in range(columns):
             holder, trust_a = _look_up(a, field, row, column, place_a)
@@ -71,6 +76,7 @@ def _look_up(relief: Array, field: Array, row: int, column: int, place: tuple[fl
 
 @kernel
 def _shift(field: Array, evidence: Array, stiffness: float, cell: int, longest: float) -> None:
+    """Solve Lucas and Kanade's two equations at each node, and add the shift. It fades out towards the edges."""
     rows, columns = field.shape[:2]
     for row in range(rows):
         for column in range(columns):

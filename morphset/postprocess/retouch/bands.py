@@ -46,16 +46,27 @@ class Bands:
     def of(cls, blend: Blend) -> "Bands":
         view = SketchView.of(blend.frame)
         shape = blend.field[view.window].shape[:2]
-        colours, layers = np.empty((2, *shape, 4), np.float32), np.empty((2, 8, *shape), np.float32)
+        colours = np.empty((2, *shape, 4), np.float32)
         coarse = np.empty_like(colours)
+        layers = np.empty((2, 8, *shape), np.float32)
         split = _SPLIT * blend.frame.eye_distance / blend.frame.cell
+        taps = 2 * int(2.5 * split) + 1
+        top, left = view.corner
         for i, (face, along) in enumerate([(blend.holder, -blend.shape), (blend.other, 1 - blend.shape)]):
             values, _ = face.smooth_sketch(view.blur)
-            _sample(values, blend.field, *view.corner, view.place(along), colours[i], layers[i])
-            cv2.GaussianBlur(colours[i], (2 * int(2.5 * split) + 1,) * 2, split, coarse[i])
-        share = np.full((3, *shape), blend.texture, np.float32)
-        mask, gain, tint = (np.ones(size, np.float32) for size in (shape, shape, (*shape, 4)))
-        return cls(blend, view.window, colours, coarse, layers, share, mask, gain, tint)
+            _sample(values, blend.field, top, left, view.place(along), colours[i], layers[i])
+            cv2.GaussianBlur(colours[i], (taps, taps), split, dst=coarse[i])
+        return cls(
+            blend=blend,
+            window=view.window,
+            colours=colours,
+            coarse=coarse,
+            layers=layers,
+            share=np.full((3, *shape), blend.texture, np.float32),
+            mask=np.ones(shape, np.float32),
+            gain=np.ones(shape, np.float32),
+            tint=np.ones((*shape, 4), np.float32),
+        )
 
     def either(self, layer: sketch.Layer) -> Array:
         return np.maximum(self.layers[0, layer], self.layers[1, layer])
@@ -65,8 +76,10 @@ class Bands:
 
     def mix(self, outside: Array) -> Array:
         """The renderer's mix: these bands inside the window, and `outside` beyond it."""
-        weights = (self.share, self.mask, self.gain, self.tint)
-        _collapse(self.colours, self.coarse, *weights, self.window[0].start, self.window[1].start, outside)
+        rows, columns = self.window
+        _collapse(
+            self.colours, self.coarse, self.share, self.mask, self.gain, self.tint, rows.start, columns.start, outside
+        )
         return outside
 
 
@@ -74,6 +87,7 @@ class Bands:
 def _sample(
     values: Array, field: Array, top: int, left: int, place: tuple[float, ...], colours: Array, layers: Array
 ) -> None:
+    """Read a sketch bilinearly at each warped node. Its first four values are colours, and the last four masks."""
     height, width = values.shape[:2]
     x0, y0, step, along = place
     masks = np.empty(4, np.float32)
@@ -81,7 +95,8 @@ def _sample(
         for column in range(colours.shape[1]):
             x = min(max(x0 + column * step + along * field[top + row, left + column, 0], 0), width - 1.001)
             y = min(max(y0 + row * step + along * field[top + row, left + column, 1], 0), height - 1.001)
-            across, down, at = x - int(x), y - int(y), (int(y) * width + int(x)) * 8
+            across, down = x - int(x), y - int(y)
+            at = (int(y) * width + int(x)) * 8
             for half in range(2):
                 first, second = at + 4 * half, at + 4 * half + width * 8
                 upper = load(values, first) + (load(values, first + 8) - load(values, first)) * across
@@ -99,6 +114,7 @@ def _sample(
 def _collapse(
     colours: Array, coarse: Array, share: Array, mask: Array, gain: Array, tint: Array, top: int, left: int, mix: Array
 ) -> None:
+    """Turn the bands' shares into one weight for each photo, and an offset that corrects the two coarser bands."""
     rows, columns = mask.shape
     for row in range(rows):
         for column in range(columns):

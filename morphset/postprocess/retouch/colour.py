@@ -11,8 +11,8 @@ from morphset.support.compiled import kernel
 
 _BLOCKS_ACROSS = 12
 _SPREAD = 4.5
-"""In blocks. The feathered seam hides finer differences, and following them would erase shading that
-belongs to the hidden identity."""
+"""How far a ratio spreads, in blocks. The feathered seam hides finer differences, and following them would erase
+shading that belongs to the hidden identity."""
 _DARKEST = 8.0
 """Added to colours before they are divided, so that black gives no wild ratio."""
 
@@ -23,13 +23,13 @@ def match_colour(bands: Bands) -> None:
     A ratio rather than a difference keeps dark skin from turning grey.
     """
     rows, columns = bands.mask.shape
-    ratios = _membrane(bands.colours, bands.mask, max(1, columns // _BLOCKS_ACROSS))
+    ratios = _ratios_from_seam(bands.colours, bands.mask, max(1, columns // _BLOCKS_ACROSS))
     bands.tint = cv2.resize(ratios, (columns, rows), interpolation=cv2.INTER_LINEAR)
-    _spare(bands.tint, bands.colours[1], bands.either(Layer.EYES), bands.blend.other.skin)
+    _spare_eyes_and_highlights(bands.tint, bands.colours[1], bands.either(Layer.EYES), bands.blend.other.skin)
 
 
 @kernel
-def _membrane(colours: Array, mask: Array, block: int) -> Array:
+def _ratios_from_seam(colours: Array, mask: Array, block: int) -> Array:
     """The ratios on the seam, spread inwards by inverse distance: close to a Poisson blend's membrane."""
     rows, columns = mask.shape
     height, width = max(1, rows // block), max(1, columns // block)
@@ -59,7 +59,7 @@ def _membrane(colours: Array, mask: Array, block: int) -> Array:
 
 
 @kernel
-def _spare(tint: Array, colours: Array, eyes: Array, skin: Array) -> None:
+def _spare_eyes_and_highlights(tint: Array, colours: Array, eyes: Array, skin: Array) -> None:
     """The whites of the eyes do not follow the skin, and lightening must not burn out its highlights.
 
     The fourth channel becomes the factor on fine detail, much of which is gloss and follows the tint only halfway.

@@ -15,11 +15,12 @@ from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError, unknown
 
 _RESTORED = 0.9
-"""Of the lost power. The mean of two skins' power is above that of a typical skin, so all of it would be too much."""
-_LENT = 0.25
+"""The share of the lost power that is given back. The mean of two skins' power is above that of a typical skin,
+so all of it would be too much."""
+_HOLDER_PORES = 0.25
 """The holder's share of a generated face's pores. More would cost the hidden identity."""
-_LINE_DONATION = 0.6
-"""Aligned lines need no more than a clear winner; all of it would hand over the shape of the nose."""
+_LINE_WEIGHT = 0.6
+"""How far nostril edges and the lip line go over to one person. All the way would hand over the nose's shape too."""
 
 
 def stop_at_hair(bands: Bands) -> None:
@@ -36,38 +37,42 @@ def keep_balance(bands: Bands) -> None:
 
 def single_eyes(bands: Bands) -> None:
     """Take iris, pupil, catchlight and lashes from one person."""
-    _give(bands, FINE, bands.either(Layer.EYES))
-    _give(bands, MIDDLE, bands.either(Layer.IRISES))
+    _take_from_one(bands, FINE, bands.either(Layer.EYES))
+    _take_from_one(bands, MIDDLE, bands.either(Layer.IRISES))
 
 
 def single_lines(bands: Bands) -> None:
     """Take the edges of the nostrils and the line between the lips from one person."""
-    _give(bands, FINE, _LINE_DONATION * bands.either(Layer.LINES))
+    _take_from_one(bands, FINE, _LINE_WEIGHT * bands.either(Layer.LINES))
 
 
 def restore_texture(bands: Bands) -> None:
     """Give back the contrast that averaging takes from detail which the two faces do not share."""
     if bands.blend.generated:
-        _lend_pores(bands)
+        _mix_in_holders_pores(bands)
         return
     share = bands.share[FINE] * bands.mask
     lost = 2 * share * (1 - share)
     holder, other, shared = _detail_where(bands, lost)
-    bands.gain = 1 / np.sqrt(1 - lost * (_RESTORED * (1 - max(0, shared) / math.sqrt(holder * other))))
+    correlation = max(0, shared) / math.sqrt(holder * other)
+    bands.gain = 1 / np.sqrt(1 - lost * (_RESTORED * (1 - correlation)))
 
 
-def _lend_pores(bands: Bands) -> None:
+def _mix_in_holders_pores(bands: Bands) -> None:
     """A generator's skin has a grain of its own: mix in some of the holder's, and match the holder's strength."""
     skin = 1 - np.maximum(bands.either(Layer.EYES), bands.either(Layer.LINES))
-    bands.share[FINE] *= 1 - _LENT * skin
+    bands.share[FINE] *= 1 - _HOLDER_PORES * skin
     holder, other, _ = _detail_where(bands, skin * bands.mask)
-    wanted = np.clip(math.sqrt(holder / (_LENT**2 * holder + (1 - _LENT) ** 2 * other)), 0.6, 1.6)
+    mixed = _HOLDER_PORES**2 * holder + (1 - _HOLDER_PORES) ** 2 * other
+    wanted = np.clip(math.sqrt(holder / mixed), 0.6, 1.6)
     bands.gain = 1 + np.float32(wanted - 1) * skin * bands.mask
 
 
 def _detail_where(bands: Bands, weight: Array) -> tuple[float, float, float]:
-    nodes = np.argwhere(weight[::3, ::3] > 0.8 * weight.max()) * 3 + (bands.window[0].start, bands.window[1].start)
-    return detail_power(bands.blend, nodes)
+    """`detail_power` at every third node, where the weight is near its highest."""
+    rows, columns = bands.window
+    in_window = np.argwhere(weight[::3, ::3] > 0.8 * weight.max()) * 3
+    return detail_power(bands.blend, np.add(in_window, (rows.start, columns.start)))
 
 
 _ON_BANDS: dict[str, Callable[[Bands], None]] = {
@@ -100,10 +105,10 @@ def retouch(blend: Blend, steps: Collection[str] = STEPS) -> tuple[Blend, Array]
     return blend, bands.mix(blend.holder_only())
 
 
-def _give(bands: Bands, band: int, region: Array) -> None:
+def _take_from_one(bands: Bands, band: int, region: Array) -> None:
     """Hand a region to whoever has the larger share.
 
     A tie goes to the hidden identity, since the holder already has the hair and the outline.
     """
-    donor = float(bands.blend.texture >= 0.5)
-    bands.share[band] += region * (donor - bands.share[band])
+    wanted_share = 1.0 if bands.blend.texture >= 0.5 else 0.0
+    bands.share[band] += region * (wanted_share - bands.share[band])

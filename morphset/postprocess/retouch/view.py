@@ -14,9 +14,9 @@ class SketchView:
     origin: tuple[float, float]
     """The window's first node, in the sketch."""
     step: float
-    """Sketch pixels a node."""
+    """Sketch pixels from one node to the next."""
     scale: float
-    """Sketch pixels a frame pixel."""
+    """Sketch pixels in one pixel of the frame."""
 
     @staticmethod
     @lru_cache(maxsize=64)
@@ -25,11 +25,16 @@ class SketchView:
         scale = sketch.UNIT / frame.eye_distance
         step, edge = scale * frame.cell, inset * sketch.UNIT
         x, y = (sketch.EYES[0] - frame.eyes[0] * scale).tolist()  # the frame's corner, in the sketch
-        rows, columns = (
-            slice(max(0, int((edge - start) / step) + 1), min(nodes, int((side - edge - start) / step)))
-            for start, side, nodes in zip((y, x), sketch.SIZE[::-1], frame.grid, strict=True)
-        )
-        return SketchView((rows, columns), (x + columns.start * step, y + rows.start * step), step, scale)
+
+        def nodes_inside(start: float, side: int, count: int) -> slice:
+            first = int((edge - start) / step) + 1
+            end = int((side - edge - start) / step)
+            return slice(max(0, first), min(count, end))
+
+        rows = nodes_inside(y, sketch.SIZE[1], frame.grid[0])
+        columns = nodes_inside(x, sketch.SIZE[0], frame.grid[1])
+        origin = (x + columns.start * step, y + rows.start * step)
+        return SketchView(window=(rows, columns), origin=origin, step=step, scale=scale)
 
     @property
     def corner(self) -> tuple[int, int]:
@@ -37,7 +42,7 @@ class SketchView:
 
     @property
     def blur(self) -> float:
-        """What keeps the sketch from aliasing on the grid."""
+        """The blur that keeps the sketch from aliasing on the grid."""
         return round(0.7 * self.step, 2)
 
     def place(self, along: float) -> tuple[float, float, float, float]:

@@ -11,10 +11,13 @@ ANGLES = {"cyan": 15.0, "magenta": 75.0, "yellow": 0.0, "black": 45.0}
 _BLACK_FROM = 0.55
 """Black ink starts to replace the three colours where they all cover this much."""
 _CELL = 64
+"""The side of the table that holds one dot of the screen. A power of two, so that a mask wraps a position."""
+_FRACTION_BITS = 16
+"""Positions in that table are fixed-point numbers."""
 _EDGE = 0.25
 """A dot's edge is this soft, as a share of the tone range: a pixel is larger than the printer's step."""
 _DROPS = 3
-"""Sizes of an inkjet's drop."""
+"""How many sizes of drop an inkjet has."""
 
 
 def _thresholds() -> Array:
@@ -38,7 +41,7 @@ def screen(sheet: Sheet, lines_per_inch: float) -> Sheet:
     """Clustered dots of four inks, each at its own angle, as a laser printer makes them."""
     turns = np.radians(list(ANGLES.values()))
     steps = np.column_stack([np.cos(turns), np.sin(turns)]) * lines_per_inch / MM_PER_INCH / sheet.per_mm
-    _screen(sheet.light, np.rint(steps * _CELL * 65536).astype(np.int64), _THRESHOLDS, _LEVELS)
+    _screen(sheet.light, np.rint(steps * _CELL * 2**_FRACTION_BITS).astype(np.int64), _THRESHOLDS, _LEVELS)
     return sheet
 
 
@@ -59,8 +62,8 @@ def _screen(light: Array, steps: Array, thresholds: Array, levels: Array) -> Non
             rest = one / max(one - black, np.float32(1e-3))
             for ink in range(4):
                 amount = black if ink == 3 else max(one - light[y, x, ink] * rest, zero)
-                u = (x * steps[ink, 0] + y * steps[ink, 1]) >> 16 & _CELL - 1
-                v = (y * steps[ink, 0] - x * steps[ink, 1]) >> 16 & _CELL - 1
+                u = ((x * steps[ink, 0] + y * steps[ink, 1]) >> _FRACTION_BITS) & (_CELL - 1)
+                v = ((y * steps[ink, 0] - x * steps[ink, 1]) >> _FRACTION_BITS) & (_CELL - 1)
                 margin = levels[np.uint8(amount * np.float32(255) + np.float32(0.5))] - thresholds[v, u]
                 cover[ink] = min(max(margin * np.float32(1 / _EDGE) + np.float32(0.5), zero), one)
             for ink in range(3):
@@ -75,9 +78,11 @@ def _diffuse(light: Array) -> None:
     drops, sizes = np.empty(4, np.int32), np.zeros((width, 4), np.float32)
     for y in range(height):
         row[:-1] = light[y].ravel()
-        here, below = y % 2 * (width + 2), (1 - y % 2) * (width + 2)
-        errors[1 - y % 2] = 0
-        step, carried = 1 - 2 * (y % 2), splat(0)  # rows alternate in direction, against worms
+        this_row, next_row = y % 2, (y + 1) % 2  # the two rows of `errors` take turns
+        here, below = this_row * (width + 2), next_row * (width + 2)
+        errors[next_row] = 0
+        step = 1 if y % 2 == 0 else -1  # rows alternate in direction, or the dots would form diagonal trails
+        carried = splat(0)
         for k in range(width):
             x = k if step > 0 else width - 1 - k
             wanted = load(row, x * 3) * _DROPS + load(errors, (here + x + 1) * 4) + carried
