@@ -1,13 +1,17 @@
 """Image bytes to upright 8-bit sRGB, whatever the camera or editor saved."""
 
 import io
+import itertools
+import struct
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps
+from PIL import ExifTags, Image
 from pillow_heif import register_heif_opener
 
+from morphset.faces import colour, samples
 from morphset.support.arrays import RGB
 from morphset.support.errors import MorphsetError
 
@@ -15,8 +19,18 @@ MAX_PIXELS = 150_000_000
 MAX_BYTES = 1 << 30
 # A closed list keeps Pillow from handing a disguised file to an outside program such as Ghostscript.
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "JPEG2000", "PPM", "BMP", "GIF", "AVIF", "HEIF")
-
-_DAMAGED = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, ImageCms.PyCMSError)
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_JPEG_SIGNATURE = b"\xff\xd8"
+_TO_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_TOP_BYTE_OF_14_BITS = 63
 
 register_heif_opener()
 
@@ -26,7 +40,9 @@ class PhotoRejected(MorphsetError):
 
     def __init__(self, reason: str, detail: str, path: Path | None = None) -> None:
         super().__init__(reason, detail, path)
-        self.reason, self.detail, self.path = reason, detail, path
+        self.reason = reason
+        self.detail = detail
+        self.path = path
 
     def __str__(self) -> str:
         return f"{self.path}: {self.detail}" if self.path else self.detail
@@ -51,56 +67,147 @@ def read_image(path: Path) -> RGB:
 def decode(data: bytes, page: int = 0) -> RGB:
     if not data:
         raise PhotoRejected("unreadable", "the file is empty")
-    too_large = PhotoRejected("too_large", f"the image is over the limit of {MAX_PIXELS // 10**6} megapixels")
     try:
-        with open_image(data) as image:
-            if page:
-                image.seek(page)
-            if image.width * image.height > MAX_PIXELS:
-                raise too_large
-            ImageOps.exif_transpose(image, in_place=True)
-            return np.array(_to_srgb(image))
-    except PhotoRejected:
+        with warnings.catch_warnings(action="ignore"):  # Pillow's, about metadata that we do not use
+            if data.startswith(_TIFF_SIGNATURES):
+                return _decode_tiff(data, page)
+            with open_image(data) as image:
+                return _upright_srgb(image, data)
+    except (PhotoRejected, MemoryError):
         raise
     except Image.DecompressionBombError as error:
-        raise too_large from error
+        raise PhotoRejected("too_large", f"the image is over the limit of {MAX_PIXELS // 10**6} megapixels") from error
     except Image.UnidentifiedImageError as error:
         raise PhotoRejected("unreadable", "not an image in a supported format") from error
-    except _DAMAGED as error:
+    except Exception as error:  # image libraries raise nearly every type on a damaged file
         raise PhotoRejected("unreadable", f"the image is damaged ({error})") from error
 
 
-def count_pages(data: bytes) -> int:
-    """Pages of a TIFF. What cannot be opened has one, so that decoding it gives the reason."""
-    try:
-        with open_image(data) as image:
-            return getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
-    except (*_DAMAGED, Image.DecompressionBombError):
-        return 1
+def count_pages(data: bytes, most: int) -> int:
+    """Pages of a TIFF, counted up to `most`. What cannot be opened has one, so that decoding it gives the reason."""
+    import tifffile
+
+    count = 0
+    if data.startswith(_TIFF_SIGNATURES):
+        with suppress(Exception), tifffile.TiffFile(io.BytesIO(data)) as file:
+            for _ in itertools.islice(file.pages, most):
+                count += 1
+    return max(count, 1)
 
 
 def open_image(data: bytes) -> Image.Image:
     """The header only; pixels load on use."""
-    with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-        return Image.open(io.BytesIO(data), formats=_FORMATS)
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return Image.open(io.BytesIO(data), formats=_FORMATS)
+        except Image.UnidentifiedImageError:
+            if not data.startswith(_JPEG_SIGNATURE):
+                raise
+        return _open_jpeg_without_metadata(data)
 
 
-def _to_srgb(image: Image.Image) -> Image.Image:
-    profile = image.info.get("icc_profile")
-    if image.mode.startswith("I"):  # Pillow clips 16-bit grey instead of scaling it
-        image = Image.fromarray(np.clip(np.rint(np.asarray(image) / 257), 0, 255).astype(np.uint8))
+def _open_jpeg_without_metadata(data: bytes) -> Image.Image:
+    """Pillow gives up on a JPEG over one odd tag. The EXIF block and the profile are handed back afterwards."""
+    kept, exif, profile, at = [_JPEG_SIGNATURE], b"", b"", len(_JPEG_SIGNATURE)
+    while data[at : at + 1] == b"\xff" and at + 4 <= len(data) and data[at + 1] != 0xDA:  # the scan starts at DA
+        marker, length = struct.unpack_from(">BH", data, at + 1)
+        segment = data[at : at + 2 + length]
+        content = segment[4:]
+        if content.startswith(b"Exif\0\0") and not exif:
+            exif = content
+        elif content.startswith(b"ICC_PROFILE\0"):
+            profile += content[14:]  # after the name come the part's number and the count of parts
+        elif not 0xE1 <= marker <= 0xED:  # E0 (JFIF) and EE (Adobe) say how to decode
+            kept.append(segment)
+        at += len(segment)
+    image = Image.open(io.BytesIO(b"".join(kept) + data[at:]), formats=["JPEG"])
+    image.info.update(exif=exif, icc_profile=profile)
+    return image
+
+
+def _decode_tiff(data: bytes, page: int) -> RGB:
+    pillow_error = None
+    try:
+        with open_image(data) as image:
+            image.seek(page)
+            if not samples.pillow_misreads(image):
+                return _upright_srgb(image, data)
+    except (PhotoRejected, MemoryError, Image.DecompressionBombError):
+        raise
+    except Exception as error:  # a layout that Pillow does not know, an odd tag, or real damage
+        pillow_error = error
+    try:
+        image, orientation = samples.read_tiff(data, page, MAX_PIXELS)
+    except (ValueError, LookupError) as error:
+        if pillow_error and not isinstance(pillow_error, Image.UnidentifiedImageError):
+            raise pillow_error from error
+        raise PhotoRejected("unreadable", f"the TIFF is damaged or cannot be read ({error})") from error
+    return np.array(_upright(_to_srgb(image, data), orientation))
+
+
+def _upright_srgb(image: Image.Image, data: bytes) -> RGB:
+    if image.width * image.height > MAX_PIXELS:
+        raise Image.DecompressionBombError
+    image.load()  # it turns a TIFF by itself, and finds the metadata at the end of a PNG
+    return np.array(_upright(_to_srgb(image, data), _orientation(image)))
+
+
+def _orientation(image: Image.Image) -> object:
+    """Of all the metadata only this tag is read, so a fault in another cannot matter."""
+    try:
+        return image.getexif().get(ExifTags.Base.Orientation)
+    except Exception:  # a block that cannot be parsed says nothing
+        return None
+
+
+def _upright(image: Image.Image, orientation: object) -> Image.Image:
+    if isinstance(orientation, tuple | bytes) and orientation:  # written with the wrong type or count
+        orientation = orientation[0]
+    if isinstance(orientation, str) and orientation.isdecimal():
+        orientation = int(orientation)
+    turn = next((turn for tag, turn in _TO_UPRIGHT.items() if tag == orientation), None)
+    return image if turn is None else image.transpose(turn)
+
+
+def _to_srgb(image: Image.Image, data: bytes) -> Image.Image:
     if image.mode == "F":
         raise PhotoRejected("unreadable", "its samples are floating-point numbers; save it with 8 or 16 bits")
+    profile = image.info.get("icc_profile")
+    space = None if profile else colour.code_points(image, data)
+    if image.mode.startswith("I"):
+        image = samples.grey_in_eight_bits(image)
+    elif image.mode in ("RGB", "RGBA"):
+        image = _with_all_bits(image, data, space)
     if image.has_transparency_data:
-        grey = image.mode.startswith("L")
         flat = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-        image = flat.convert("L" if grey else "RGB")
+        image = flat.convert("L" if image.mode.startswith("L") else "RGB")
     if image.mode not in ("L", "RGB", "CMYK"):
         image = image.convert("RGB")
     if profile:
-        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        # Editors leave the old profile behind when they change the mode; it then describes nothing.
-        if source.profile.xcolor_space.strip() == image.mode.replace("L", "GRAY"):
-            srgb = ImageCms.createProfile("sRGB")
-            image = ImageCms.profileToProfile(image, source, srgb, outputMode="RGB") or image
+        image = colour.by_profile(image, profile)
     return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _with_all_bits(image: Image.Image, data: bytes, space: colour.CodePoints | None) -> Image.Image:
+    """Pillow's top eight bits serve, unless the photo is HDR or wide in gamut, or fills only the low bits."""
+    if space and space.differ_from_srgb:
+        deep = samples.sixteen_bit_rgb(image, data)
+        pixels = colour.by_code_points(np.asarray(image)[..., :3] if deep is None else deep, space)
+    elif image.format in ("PNG", "TIFF") and _brightest(image) <= _TOP_BYTE_OF_14_BITS:
+        deep = samples.sixteen_bit_rgb(image, data)
+        if deep is None or (white := samples.white_level(deep)) == 2**16 - 1:
+            return image
+        pixels = samples.to_eight_bits(deep, white)
+    else:
+        return image
+    result = Image.fromarray(pixels)
+    if image.mode == "RGBA":
+        result.putalpha(image.getchannel("A"))
+    return result
+
+
+def _brightest(image: Image.Image) -> int:
+    """In the middle row first, which settles it for nearly every photo."""
+    middle = image.crop((0, image.height // 2, image.width, image.height // 2 + 1))
+    brightest = int(np.asarray(middle)[..., :3].max())
+    return brightest if brightest > _TOP_BYTE_OF_14_BITS else int(np.asarray(image)[..., :3].max())

@@ -1,17 +1,15 @@
 """Finding a printed page in a scan, and cutting out its photos."""
 
 import math
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from morphset.faces.decode import MAX_PIXELS, PhotoRejected, count_pages, decode, read_bytes
+from morphset.faces.decode import PhotoRejected
 from morphset.printscan.effects.sheet import MM_PER_INCH
 from morphset.printscan.layout import BIT_MM, MARK_MM, MARKS, PAPERS, Paper, read_code
+from morphset.printscan.scan_files import scans_in as scans_in
 from morphset.rendering.frame import PRINT_MM
 from morphset.support import geometry
 from morphset.support.arrays import RGB, Array, Size
@@ -36,11 +34,12 @@ class Page:
 
     @property
     def dpi(self) -> int:
-        return round(geometry.scale_of(self.matrix) * MM_PER_INCH)
+        return _dpi(self.matrix)
 
     def photo(self, slot: int, size: Size) -> RGB:
         """One photo, resampled once to `size`."""
-        (x, y), (across, down) = self.paper.slots[slot], np.divide(PRINT_MM, size)
+        x, y = self.paper.slots[slot]
+        across, down = np.divide(PRINT_MM, size)  # millimetres a pixel
         to_scan = self.matrix @ np.array([[across, 0, x + across / 2], [0, down, y + down / 2], [0, 0, 1]])
         corners = geometry.apply(to_scan, np.array([[0, 0], [size[0], 0], [0, size[1]], size]))
         if (corners < 0).any() or (corners > self.scan.shape[1::-1]).any():
@@ -54,64 +53,53 @@ class Page:
         return cv2.warpAffine(part, to_part, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
-def scans_in(path: Path) -> Iterator[Callable[[], RGB]]:
-    """A loader for each page of an image file or a PDF, so that one bad page does not lose the others."""
-    import pypdfium2
-
-    data = read_bytes(path)
-    if not data.startswith(b"%PDF"):
-        yield from (partial(decode, data, page) for page in range(count_pages(data)))
-        return
-    try:
-        document = pypdfium2.PdfDocument(data)
-    except pypdfium2.PdfiumError as error:
-        raise PhotoRejected("unreadable", f"the PDF cannot be opened ({error})") from error
-
-    def render(index: int) -> RGB:
-        try:
-            page = document[index]
-            area = math.prod(page.get_size())
-            pictures = list(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
-            scale = 600 / 72
-            if len(pictures) == 1:  # a scanner's PDF: the picture's own resolution loses nothing and invents nothing
-                left, bottom, right, top = pictures[0].get_bounds()
-                scale = math.sqrt(math.prod(pictures[0].get_px_size()) / max((right - left) * (top - bottom), 1))
-            bitmap = page.render(scale=min(scale, math.sqrt(MAX_PIXELS / area)), rev_byteorder=True)
-        except (pypdfium2.PdfiumError, ValueError, ZeroDivisionError) as error:
-            raise PhotoRejected("unreadable", f"the page cannot be drawn ({error})") from error
-        return np.array(bitmap.to_numpy()[..., :3])
-
-    with document:
-        yield from (partial(render, index) for index in range(len(document)))
-
-
 def place(scan: RGB) -> Page:
     """Three of the four marks are enough."""
     factor = math.ceil(max(scan.shape[:2]) / _SEARCH_SIDE)
     grey = cv2.GaussianBlur(cv2.cvtColor(geometry.reduce(scan, factor), cv2.COLOR_RGB2GRAY), (0, 0), 0.8)
+    paper, marks = _find_marks(grey)
+    to_reduced = _fit_page(paper, marks)
+    to_scan = to_reduced * factor
+    to_scan[:, 2] += (factor - 1) / 2
+    dpi = _dpi(to_scan)
+    if dpi < _LEAST_DPI:
+        raise NotPlaced(f"it was scanned at {dpi} dpi, which is too coarse; use 300 to 1200")
+    return Page(scan, paper, _code(grey, paper, to_reduced), to_scan)
+
+
+def _dpi(matrix: Array) -> int:
+    return round(geometry.scale_of(matrix) * MM_PER_INCH)
+
+
+def _find_marks(grey: Array) -> tuple[Paper, dict[int, Array]]:
+    """The paper size that most of the marks belong to, and the four corners of each of those marks."""
     settings = cv2.aruco.DetectorParameters()
     settings.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
-    settings.adaptiveThreshWinSizeMax, settings.adaptiveThreshWinSizeStep = 63, 20
+    settings.adaptiveThreshWinSizeMax = 63
+    settings.adaptiveThreshWinSizeStep = 20
     outlines, ids, _ = cv2.aruco.ArucoDetector(MARKS, settings).detectMarkers(grey)
-    found = list(zip([] if ids is None else ids.ravel().tolist(), outlines, strict=True))
-    paper = max(PAPERS.values(), key=lambda paper: sum(number in paper.marks for number, _ in found))
-    marks = [(number, outline) for number, outline in found if number in paper.marks]
-    if len(marks) > len(dict(marks)):
-        raise NotPlaced("it shows several pages; scan one at a time")
+    numbers = [] if ids is None else ids.ravel().tolist()
+    paper = max(PAPERS.values(), key=lambda paper: sum(number in paper.marks for number in numbers))
+    marks = {}
+    for number, outline in zip(numbers, outlines, strict=True):
+        if number in marks:
+            raise NotPlaced("it shows several pages; scan one at a time")
+        if number in paper.marks:
+            marks[number] = outline.reshape(4, 2)
     if len(marks) < 3:
         raise NotPlaced(f"only {len(marks)} of the 4 registration marks were found")
+    return paper, marks
+
+
+def _fit_page(paper: Paper, marks: dict[int, Array]) -> Array:
+    """The affine map from millimetres on the page to the pixels in which the marks were found."""
     square = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * MARK_MM
-    on_paper = np.concatenate([square + paper.marks[number] for number, _ in marks])
-    seen = np.concatenate([outline.reshape(4, 2) for _, outline in marks])
-    small = np.linalg.lstsq(np.column_stack([on_paper, np.ones(len(seen))]), seen, rcond=None)[0].T
-    if np.abs(geometry.apply(small, on_paper) - seen).max() > _MOST_MISFIT_MM * geometry.scale_of(small):
+    on_paper = np.concatenate([square + paper.marks[number] for number in marks])
+    seen = np.concatenate(list(marks.values()))
+    matrix = np.linalg.lstsq(np.column_stack([on_paper, np.ones(len(seen))]), seen, rcond=None)[0].T
+    if np.abs(geometry.apply(matrix, on_paper) - seen).max() > _MOST_MISFIT_MM * geometry.scale_of(matrix):
         raise NotPlaced("the page is bent, or was photographed at an angle")
-    matrix = small * factor
-    matrix[:, 2] += (factor - 1) / 2
-    page = Page(scan, paper, _code(grey, paper, small), matrix)
-    if page.dpi < _LEAST_DPI:
-        raise NotPlaced(f"it was scanned at {page.dpi} dpi; use 300 to 1200")
-    return page
+    return matrix
 
 
 def _code(grey: Array, paper: Paper, matrix: Array) -> str:
