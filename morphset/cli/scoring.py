@@ -1,77 +1,203 @@
-"""Commands that score detectors, matchers and demorphers."""
+"""The command that scores detectors."""
 
-import math
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from morphset.cli.display import DatasetArgument, JsonOption, progress, refuse_overwriting, say, table
+from morphset.cli.display import JsonOption, progress, refuse_overwriting, say, table
+from morphset.cli.options import ColumnsOption, say_reading
+from morphset.cli.results import (
+    ByOption,
+    MorphsOption,
+    PageOption,
+    TablesOption,
+    check_outputs,
+    say_tables_written,
+    show,
+    write_document,
+    write_into,
+)
 from morphset.support.errors import MorphsetError
 from morphset.support.files import write_atomic
 
-SplitOption = Annotated[str, typer.Option(help="train, dev or test.")]
+if TYPE_CHECKING:
+    from morphset.evaluation.benchmark import Benchmark
+    from morphset.evaluation.reports.study import Study
+    from morphset.evaluation.scores import Direction, Scores
 
 
 def evaluate(
-    folder: Annotated[Path, typer.Argument(metavar="DIR|RELEASE")],
-    protocol: Annotated[str, typer.Option(metavar="NAME", help="Such as smad-digital or dmad-printscan.")],
+    sets: Annotated[
+        list[Path],
+        typer.Argument(metavar="DIR|RELEASE|TABLE|FOLDER...", help="The sets to test on: ours, or someone else's."),
+    ],
+    protocol: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Such as smad-digital. Repeatable. Default: the headline protocols."),
+    ] = None,
     scores: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="A score table or NIST log. Repeatable.")
     ] = None,
     detector: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME|COMMAND", help="mblbp, dfr, fade, module:function or a command. Repeatable."),
+        typer.Option(
+            metavar="NAME|COMMAND",
+            help="prnu, sse, deep, mblbp, bsif, dfr, wl, dr, fade, fusion, a trained file, module:function "
+            "or a command. Repeatable.",
+        ),
     ] = None,
-    key: Annotated[Path | None, typer.Option(metavar="FILE", help="The key of a sealed release.")] = None,
-    split: SplitOption = "test",
-    train: Annotated[Path | None, typer.Option(metavar="DIR", help="The dataset that baselines learn from.")] = None,
+    key: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A release's key. Without it, only the form of score files is checked."),
+    ] = None,
+    split: Annotated[
+        str | None, typer.Option(help="train, dev, test, or all for detectors trained elsewhere. Default: test.")
+    ] = None,
+    folds: Annotated[
+        int | None, typer.Option(min=2, metavar="K", help="Test on everyone, with baselines cross-validated by person.")
+    ] = None,
+    train: Annotated[
+        list[Path] | None, typer.Option(metavar="DIR|TABLE", help="A set that baselines learn from. Repeatable.")
+    ] = None,
+    by: ByOption = None,
     threshold: Annotated[float | None, typer.Option(help="For APCER, BPCER and ACER. Default: 0.5.")] = None,
-    time_limit: Annotated[
-        float, typer.Option("--time-limit", "--timeout", min=0.01, help="A command's seconds a task.")
-    ] = 60,
+    high_is_bona_fide: Annotated[
+        bool | None,
+        typer.Option("--high-is-bona-fide/--high-is-morph", help="The direction of your scores.", show_default=False),
+    ] = None,
     lenient: Annotated[bool, typer.Option("--lenient", help="Count missing and NaN scores as failures.")] = False,
-    out: Annotated[Path | None, typer.Option("-o", "--html", metavar="FILE", help="Also write an HTML page.")] = None,
+    columns: ColumnsOption = None,
+    morphs: MorphsOption = None,
+    time_limit: Annotated[
+        float, typer.Option("--time-limit", "--timeout", min=0.01, help="A detector's seconds for one attempt.")
+    ] = 60,
+    trust: Annotated[
+        bool, typer.Option("--trust", help="On a release, run detectors as you, without the sandbox.")
+    ] = False,
+    keep_alive: Annotated[
+        bool, typer.Option("--keep-alive", help="Start a command once, and send it one line for each attempt.")
+    ] = False,
+    memory_limit: Annotated[int, typer.Option(min=64, metavar="MB", help="A sandboxed detector's memory.")] = 4096,
+    out: PageOption = None,
     json_file: JsonOption = None,
+    tables: TablesOption = None,
     save_scores: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write one detector's scores as CSV.")
+        Path | None,
+        typer.Option(metavar="FILE|DIR", help="Write one detector's scores to a file, or those of all to a folder."),
     ] = None,
 ) -> None:
-    """Score morph detectors on a protocol. A high score means morph."""
+    """Score morph detectors. A high score means morph."""
     from morphset.detectors.runners import run_detector
-    from morphset.evaluation.benchmark import Benchmark
-    from morphset.evaluation.metrics import detection
-    from morphset.evaluation.reports import detection_report
-    from morphset.evaluation.reports.pages import to_json
-    from morphset.evaluation.scores import read_scores
+    from morphset.detectors.study import Plan, Request
+    from morphset.evaluation.score_files.reading import SCORE_COLUMNS
+    from morphset.evaluation.sources.opening import open_sources
+    from morphset.manifests.columns import Columns
+    from morphset.manifests.sharing.release import is_release
 
-    if not scores and not detector:
-        raise MorphsetError("Give --scores FILE or --detector NAME.")
-    if save_scores and len(detector or []) != 1:
-        raise MorphsetError("--save-scores needs exactly one --detector.")
-    if threshold is not None and not math.isfinite(threshold):
-        raise MorphsetError(f"The threshold must be a finite number, not {threshold}")
-    refuse_overwriting([out, json_file, save_scores], [key, *(scores or [])])
-    benchmark = Benchmark.open(folder, protocol, split, key)
-    results = [read_scores(path, benchmark, lenient) for path in scores or []]
-    with progress() as report:
-        results += [run_detector(name, benchmark, train, time_limit, report) for name in detector or []]
-    if save_scores:
-        write_atomic(save_scores, results[-1].as_csv(benchmark))
-    evaluation = detection.evaluate(benchmark, results, threshold)
-    say(
-        f"{benchmark.protocol}/{benchmark.split}: {evaluation.morphs} morph and {evaluation.bona_fide} bona fide tasks."
+    scores, detector, train, protocol = scores or [], detector or [], train or [], protocol or []
+    given = Columns.parse(columns)
+    high_means: Direction | None = None
+    if high_is_bona_fide is not None:
+        high_means = "bona_fide" if high_is_bona_fide else "attack"
+    if key is None and any(map(is_release, sets)):
+        if detector or not scores or len(sets) > 1 or out or json_file or tables or save_scores:
+            raise MorphsetError("A release's labels need --key FILE. Without it, only --scores FILE can be checked.")
+        _check_submissions(sets[0], protocol, scores, columns)
+        return
+
+    if save_scores and not detector:
+        raise MorphsetError("--save-scores needs a --detector.")
+    is_one_run = len(detector) == len(sets) == 1 and len(protocol) <= 1 and len(train) <= 1
+    score_folder = save_scores if save_scores and (save_scores.is_dir() or not is_one_run) else None
+    score_file = None if score_folder else save_scores
+    if score_folder and score_folder.suffix.lower() == ".csv":
+        raise MorphsetError("With several detectors or protocols, --save-scores takes a folder.")
+    inputs = [key, *sets, *train, *scores, *map(Path, detector)]
+    check_outputs(out, [tables, score_folder])
+    refuse_overwriting([out, json_file, score_file], inputs)
+
+    sources, train_sources = open_sources(sets, train, key, given.without(SCORE_COLUMNS), morphs or [])
+    if score_file and not protocol and len(sources[0].default_protocols()) > 1:
+        raise MorphsetError("To save scores to one file, name one --protocol.")
+    plan = Plan(
+        Request(
+            sources=sources,
+            protocols=protocol,
+            split=split,
+            score_files=scores,
+            detectors=detector,
+            train_sources=train_sources,
+            folds=folds,
+            by=by or [],
+            threshold=threshold,
+            high_means=high_means,
+            lenient=lenient,
+            score_columns=given.only(SCORE_COLUMNS) if any(one.origin == "foreign" for one in sources) else given,
+        )
     )
-    table(detection_report.rate_rows(evaluation))
-    table(detection_report.subset_rows(evaluation))
-    say(f"Brackets hold 95% intervals over subjects. {evaluation.failure_rule}")
-    for result in evaluation.detectors:
-        for remark in result.remarks:
-            say(f"{result.detector}: {remark}")
+    say_reading(plan.reading())
+    with progress() as report:
+
+        def run(name: str, test: "Benchmark", lessons: "Benchmark | None") -> "Scores":
+            return run_detector(
+                name,
+                test,
+                lessons,
+                time_limit,
+                report,
+                key=key,
+                trust=trust,
+                keep_alive=keep_alive,
+                memory_mb=memory_limit,
+            )
+
+        study = plan.run(run, report)
+
+    if score_file:
+        for _, content in study.score_files():
+            write_atomic(score_file, content)
+    if score_folder:
+        write_into(score_folder, study.score_files(), [*inputs, out, json_file])
     if json_file:
-        write_atomic(json_file, to_json(evaluation))
-    if out:
-        write_atomic(out, detection_report.evaluation_page(evaluation, benchmark, results))
+        write_atomic(json_file, study.json())
+    if out or tables:
+        write_document(study.document(), out, tables, [*inputs, json_file, score_file])
+    _print(study)
+    say_tables_written(tables)
+    if study.left_out:
+        causes = "\n".join(f"{name}: {cause}" for name, cause in study.left_out.items())
+        raise MorphsetError(f"The results above are complete but for these.\n{causes}")
+
+
+def _print(study: "Study") -> None:
+    from morphset.evaluation.reports import detection_tables
+    from morphset.evaluation.reports.study import notes_of, summary
+
+    for part in study.parts:
+        evaluation = part.evaluation
+        say()
+        say(f"{study.part_title(part)}: {summary(evaluation)}")
+        table(detection_tables.side_by_side(evaluation))
+        for result in detection_tables.terminal_tables(evaluation):
+            show(result)
+        say(f"Brackets hold 95% intervals over people. {evaluation.failure_rule}")
+        for note in notes_of(evaluation):
+            say(note)
+    if study.cross_database:
+        say()
+        show(study.matrix())
+
+
+def _check_submissions(release: Path, protocols: Sequence[str], files: Sequence[Path], columns: ColumnsOption) -> None:
+    from morphset.evaluation.score_files.submission import check_submissions
+
+    checked = check_submissions(release, protocols, files, columns)
+    say_reading(checked.reading)
+    if checked.refused:
+        raise MorphsetError("\n".join(checked.refused.values()))
+    say("The form is right. Error rates need the release's --key, which its organisers hold.")
 
 
 def vulnerability(
@@ -112,32 +238,5 @@ def vulnerability(
         table([["MinMax-MMPMR", "morphs", *result.matchers], *by_kind])
     if any(rates.steered_morphs for rates in result.matchers.values()):
         say("* This matcher steered some of these morphs, so its scores are not independent.")
-    if json_file:
-        write_atomic(json_file, to_json(result))
-
-
-def demorphing(
-    dataset: DatasetArgument,
-    outputs: Annotated[Path, typer.Argument(help="A folder with <task>_1 and <task>_2 images for every task.")],
-    protocol: Annotated[str, typer.Option(metavar="NAME")] = "demorph-unseen",
-    split: SplitOption = "test",
-    threshold: Annotated[float | None, typer.Option(help="SFace similarity. Default: the dataset's.")] = None,
-    json_file: JsonOption = None,
-) -> None:
-    """Score a demorpher's outputs."""
-    from dataclasses import asdict
-
-    from morphset.evaluation.demorphing import score_demorpher
-    from morphset.evaluation.reports.pages import to_json
-    from morphset.manifests.folder import DatasetFolder
-
-    refuse_overwriting([json_file], [])
-    result = score_demorpher(DatasetFolder.open(dataset), outputs, protocol, split, threshold)
-    table(
-        [
-            [name.replace("_", " "), f"{value:.4f}" if isinstance(value, float) else value]
-            for name, value in asdict(result).items()
-        ]
-    )
     if json_file:
         write_atomic(json_file, to_json(result))

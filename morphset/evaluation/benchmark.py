@@ -1,18 +1,16 @@
 """One protocol's trials, and the folder that holds their images."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
-from morphset.evaluation.sources.records import Describer
-from morphset.manifests.folder import PROTOCOLS, DatasetFolder
-from morphset.manifests.protocols.detection import read_tasks, resolve_name
-from morphset.manifests.records import Record
-from morphset.manifests.sharing.release import is_release, open_truth
+from morphset.evaluation.sources.base import Origin, TrialSource
+from morphset.evaluation.sources.opening import open_source
+from morphset.manifests.columns import GivenColumns
+from morphset.manifests.sharing.release import is_release
 from morphset.manifests.trials import Trial
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError
@@ -25,33 +23,44 @@ class Benchmark:
     protocol: str
     split: str
     tasks: list[Trial]
-    origin: Literal["dataset", "release", "foreign"] = "foreign"
+    origin: Origin = "foreign"
     """Only a dataset may be written to, as for a cache."""
     notes: list[str] = field(default_factory=list)
-    """How the input was read, for the user."""
-    by_path: dict[str, Record] = field(default_factory=dict)
+    """What the reader of its results should know."""
+    title: str = ""
+    sha256: str = ""
+    """Of the whole set."""
 
     @classmethod
-    def open(cls, root: Path, protocol: str, split: str = "test", key: Path | None = None) -> "Benchmark":
-        origin: Literal["dataset", "release"]
-        if is_release(root):
-            if key is None:
-                raise MorphsetError(f"{root} is a sealed release; its labels need --key FILE.")
-            truth = open_truth(root, key)
-            name, split = resolve_name(protocol, sorted(truth.protocols), split)
-            tasks = truth.protocols[name] if split == "test" else []
-            records, subjects, origin = truth.records, truth.subjects, "release"
-        else:
-            dataset = DatasetFolder.open(root)
-            name, split = resolve_name(protocol, protocol_names(dataset, "smad", "dmad"), split)
-            file = f"{PROTOCOLS}/{name}/{split}.csv"
-            tasks = read_tasks(root / file) if file in dataset.info.files else []
-            records, subjects, origin = dataset.records, list(dataset.subjects.values()), "dataset"
-        if len({task.label for task in tasks}) < 2:
-            raise MorphsetError(f"The {split} part of {name} in {root} does not have both classes.")
-        describer = Describer(records, subjects)
-        trials = [describer.trial(task) for task in tasks]
-        return cls(root.absolute(), name, split, trials, origin, by_path={record.path: record for record in records})
+    def open(
+        cls,
+        root: Path,
+        protocol: str,
+        split: str = "test",
+        key: Path | None = None,
+        *,
+        columns: GivenColumns = None,
+        morphs: Sequence[Path] = (),
+    ) -> "Benchmark":
+        """`root` is a dataset, a release, or someone else's table or folder."""
+        if key is None and is_release(root):
+            raise MorphsetError(f"{root} is a sealed release; its labels need --key FILE.")
+        return cls.of(open_source(root, key, columns, morphs), protocol, split)
+
+    @classmethod
+    def of(cls, source: TrialSource, protocol: str, split: str) -> "Benchmark":
+        benchmark = cls.as_listed(source, protocol, split)
+        if len({task.is_attack for task in benchmark.tasks}) < 2:
+            where = f"The {benchmark.split} part of {benchmark.protocol} in {source.path}"
+            raise MorphsetError(f"{where} does not have both classes.")
+        return benchmark
+
+    @classmethod
+    def as_listed(cls, source: TrialSource, protocol: str, split: str) -> "Benchmark":
+        """Whatever its classes, as for a release without its key."""
+        name, split = source.resolve(protocol, split)
+        trials = source.trials(name, split)
+        return cls(source.root, name, split, trials, source.origin, title=source.title, sha256=source.sha256)
 
     @cached_property
     def morph(self) -> Array:
@@ -81,8 +90,3 @@ def training_set(test: Benchmark, train: "Benchmark | Path | None") -> Benchmark
     if train is None and test.origin == "release":
         raise MorphsetError("A release has no train split; name the dataset to learn from with --train DIR.")
     return Benchmark.open(train or test.root, test.protocol, "train")
-
-
-def protocol_names(dataset: DatasetFolder, *prefixes: str) -> list[str]:
-    names = {Path(file).parent.name for file in dataset.info.files if file.startswith(f"{PROTOCOLS}/")}
-    return sorted(name for name in names if name.startswith(prefixes))

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from morphset.evaluation.benchmark import protocol_names
+from morphset.evaluation.sources.own import protocol_names
 from morphset.faces.decode import PhotoRejected, read_image
 from morphset.faces.matchers import embed_image, get_matcher
 from morphset.manifests.folder import PROTOCOLS, DatasetFolder

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from morphset.manifests.subjects import MISSING, age_band
-from morphset.manifests.tables import is_missing, parse_number
+from morphset.manifests.attributes import age_group, standard_age
+from morphset.manifests.subjects import MISSING
+from morphset.manifests.tables import is_missing
 
 BONA_FIDE, MORPH, ATTACK = "bona_fide", "morph", "attack"
 Attributes = dict[str, tuple[str, ...]]
@@ -47,8 +48,8 @@ class Trial:
 
 def groups_in(column: str, cell: str) -> tuple[str, ...]:
     """The groups that a table's cell stands for. An age gives its band, and `moles;freckles` gives two traits."""
-    if column == "age" and (age := parse_number(cell)) is not None:
-        return (age_band(age),)
+    if column == "age" and (age := standard_age(cell)) is not None:
+        return (age_group(age),)
     parts = [part.strip() for part in cell.split(";")]
     known = [part for part in parts if not is_missing(part)]
     return tuple(dict.fromkeys(known)) or (MISSING,)

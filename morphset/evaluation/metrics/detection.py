@@ -1,40 +1,40 @@
-"""A detector's error rates on one protocol."""
+"""Detectors' results on one list of trials. The classes here are what `evaluate --json` writes."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from morphset import __version__
 from morphset.evaluation.benchmark import Benchmark
+from morphset.evaluation.metrics.comparison import Comparison, Place, rank
 from morphset.evaluation.metrics.curves import Curve, Ranking
-from morphset.evaluation.metrics.resampling import draws, interval, share_interval
+from morphset.evaluation.metrics.distributions import Distribution, distribution
+from morphset.evaluation.metrics.intervals import Interval, Rate, Rounds
+from morphset.evaluation.metrics.rates import CurveRates, Sample, apcer_by_species, decision_rates
+from morphset.evaluation.metrics.subsets import Group, deviation_rounds, groups_of, why_no_deviation
 from morphset.evaluation.scores import Scores
 from morphset.manifests.protocols.detection import TIERS, tier
 from morphset.manifests.subjects import CORE_ATTRIBUTES
+from morphset.manifests.trials import MORPH, Trial
 from morphset.support.arrays import Array
 
-FAILURE_RULE = "A task that a detector fails to process counts as called a morph at every threshold."
-_ROUNDS = 500
-_OF_MORPHS = ("method", "alpha", "retouch", "quality")
+SUBSET_ATTRIBUTES = (
+    *("method", "alpha", "retouch", "quality", "editor"),
+    *("medium", "printer", "gate", "modality", "site"),
+    *CORE_ATTRIBUTES,
+)
+"""These get an EER and a deviation without being asked for."""
+_CURVE_STEPS = 2500
 
 
 @dataclass(frozen=True)
-class Rate:
-    value: float
-    interval: tuple[float, float] | None
-    sample: int
-    """The tasks that it is a share of."""
-    needs: str | None = None
-    """What the sample lacks to show this rate at all."""
+class CurvePoints:
+    """The thresholds are on the detector's own scale. None stands for one that no score reaches."""
 
-    def __str__(self) -> str:
-        if self.needs:
-            return f"n/a (needs {self.needs})"
-        if not self.value:
-            return f"< {100 / self.sample:.3g}%"
-        spread = f" [{100 * self.interval[0]:.1f}, {100 * self.interval[1]:.1f}]" if self.interval else ""
-        return f"{100 * self.value:.{1 if self.value >= 0.001 else 4}f}%{spread}"
+    thresholds: list[float | None]
+    apcer: list[float]
+    bpcer: list[float]
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,17 @@ class Subset:
     attribute: str
     value: str
     morphs: int
-    eer: Rate
+    bona_fide: int
+    eer: Rate | None
+    """None for a group of one class, which is listed only if its attribute was asked for."""
     deviation: float | None
-    """100 (subset's EER - overall EER) / overall EER. None where the overall EER is 0."""
+    """100 (subset's EER - overall EER) / overall EER."""
+    deviation_interval: Interval | None
+    no_deviation: str | None
+    """Why there is none."""
+    rates: dict[str, Rate]
+    """All rates, for each alpha and for the attributes that were asked for."""
+    failures: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -57,6 +65,19 @@ class Result:
     failures: dict[str, int]
     subsets: list[Subset]
     remarks: list[str]
+    auc: float
+    curve: CurvePoints
+    distribution: Distribution
+
+
+@dataclass(frozen=True)
+class MeanDeviation:
+    """A subset's deviation, averaged over the detectors that make errors."""
+
+    attribute: str
+    value: str
+    deviation: float
+    interval: Interval
 
 
 @dataclass(frozen=True)
@@ -69,110 +90,190 @@ class Evaluation:
     detectors: list[Result]
     tiers: dict[str, list[str]]
     """Tasks by how many of the detectors decide them rightly. Empty for a single detector."""
+    people: int | None
+    """None where the set does not say who is shown."""
+    attack_word: str
+    by: list[str]
+    ranking: list[Place]
+    comparisons: list[Comparison]
+    deviations: list[MeanDeviation]
+    """From the easiest subset to the hardest."""
+    dataset: str
+    dataset_sha256: str
+    version: str = __version__
+    notes: list[str] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Score files and detectors that gave no result, each with the cause."""
 
 
-def _tpr_at(fpr: float) -> Callable[[Curve], float]:
-    return lambda curve: 1 - curve.apcer_at(fpr)
-
-
-_ON_CURVE: dict[str, tuple[Callable[[Curve], float], str, float]] = {
-    # How it is read off the curve, the class that it is a share of, and the other class's fixed rate.
-    "eer": (lambda curve: curve.eer, "both", 1),
-    "bpcer10": (lambda curve: curve.bpcer_at(0.1), "bona fide", 0.1),
-    "bpcer20": (lambda curve: curve.bpcer_at(0.05), "bona fide", 0.05),
-    "bpcer100": (lambda curve: curve.bpcer_at(0.01), "bona fide", 0.01),
-    "apcer_at_bpcer_10": (lambda curve: curve.apcer_at(0.1), "morph", 0.1),
-    "apcer_at_bpcer_1": (lambda curve: curve.apcer_at(0.01), "morph", 0.01),
-    **{f"tpr_at_fpr_{100 * fpr:g}": (_tpr_at(fpr), "morph", fpr) for fpr in (0.1, 0.01, 0.001, 0.0001)},
-}
-TITLES = {
-    "eer": "EER",
-    **{f"bpcer{n}": f"BPCER{n}" for n in (10, 20, 100)},
-    **{f"apcer_at_bpcer_{n}": f"APCER at BPCER {n}%" for n in (10, 1)},
-    **{f"tpr_at_fpr_{n}": f"TPR at FPR {n}%" for n in (10, 1, 0.1, 0.01)},
-    "apcer_weighted": "APCER, weighted",
-    "apcer_worst": "APCER, worst method",
-    "bpcer": "BPCER",
-    "acer": "ACER",
-}
-
-
-def ranked(scores: Scores) -> Array:
-    return np.where(np.isnan(scores.values), np.inf, scores.values)
-
-
-def evaluate(benchmark: Benchmark, scores: Sequence[Scores], threshold: float | None = None) -> Evaluation:
-    """Without `threshold`: a log's own decisions, or 0.5 for scores from 0 to 1, or else the EER's threshold."""
-    judged = [_judge(benchmark, one, threshold) for one in scores]
-    right = np.sum([flagged == benchmark.morph for _, flagged in judged], axis=0)
-    levels = [tier(count, len(scores)) for count in right.tolist()]
-    tiers = {
-        name: [t.task for t, level in zip(benchmark.tasks, levels, strict=True) if level == name] for name in TIERS
-    }
-    counts = int(benchmark.morph.sum()), int((~benchmark.morph).sum())
-    results = [result for result, _ in judged]
+def evaluate(
+    benchmark: Benchmark, scores: Sequence[Scores], threshold: float | None = None, by: Sequence[str] = ()
+) -> Evaluation:
+    """Each group of the attributes in `by` gets all rates. The detectors need distinct names."""
+    trials = benchmark.tasks
+    sample = Sample(trials)
+    groups = [group for name in dict.fromkeys((*SUBSET_ATTRIBUTES, *by)) for group in groups_of(trials, name)]
+    judged = [_Judged(sample, one, threshold) for one in scores]
+    results = [one.result(groups, by) for one in judged]
+    ranking, comparisons = rank(
+        {result.detector: result.rates["eer"].value for result in results},
+        {one.scores.detector: one.overall.eer_rounds for one in judged},
+    )
+    an_attack = "a morph" if sample.attack_word == MORPH else "an attack"
+    notes = list(benchmark.notes)
+    if unnamed := sum(not trial.people for trial in trials):
+        notes.append(
+            f"The set does not say who is shown in {unnamed:,} of {len(trials):,} tasks. Their images count as "
+            "independent, so the intervals are too narrow if one person is in several."
+        )
     return Evaluation(
-        benchmark.protocol, benchmark.split, *counts, FAILURE_RULE, results, tiers if len(scores) > 1 else {}
+        protocol=benchmark.protocol,
+        split=benchmark.split,
+        morphs=int(sample.attack.sum()),
+        bona_fide=int((~sample.attack).sum()),
+        failure_rule=f"A task that a detector fails to process counts as called {an_attack} at every threshold.",
+        detectors=results,
+        tiers=_tiers(trials, [one.flagged == sample.attack for one in judged]),
+        people=len({name for trial in trials for name in trial.people}) or None,
+        attack_word=sample.attack_word,
+        by=list(by),
+        ranking=ranking,
+        comparisons=comparisons,
+        deviations=_mean_deviations(groups, judged),
+        dataset=benchmark.title,
+        dataset_sha256=benchmark.sha256,
+        notes=notes,
     )
 
 
-def _judge(benchmark: Benchmark, scores: Scores, threshold: float | None) -> tuple[Result, Array]:
-    values, morph, failed = ranked(scores), benchmark.morph, np.isnan(scores.values)
-    people, ranking = [task.people for task in benchmark.tasks], Ranking(values, morph)
-    curve, remarks = ranking.curve(), list(scores.remarks)
-    assert curve
-    if threshold is None and scores.decisions is None:
-        unit = bool(((values >= 0) & (values <= 1) | failed).all())
-        threshold = 0.5 if unit else float(min(curve.eer_threshold, values[~failed].max()))
-        remarks += [] if unit else ["Scores are not from 0 to 1, so decisions are taken at the EER's threshold."]
-    flagged = scores.decisions if threshold is None else values >= threshold
-    assert flagged is not None
-    if curve.auc < 0.35:
-        remarks.append("Morphs score lower than bona fide images here. A high score must mean morph.")
-    sizes = {"morph": int(morph.sum()), "bona fide": int((~morph).sum())}
-    sizes["both"] = min(sizes.values())
-    spread: dict[str, list[float]] = {name: [] for name in (*_ON_CURVE, "acer")}
-    wrong = flagged != morph
-    for weights in draws(people, _ROUNDS):
-        if again := ranking.curve(weights):
-            for name, (read, _, _) in _ON_CURVE.items():
-                spread[name].append(read(again))
-            spread["acer"].append(sum(np.average(wrong[c], weights=weights[c]) for c in (morph, ~morph)) / 2)
-    rates = {}
-    for name, (read, own, fixed) in _ON_CURVE.items():
-        other, least = "morph" if own == "bona fide" else "bona fide", math.ceil(round(1 / fixed, 6))
-        needs = f"{least:,} {other} tasks" if sizes[other] < least else None
-        rates[name] = Rate(read(curve), interval(spread[name]), sizes[own], needs)
-
-    def error_rate(members: Array) -> Rate:
-        around = share_interval(wrong[members], [people[i] for i in np.flatnonzero(members)])
-        return Rate(float(wrong[members].mean()), around, int(members.sum()))
-
-    methods = np.array([task.species for task in benchmark.tasks])
-    by_method = {name: error_rate(methods == name) for name in sorted(set(methods[morph]))}
-    rates["apcer_weighted"], rates["bpcer"] = error_rate(morph), error_rate(~morph)
-    rates["apcer_worst"] = max(by_method.values(), key=lambda rate: rate.value)
-    acer = (rates["apcer_weighted"].value + rates["bpcer"].value) / 2
-    rates["acer"] = Rate(acer, interval(spread["acer"]), sizes["both"])
-    failures = {"morph": int((failed & morph).sum()), "bona_fide": int((failed & ~morph).sum())}
-    subsets = list(_subsets(benchmark, ranking, curve.eer))
-    return Result(
-        scores.detector, {name: rates[name] for name in TITLES}, threshold, by_method, failures, subsets, remarks
-    ), flagged
+def ranked(scores: Scores) -> Array:
+    """The scores, with each failure above every threshold."""
+    return np.where(np.isnan(scores.values), np.inf, scores.values)
 
 
-def _subsets(benchmark: Benchmark, ranking: Ranking, overall: float) -> Iterator[Subset]:
-    """What only morphs have is tried against all bona fide tasks. A morph's group is its holder's."""
-    morph = benchmark.morph
-    names = (*_OF_MORPHS, "medium", *CORE_ATTRIBUTES)
-    columns = {name: [task.attributes.get(name, ("",))[0] for task in benchmark.tasks] for name in names}
-    for attribute, column in columns.items():
-        values = np.array(column)
-        for value in sorted(set(values[morph].tolist())):
-            members = (values == value) | (~morph & (attribute in _OF_MORPHS))
-            if curve := ranking.curve(members.astype(float)):
-                morphs = int((members & morph).sum())
-                deviation = 100 * (curve.eer - overall) / overall if overall else None
-                yield Subset(
-                    attribute, value, morphs, Rate(curve.eer, None, min(morphs, int(members.sum()) - morphs)), deviation
-                )
+class _Judged:
+    """One detector's scores and decisions, held against the truth."""
+
+    def __init__(self, sample: Sample, scores: Scores, threshold: float | None) -> None:
+        self.sample, self.scores = sample, scores
+        self.values = ranked(scores)
+        self.failed = np.isnan(scores.values)
+        self.overall = CurveRates(sample, self.values, sample.everyone)
+        self.remarks = [*scores.remarks, *self._doubts()]
+        self.deviations: dict[tuple[str, str], tuple[float, Rounds]] = {}
+        if threshold is None and scores.decisions is not None:
+            self.threshold = None
+            self.flagged = scores.decisions | self.failed
+        else:
+            self.threshold = self._default_threshold() if threshold is None else threshold
+            self.flagged = self.values >= scores.sign * self.threshold
+
+    def _default_threshold(self) -> float:
+        given = self.scores.as_given[~self.failed]
+        if ((given >= 0) & (given <= 1)).all():
+            return 0.5
+        self.remarks.append("Scores are not from 0 to 1, so decisions are taken at the EER's threshold.")
+        return self.scores.sign * float(min(self.overall.curve.eer_threshold, self.values[~self.failed].max()))
+
+    def _doubts(self) -> list[str]:
+        answered = self.values[~self.failed]
+        curve = Ranking(answered, self.sample.attack[~self.failed]).curve()
+        if curve is None:
+            return []
+        doubts = []
+        if curve.auc < 0.5 - 1e-9:
+            doubt = f"It does worse than chance (AUC {curve.auc:.2f})."
+            if self.scores.high_means is None:
+                doubt += " Its sign may be reversed: if a high score means bona fide, add --high-is-bona-fide."
+            doubts.append(doubt)
+        if (distinct := len(np.unique(answered))) <= 2 < len(answered):
+            count = "one value" if distinct == 1 else "two values"
+            doubts.append(f"Its scores take only {count}, like decisions. The EER and the curves need graded scores.")
+        return doubts
+
+    def result(self, groups: list[Group], by: Sequence[str]) -> Result:
+        sample, given = self.sample, self.scores.as_given
+        subsets = [
+            self._subset(group, all_rates=group.attribute in ("alpha", *by))
+            for group in groups
+            if group.attribute in by or self._has_both_classes(group)
+        ]
+        return Result(
+            detector=self.scores.detector,
+            rates=self.overall.all() | decision_rates(sample, self.flagged, sample.everyone),
+            threshold=self.threshold,
+            apcer_by_method=apcer_by_species(sample, self.flagged, sample.everyone),
+            failures=self._failures(sample.everyone),
+            subsets=subsets,
+            remarks=self.remarks,
+            auc=self.overall.curve.auc,
+            curve=curve_points(self.overall.curve, self.scores.sign),
+            distribution=distribution({"bona fide": given[~sample.attack], sample.attack_word: given[sample.attack]}),
+        )
+
+    def _has_both_classes(self, group: Group) -> bool:
+        classes = self.sample.attack[group.members]
+        return bool(classes.any() and not classes.all())
+
+    def _failures(self, members: Array) -> dict[str, int]:
+        failed = self.sample.attack[members & self.failed]
+        return {"morph": int(failed.sum()), "bona_fide": int((~failed).sum())}
+
+    def _subset(self, group: Group, all_rates: bool) -> Subset:
+        sample, members = self.sample, group.members
+        on_curve = None
+        if self._has_both_classes(group):
+            on_curve = self.overall if members.all() else CurveRates(sample, self.values, members)
+        rates: dict[str, Rate] = {}
+        if all_rates:
+            rates = (on_curve.all() if on_curve else {}) | decision_rates(sample, self.flagged, members)
+        overall_eer = self.overall.curve.eer
+        no_deviation = why_no_deviation(sample, group) if overall_eer else "the overall EER is 0"
+        deviation, interval = None, None
+        if members.all() and not no_deviation:
+            deviation, interval = 0.0, (0.0, 0.0)
+        elif on_curve and not no_deviation:
+            deviation = 100 * (on_curve.curve.eer - overall_eer) / overall_eer
+            rounds = deviation_rounds(on_curve.eer_rounds, self.overall.eer_rounds)
+            interval = rounds.interval(deviation)
+            self.deviations[group.attribute, group.value] = deviation, rounds
+        return Subset(
+            attribute=group.attribute,
+            value=group.value,
+            morphs=int((members & sample.attack).sum()),
+            bona_fide=int((members & ~sample.attack).sum()),
+            eer=on_curve.eer() if on_curve else None,
+            deviation=deviation,
+            deviation_interval=interval,
+            no_deviation=no_deviation,
+            rates=rates,
+            failures=self._failures(members),
+        )
+
+
+def curve_points(curve: Curve, sign: int = 1) -> CurvePoints:
+    """Every point, unless there are over 5,000."""
+    kept = curve.landmarks(_CURVE_STEPS)
+    thresholds = [sign * value if np.isfinite(value) else None for value in curve.thresholds[kept].tolist()]
+    return CurvePoints(thresholds, curve.apcer[kept].tolist(), curve.bpcer[kept].tolist())
+
+
+def _mean_deviations(groups: list[Group], judged: list[_Judged]) -> list[MeanDeviation]:
+    means = []
+    for group in groups:
+        key = group.attribute, group.value
+        found = [one.deviations[key] for one in judged if key in one.deviations]
+        if found:
+            mean = float(np.mean([deviation for deviation, _ in found]))
+            interval = Rounds.mean([rounds for _, rounds in found]).interval(mean)
+            means.append(MeanDeviation(group.attribute, group.value, mean, interval))
+    return sorted(means, key=lambda mean: mean.deviation)
+
+
+def _tiers(trials: Sequence[Trial], right: list[Array]) -> dict[str, list[str]]:
+    if len(right) < 2:
+        return {}
+    tiers: dict[str, list[str]] = {name: [] for name in TIERS}
+    for trial, count in zip(trials, np.sum(right, axis=0).tolist(), strict=True):
+        tiers[tier(count, len(right))].append(trial.task)
+    return tiers

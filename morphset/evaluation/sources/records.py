@@ -1,6 +1,6 @@
 """Trials from the records of a dataset or a release. This is where evaluation's knowledge of `Record` ends."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from morphset.manifests.protocols.detection import Task
 from morphset.manifests.records import Record
@@ -14,7 +14,11 @@ _OF_IMAGES = ("medium", "printer", "scanner", "origin", "split")
 class Describer:
     """Gathers what is known about an image from its record, its holder, and the photos that it was made from."""
 
-    def __init__(self, records: Iterable[Record], subjects: Iterable[Subject]) -> None:
+    def __init__(
+        self, records: Iterable[Record], subjects: Iterable[Subject], first_ids: Mapping[str, str] | None = None
+    ) -> None:
+        """`first_ids` gives one id to a person who has several."""
+        self._first_ids = first_ids or {}
         self._by_path = {record.path: record for record in records}
         self._subjects = {subject.id: subject for subject in subjects}
         self._of_photos: dict[str, dict[str, str]] = {}
@@ -32,17 +36,25 @@ class Describer:
         record = self._by_path[task.image]
         attributes = self.attributes(record)
         if task.probe:
-            attributes |= self._of_probe(self._by_path[task.probe])
+            attributes |= self.probe_attributes(self._by_path[task.probe])
         return Trial(
             task=task.task,
             image=task.image,
             probe=task.probe,
             label=task.label,
             species=(record.method or "") if record.kind == "morph" else "",
-            people=tuple(record.subjects),
+            people=self.people(record),
             attributes=attributes,
             split=record.split,
         )
+
+    def images(self) -> list[Trial]:
+        """A trial for each document that is meant for detection."""
+        documents = [one for one in self._by_path.values() if one.kind != "probe" and one.purpose == "detection"]
+        return [self.trial(Task(record.id, record.path, "", record.kind)) for record in documents]
+
+    def people(self, record: Record) -> tuple[str, ...]:
+        return tuple(self._first_ids.get(name, name) for name in record.subjects)
 
     def attributes(self, record: Record) -> Attributes:
         """A morph counts among the groups of its holder."""
@@ -54,7 +66,7 @@ class Describer:
                 attributes[name] = (str(value),)
         return attributes
 
-    def _of_probe(self, probe: Record) -> Attributes:
+    def probe_attributes(self, probe: Record) -> Attributes:
         of_photo = attributes_from(self._photo_cells(probe), self._photo_columns)
         attributes = {f"probe_{name}": groups for name, groups in of_photo.items()}
         attributes["gate"] = (getattr(probe, "gate", None) or "none",)

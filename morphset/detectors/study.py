@@ -1,0 +1,225 @@
+"""One run of `evaluate`: several detectors and score files on several protocols of several sets."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from morphset.detectors.baselines import is_baseline, is_detector_name, learns
+from morphset.detectors.baselines.registry import new_detector
+from morphset.evaluation.benchmark import Benchmark
+from morphset.evaluation.metrics.detection import evaluate
+from morphset.evaluation.metrics.subsets import attribute_names, groups_of, resolve_attribute
+from morphset.evaluation.reports.study import CrossResult, Scored, Study
+from morphset.evaluation.score_files.matching import Matched, match_files
+from morphset.evaluation.scores import Direction, Scores
+from morphset.evaluation.sources.base import ALL, TrialSource
+from morphset.evaluation.sources.folds import make_folds
+from morphset.evaluation.sources.overlap import without_test_people
+from morphset.manifests.columns import Columns
+from morphset.support.errors import MorphsetError
+from morphset.support.progress import Report, silent
+
+Run = Callable[[str, Benchmark, Benchmark | None], Scores]
+"""Runs a detector on a test, after letting it learn from other trials."""
+
+
+@dataclass(frozen=True)
+class Request:
+    sources: Sequence[TrialSource]
+    protocols: Sequence[str] = ()
+    split: str | None = None
+    score_files: Sequence[Path] = ()
+    detectors: Sequence[str] = ()
+    train_sources: Sequence[TrialSource] = ()
+    folds: int | None = None
+    by: Sequence[str] = ()
+    threshold: float | None = None
+    high_means: Direction | None = None
+    lenient: bool = False
+    score_columns: Columns = field(default_factory=Columns)
+
+
+@dataclass(frozen=True)
+class _Test:
+    source: TrialSource
+    benchmark: Benchmark
+
+
+class Plan:
+    """A request whose input has been read and checked. Making one opens no image."""
+
+    def __init__(self, request: Request) -> None:
+        _check(request)
+        self.request = request
+        self._tests = list(_tests_of(request))
+        benchmarks = [test.benchmark for test in self._tests]
+        self._by = [_attribute(given, benchmarks) for given in request.by]
+        other_splits = [
+            Benchmark.as_listed(test.source, test.benchmark.protocol, ALL)
+            for test in self._tests
+            if test.source.origin == "foreign" and test.benchmark.split != ALL
+        ]
+        self._matched = Matched([[] for _ in benchmarks])
+        if request.score_files:
+            self._matched = match_files(
+                request.score_files,
+                benchmarks,
+                request.score_columns,
+                request.high_means,
+                request.lenient,
+                other_splits,
+            )
+
+    def reading(self) -> Iterator[str]:
+        sources = {source.path: source for source in (*self.request.sources, *self.request.train_sources)}
+        for source in sources.values():
+            yield from source.reading
+        yield from self._matched.reading
+
+    def run(self, run: Run, report: Report = silent) -> Study:
+        left_out = dict(self._matched.refused)
+        parts, matrix = [], []
+        for test, from_files in zip(self._tests, self._matched.scores, strict=True):
+            runs = _Runs(self.request, test, run, report, list(from_files))
+            runs.run_detectors(skip_misfits=any(other.benchmark.differential for other in self._tests))
+            where = f" on {test.benchmark.title}, {test.benchmark.protocol}" if len(self._tests) > 1 else ""
+            left_out |= {name + where: cause for name, cause in runs.left_out.items()}
+            if not runs.scores:
+                continue
+            benchmark = replace(test.benchmark, notes=[*test.benchmark.notes, *runs.notes])
+            evaluation = evaluate(benchmark, runs.scores, self.request.threshold, self._by)
+            evaluation = replace(evaluation, left_out=self._matched.refused | runs.left_out)
+            parts.append(Scored(benchmark, runs.scores[len(from_files) :], evaluation))
+            for result in evaluation.detectors:
+                detector, trained_on = runs.origins.get(result.detector, (result.detector, None))
+                matrix.append(
+                    CrossResult(detector, trained_on, benchmark.title, benchmark.protocol, result.rates["eer"])
+                )
+        if not parts:
+            raise MorphsetError("\n".join(dict.fromkeys(left_out.values())))
+        is_cross = len(self.request.sources) > 1 or len(self.request.train_sources) > 1
+        return Study(list(self.request.sources), parts, matrix if is_cross else [], left_out)
+
+
+class _Runs:
+    """The detectors' runs on one test."""
+
+    def __init__(self, request: Request, test: _Test, run: Run, report: Report, scores: list[Scores]) -> None:
+        self._request, self._run, self._report = request, run, report
+        self._source, self._test = test.source, test.benchmark
+        self._training: dict[Path, Benchmark] = {}
+        self.scores = scores
+        self.notes: list[str] = []
+        self.left_out: dict[str, str] = {}
+        self.origins: dict[str, tuple[str, str | None]] = {}
+        """By the name in the results: the detector, and the set that it learnt from."""
+
+    def run_detectors(self, skip_misfits: bool) -> None:
+        """With `skip_misfits`, a detector that needs a probe is no error on a protocol that has none."""
+        for detector in dict.fromkeys(self._request.detectors):
+            if skip_misfits and not self._test.differential and _needs_probe(detector):
+                self.notes.append(f"{detector} needs a probe, so it was not run on {self._test.protocol}.")
+            elif learns(detector):
+                for source in self._request.train_sources or [self._source]:
+                    self._try(detector, source)
+            else:
+                self._try(detector, None)
+
+    def _try(self, detector: str, train_source: TrialSource | None) -> None:
+        suffix = f" ({train_source.title})" if train_source and len(self._request.train_sources) > 1 else ""
+        is_own_set = train_source is not None and train_source.path == self._source.path
+        if suffix and is_own_set and self._test.split == ALL and not self._request.folds:
+            self.notes.append(f"{detector}{suffix} was not tested on its own training set. --folds would do that.")
+            return
+        try:
+            if train_source is None:
+                scores = self._run(detector, self._test, None)
+            elif is_own_set and self._request.folds:
+                scores = self._cross_validated(detector, self._request.folds)
+            elif is_own_set and not self._has_own_training() and detector.strip().lower() == "fade":
+                scores = self._run("fade:fixed", self._test, None)
+            else:
+                scores = self._run(detector, self._test, self._training_set(detector, train_source))
+        except MorphsetError as error:
+            self.left_out[detector + suffix] = str(error)
+            return
+        high_means = "attack" if is_baseline(detector) else self._request.high_means
+        name = self._free_name(scores.detector + suffix)
+        self.origins[name] = scores.detector, train_source.title if train_source else None
+        self.scores.append(replace(scores.meaning(high_means), detector=name))
+
+    def _free_name(self, name: str) -> str:
+        taken = {scores.detector for scores in self.scores}
+        choices = (name, *(f"{name} ({number})" for number in range(2, len(taken) + 2)))
+        return next(choice for choice in choices if choice not in taken)
+
+    def _has_own_training(self) -> bool:
+        """Whether the tested set has people to learn from who are not in the test."""
+        return self._source.origin != "release" and self._test.split not in (ALL, "train")
+
+    def _training_set(self, detector: str, source: TrialSource) -> Benchmark:
+        if source.path == self._source.path and not self._has_own_training():
+            if source.origin == "release":
+                raise MorphsetError("A release has no train split; name the dataset to learn from with --train DIR.")
+            raise MorphsetError(
+                f"{detector} would be tested on the people that it learns from. "
+                "Cross-validate with --folds K, or learn from another set with --train."
+            )
+        if source.path not in self._training:
+            train = Benchmark.of(source, self._test.protocol, "train")
+            train, note = without_test_people(train, source, self._test, self._source, self._report)
+            if note:
+                self.notes.append(note)
+            self._training[source.path] = train
+        return self._training[source.path]
+
+    def _cross_validated(self, detector: str, count: int) -> Scores:
+        test = self._test
+        values = np.full(len(test.tasks), np.nan)
+        remarks = []
+        for fold in list(make_folds(self._source.training_pool(test.protocol), test.tasks, count)):
+            held_out = replace(test, split=fold.name, tasks=[test.tasks[index] for index in fold.tested])
+            scores = self._run(detector, held_out, replace(test, split=f"all but {fold.name}", tasks=fold.train))
+            values[fold.tested] = scores.values
+            remarks += [f"{fold.name}: {remark}" for remark in scores.remarks]
+        note = f"The detectors that learn were cross-validated in {count} folds of people, and their scores pooled."
+        if note not in self.notes:
+            self.notes.append(note)
+        return Scores(scores.detector, values, remarks=remarks)
+
+
+def _needs_probe(detector: str) -> bool:
+    return new_detector(detector).needs_probe if is_detector_name(detector) else "{probe}" in detector
+
+
+def _check(request: Request) -> None:
+    if not request.score_files and not request.detectors:
+        raise MorphsetError("Give --scores FILE or --detector NAME.")
+    if request.threshold is not None and not math.isfinite(request.threshold):
+        raise MorphsetError(f"The threshold must be a finite number, not {request.threshold}")
+    if request.folds and request.split and request.split.lower() != ALL:
+        raise MorphsetError("--folds tests on the people of all splits, so leave out --split.")
+    tested = {source.path for source in request.sources}
+    if request.folds and request.train_sources and not any(one.path in tested for one in request.train_sources):
+        raise MorphsetError(
+            "--folds learns from the tested set, and --train from another. Use --train with --split all."
+        )
+
+
+def _tests_of(request: Request) -> Iterator[_Test]:
+    for source in request.sources:
+        split = ALL if request.folds else request.split or source.default_split
+        resolved = [source.resolve(name, split) for name in request.protocols or source.default_protocols()]
+        for protocol, part in dict.fromkeys(resolved):
+            yield _Test(source, Benchmark.of(source, protocol, part))
+
+
+def _attribute(given: str, benchmarks: Sequence[Benchmark]) -> str:
+    available = sorted({name for benchmark in benchmarks for name in attribute_names(benchmark.tasks)})
+    name = resolve_attribute(given, available)
+    for benchmark in benchmarks:
+        list(groups_of(benchmark.tasks, name))  # refuses a column with too many values before any long work
+    return name

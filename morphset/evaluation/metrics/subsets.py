@@ -1,0 +1,73 @@
+"""Subsets of a list of trials by attribute, and how much harder than the whole each one is."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from morphset.evaluation.metrics.intervals import Rounds
+from morphset.evaluation.metrics.rates import Sample
+from morphset.manifests.columns import standard_name
+from morphset.manifests.subjects import MISSING, attribute_name
+from morphset.manifests.trials import Trial
+from morphset.support.arrays import Array
+from morphset.support.errors import MorphsetError, unknown
+
+MOST_GROUPS = 200
+FEWEST_PEOPLE = 10
+"""A subset with fewer people in a class gets no deviation, unless they are all the people of that class."""
+_OTHER_NAMES = {"retouching": "retouch", "species": "method"}
+
+
+@dataclass(frozen=True)
+class Group:
+    attribute: str
+    value: str
+    members: Array
+
+
+def attribute_names(trials: Sequence[Trial]) -> list[str]:
+    return sorted({name for trial in trials for name in trial.attributes})
+
+
+def resolve_attribute(given: str, available: Sequence[str]) -> str:
+    """The attribute that `--by` means."""
+    name = standard_name(given)
+    for candidate in (name, attribute_name(given), _OTHER_NAMES.get(name)):
+        if candidate in available:
+            return candidate
+    raise MorphsetError(f"--by: {unknown('column', given, available)}")
+
+
+def groups_of(trials: Sequence[Trial], attribute: str) -> Iterator[Group]:
+    """An attribute that only attacks have, such as alpha, is tried against all the bona fide trials."""
+    indices: dict[str, list[int]] = defaultdict(list)
+    for index, trial in enumerate(trials):
+        for value in trial.attributes.get(attribute, ()):
+            indices[value].append(index)
+    if len(indices) > MOST_GROUPS:
+        raise MorphsetError(f"The column {attribute!r} has {len(indices):,} values; the limit is {MOST_GROUPS} groups.")
+    bona_fide = np.array([not trial.is_attack for trial in trials], bool)
+    of_attacks_only = not any(attribute in trial.attributes for trial in trials if not trial.is_attack)
+    for value in sorted(indices, key=lambda value: (value == MISSING, value)):
+        members = bona_fide.copy() if of_attacks_only else np.zeros(len(trials), bool)
+        members[indices[value]] = True
+        yield Group(attribute, value, members)
+
+
+def why_no_deviation(sample: Sample, group: Group) -> str | None:
+    if group.value == MISSING:
+        return "the value is missing"
+    for one_class in (sample.attack, ~sample.attack):
+        people = sample.bootstrap.count_people(group.members & one_class)
+        if people < min(FEWEST_PEOPLE, sample.bootstrap.count_people(one_class)):
+            return f"fewer than {FEWEST_PEOPLE} people in a class"
+    return None
+
+
+def deviation_rounds(subset: Rounds, overall: Rounds) -> Rounds:
+    """In percent. It is lowest with the unseen person wrong and outside the subset, and highest with them inside."""
+    if_right = np.divide(subset.low, overall.low, out=np.zeros_like(overall.low), where=overall.low > 0)
+    highest = np.maximum(subset.high / overall.high, if_right)
+    return Rounds(100 * (subset.low / overall.high - 1), 100 * (highest - 1))

@@ -1,0 +1,247 @@
+"""An evaluation as the tables of the SOTAMD paper, and a few more."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from morphset.evaluation.metrics.detection import Evaluation, Result, Subset
+from morphset.evaluation.metrics.intervals import Rate
+from morphset.evaluation.metrics.rates import OPERATING_POINTS, TITLES
+from morphset.evaluation.metrics.subsets import FEWEST_PEOPLE, groups_of
+from morphset.evaluation.reports.tables import Cell, Change, ResultTable
+from morphset.manifests.protocols.detection import slug
+from morphset.manifests.trials import Trial
+
+_SOTAMD = ("eer", "bpcer10", "bpcer20", "bpcer100")
+_AT_THRESHOLD = ("apcer_weighted", "apcer_worst", "bpcer", "acer")
+_OTHER_POINTS = tuple(name for name in OPERATING_POINTS if name not in _SOTAMD)
+_IMAGES_BY = ("site", "method", "alpha", "retouch", "quality", "medium")
+_IN_PERCENT = "in percent, with 95% intervals over people"
+
+
+@dataclass(frozen=True)
+class _Line:
+    """One detector on one part of the tasks."""
+
+    part: str
+    result: Result
+    rates: dict[str, Rate]
+    failures: dict[str, int]
+    morphs: int
+    bona_fide: int
+
+    def cells(self, names: Sequence[str]) -> list[Cell]:
+        return [self.rates.get(name) for name in names]
+
+
+def side_by_side(evaluation: Evaluation) -> list[list[str]]:
+    """All rates with a column for each detector, for the terminal."""
+    results = evaluation.detectors
+    rows = [["", *(result.detector for result in results)]]
+    for name, title in TITLES.items():
+        rows.append([title, *(str(result.rates[name]) for result in results)])
+    for method in results[0].apcer_by_method:
+        rows.append([f"APCER, {method}", *(str(result.apcer_by_method[method]) for result in results)])
+    rows.append(["Threshold", *(_threshold(result) for result in results)])
+    totals = {"morph": evaluation.morphs, "bona_fide": evaluation.bona_fide}
+    for kind, title in (("morph", evaluation.attack_word), ("bona_fide", "bona fide")):
+        rows.append([f"Failed, {title}", *(f"{result.failures[kind]} of {totals[kind]}" for result in results)])
+    return rows
+
+
+def all_tables(evaluation: Evaluation) -> Iterator[ResultTable]:
+    yield from rate_tables(evaluation)
+    yield _method_table(evaluation)
+    yield from terminal_tables(evaluation)
+
+
+def terminal_tables(evaluation: Evaluation) -> Iterator[ResultTable]:
+    """What follows `side_by_side` in the terminal."""
+    yield from ranking_tables(evaluation)
+    yield from subset_tables(evaluation)
+    for attribute in evaluation.by:
+        yield from rate_tables(evaluation, attribute)
+
+
+def _where(evaluation: Evaluation) -> str:
+    return f"{evaluation.protocol} ({evaluation.split})"
+
+
+def _threshold(result: Result) -> str:
+    return "own decisions" if result.threshold is None else f"{result.threshold:.4g}"
+
+
+def _same_subsets(evaluation: Evaluation) -> Iterator[tuple[Subset, ...]]:
+    """Each subset, as every detector found it."""
+    return zip(*(result.subsets for result in evaluation.detectors), strict=True)
+
+
+def _is_whole(subset: Subset, evaluation: Evaluation) -> bool:
+    return (subset.morphs, subset.bona_fide) == (evaluation.morphs, evaluation.bona_fide)
+
+
+def _lines(evaluation: Evaluation, attribute: str | None) -> Iterator[_Line]:
+    if attribute is None:
+        for result in evaluation.detectors:
+            yield _Line("overall", result, result.rates, result.failures, evaluation.morphs, evaluation.bona_fide)
+    for same in _same_subsets(evaluation):
+        if same[0].attribute != (attribute or "alpha"):
+            continue
+        part = same[0].value if attribute else f"alpha {same[0].value}"
+        for result, subset in zip(evaluation.detectors, same, strict=True):
+            yield _Line(part, result, subset.rates, subset.failures, subset.morphs, subset.bona_fide)
+
+
+def rate_tables(evaluation: Evaluation, attribute: str | None = None) -> Iterator[ResultTable]:
+    """All rates: overall and for each alpha, or else for each group of one attribute."""
+    lines = list(_lines(evaluation, attribute))
+    if not lines:  # the attribute belongs to another protocol of the same run
+        return
+    keys = [attribute or "Subset", "Detector"]
+    prefix = f"by-{slug(attribute) or 'column'}-" if attribute else ""
+    where = f"{_where(evaluation)} by {attribute}" if attribute else _where(evaluation)
+    attacks = f"{evaluation.attack_word}s"
+    yield ResultTable(
+        name=f"{prefix}rates",
+        caption=f"Detection on {where}, {_IN_PERCENT}. REJ counts the bona fide (BF) tasks and the {attacks} (M) "
+        "that a detector failed to process. A rate that needs more tasks is n/a.",
+        header=[*keys, *(TITLES[name] for name in _SOTAMD), "REJ BF", "REJ M"],
+        rows=[
+            [line.part, line.result.detector, *line.cells(_SOTAMD), line.failures["bona_fide"], line.failures["morph"]]
+            for line in lines
+        ],
+        keys=2,
+    )
+    yield ResultTable(
+        name=f"{prefix}at-threshold",
+        caption=f"Errors at one threshold on {where}, {_IN_PERCENT}.",
+        header=[*keys, "Threshold", *(TITLES[name] for name in _AT_THRESHOLD)],
+        rows=[[line.part, line.result.detector, _threshold(line.result), *line.cells(_AT_THRESHOLD)] for line in lines],
+        keys=2,
+    )
+    resolved = [name for name in _OTHER_POINTS if any(_is_resolved(line.rates.get(name)) for line in lines)]
+    if resolved:
+        yield ResultTable(
+            name=f"{prefix}operating-points",
+            caption=f"Further operating points on {where}, {_IN_PERCENT}. The positives are the bona fide tasks.",
+            header=[*keys, *(TITLES[name] for name in resolved)],
+            rows=[[line.part, line.result.detector, *line.cells(resolved)] for line in lines],
+            keys=2,
+        )
+
+
+def _is_resolved(rate: Rate | None) -> bool:
+    return rate is not None and not rate.needs
+
+
+def _method_table(evaluation: Evaluation) -> ResultTable:
+    results = evaluation.detectors
+    rows: list[list[Cell]] = [
+        [method, rate.sample, *(result.apcer_by_method[method] for result in results)]
+        for method, rate in results[0].apcer_by_method.items()
+    ]
+    caption = f"APCER for each kind of attack on {_where(evaluation)}, {_IN_PERCENT}."
+    return ResultTable("methods", caption, ["Method", "Tasks", *(result.detector for result in results)], rows)
+
+
+def ranking_tables(evaluation: Evaluation) -> Iterator[ResultTable]:
+    if len(evaluation.detectors) < 2:
+        return
+    eers = {result.detector: result.rates["eer"] for result in evaluation.detectors}
+    yield ResultTable(
+        name="ranking",
+        caption=f"Ranking on {_where(evaluation)} by EER, {_IN_PERCENT}. A detector's rank is one more than "
+        "the number of detectors that the paired test shows to be better.",
+        header=["Detector", "Rank", "EER", "Shown to beat"],
+        rows=[[one.detector, one.rank, eers[one.detector], len(one.better_than)] for one in evaluation.ranking],
+    )
+    rows: list[list[Cell]] = []
+    for one in evaluation.comparisons:
+        gap = Change(100 * one.difference, decimals=1)
+        p_value = "<0.001" if one.p_value < 0.001 else f"{one.p_value:.3f}"
+        rows.append([one.better, one.worse, gap, p_value, "yes" if one.supported else "no"])
+    yield ResultTable(
+        name="comparisons",
+        caption=f"Paired differences in EER on {_where(evaluation)}, in points. The p-values are from a paired test "
+        "over people, with Holm's correction.",
+        header=["Lower EER", "Higher EER", "Difference", "p", "Supported"],
+        rows=rows,
+        keys=2,
+    )
+
+
+def subset_tables(evaluation: Evaluation) -> Iterator[ResultTable]:
+    names = [result.detector for result in evaluation.detectors]
+    subsets = {
+        (same[0].attribute, same[0].value): same
+        for same in _same_subsets(evaluation)
+        if not _is_whole(same[0], evaluation)
+    }
+    if subsets:
+        yield ResultTable(
+            name="subsets",
+            caption=f"EER for each subset of {_where(evaluation)}, {_IN_PERCENT}.",
+            header=["Attribute", "Value", f"{evaluation.attack_word.capitalize()}s", "Bona fide", *names],
+            rows=[
+                [*key, same[0].morphs, same[0].bona_fide, *(subset.eer for subset in same)]
+                for key, same in subsets.items()
+            ],
+            keys=2,
+        )
+    rows: list[list[Cell]] = []
+    for mean in evaluation.deviations:
+        own = [
+            None if subset.deviation is None else Change(subset.deviation, subset.deviation_interval)
+            for subset in subsets[mean.attribute, mean.value]
+        ]
+        rows.append([mean.attribute, mean.value, Change(mean.deviation, mean.interval), *own])
+    if rows:
+        yield ResultTable(
+            name="deviations",
+            caption=f"Deviation of each subset's EER from the overall EER on {_where(evaluation)}, in percent of the "
+            "overall EER, with 95% intervals, sorted by the mean over detectors. Above 0 is harder. Left out are "
+            f"missing values, and subsets with fewer than {FEWEST_PEOPLE} people in a class.",
+            header=["Attribute", "Value", "Mean", *names],
+            rows=rows,
+            keys=2,
+        )
+
+
+def image_tables(title: str, images: Sequence[Trial]) -> Iterator[ResultTable]:
+    """What a set holds. `images` has one trial for each image."""
+    attacks = [image for image in images if image.is_attack]
+    attack_word = attacks[0].label
+    plural = f"{attack_word.capitalize()}s"
+    varied = [name for name in _IMAGES_BY if any(name in image.attributes for image in images)]
+
+    def counts(chosen: Sequence[Trial]) -> list[Cell]:
+        people = {name for image in chosen for name in image.people}
+        attack_count = sum(image.is_attack for image in chosen)
+        return [len(people) or None, len(chosen) - attack_count, attack_count]
+
+    rows: list[list[Cell]] = [["all", "", *counts(images)]]
+    for attribute in (*varied, "split"):
+        described = [image for image in images if attribute in image.attributes]
+        for group in groups_of(described, attribute):
+            chosen = [image for image, member in zip(described, group.members, strict=True) if member]
+            rows.append([attribute, group.value, *counts(chosen)])
+    yield ResultTable(
+        "images", f"The images of {title}.", ["Attribute", "Value", "People", "Bona fide", plural], rows, 2
+    )
+
+    across = "medium" if "medium" in varied else None
+    down = [name for name in varied if name != across]
+    if not down:
+        return
+    tally: dict[tuple[str, ...], dict[str, int]] = defaultdict(lambda: defaultdict(int))
+    for image in attacks:
+        kind = tuple(";".join(image.attributes.get(name, ())) for name in down)
+        tally[kind][";".join(image.attributes.get("medium", ())) or plural] += 1
+    columns = sorted({name for by_medium in tally.values() for name in by_medium})
+    yield ResultTable(
+        name=f"{attack_word}s",
+        caption=f"The {attack_word}s of {title}, by {', '.join(varied)}.",
+        header=[*(name.capitalize() for name in down), *columns],
+        rows=[[*kind, *(tally[kind][name] for name in columns)] for kind in sorted(tally)],
+        keys=len(down),
+    )

@@ -1,0 +1,172 @@
+"""A table of results, and its forms as text, CSV and LaTeX."""
+
+import itertools
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from morphset.evaluation.metrics.intervals import Interval, Rate, bracket, percent
+from morphset.manifests.tables import to_csv
+
+_ROWS_A_PAGE = 44
+_LETTERS_A_LINE = 112
+"""What fits across a page of A4 or Letter in LaTeX's footnote size, counting three for each gap between columns."""
+_LONGEST_CELL = 34
+_LATEX = {
+    **{sign: "\\" + sign for sign in "&%$#_{}"},
+    **{sign: "{" + sign + "}" for sign in "[]*"},  # after a row's end they would be read as its options
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", '"': "''", "`": "{}`", "…": r"\dots{}"},
+    **{"ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "æ": r"\ae{}", "Æ": r"\AE{}", "ł": r"\l{}", "Ł": r"\L{}"},
+}
+_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
+)
+
+
+@dataclass(frozen=True)
+class Change:
+    """A difference, in percent or in points."""
+
+    value: float
+    interval: Interval | None = None
+    decimals: int = 0
+
+    def __str__(self) -> str:
+        value, *bounds = (f"{number:+z.{self.decimals}f}" for number in (self.value, *(self.interval or ())))
+        return f"{value} [{', '.join(bounds)}]" if bounds else value
+
+
+Cell = str | int | Rate | Change | None
+"""None is a figure that does not exist."""
+
+
+@dataclass(frozen=True)
+class ResultTable:
+    name: str
+    """Of its files."""
+    caption: str
+    header: list[str]
+    rows: Sequence[Sequence[Cell]]
+    keys: int = 1
+    """How many columns on the left say what a row is about."""
+
+    def text(self) -> list[list[str]]:
+        """With the header first. Rates are in percent, as the caption says."""
+        return [self.header, *([_text(cell) for cell in row] for row in self.rows)]
+
+    def csv(self) -> str:
+        """A figure with an interval takes three columns, so that every cell is one number."""
+        has_bounds = [any(_has_bounds(row[place]) for row in self.rows) for place in range(len(self.header))]
+        header = []
+        for title, bounded in zip(self.header, has_bounds, strict=True):
+            header += [title, f"{title} low", f"{title} high"] if bounded else [title]
+        lines: list[Sequence[object]] = [header]
+        for row in self.rows:
+            line: list[object] = []
+            for cell, bounded in zip(row, has_bounds, strict=True):
+                numbers = _numbers(cell)
+                line += numbers if bounded else numbers[:1]
+            lines.append(line)
+        return to_csv(lines)
+
+    def latex(self, label: str) -> str:
+        """Needs only the booktabs package. What would not fit on a page is continued in further tables."""
+        header, *rows = [[_shortened(cell) for cell in row] for row in self.text()]
+        parts = []
+        for columns in self._column_runs([header, *rows]):
+            for start in range(0, max(1, len(rows)), _ROWS_A_PAGE):
+                page = [[row[place] for place in columns] for row in [header, *rows[start : start + _ROWS_A_PAGE]]]
+                parts.append(self._latex_part(page, None if parts else label))
+        return "\n".join(parts)
+
+    def _column_runs(self, rows: list[list[str]]) -> Iterator[list[int]]:
+        widths = [3 + max(map(len, column)) for column in zip(*rows, strict=True)]
+        run = list(range(self.keys))
+        for place in range(self.keys, len(widths)):
+            if len(run) > self.keys and sum(widths[taken] for taken in run) + widths[place] > _LETTERS_A_LINE:
+                yield run
+                run = list(range(self.keys))
+            run.append(place)
+        yield run
+
+    def _latex_part(self, rows: list[list[str]], label: str | None) -> str:
+        """Only the first part has the label."""
+        caption = latex_text(self.caption if label else f"{self.caption} (continued)")
+        lines = [r"\begin{table*}", r"\centering\footnotesize\setlength{\tabcolsep}{4pt}", rf"\caption{{{caption}}}"]
+        if label:
+            lines.append(rf"\label{{tab:{label}}}")
+        lines += [rf"\begin{{tabular}}{{{'l' * self.keys}{'r' * (len(rows[0]) - self.keys)}}}", r"\toprule"]
+        for number, row in enumerate(rows):
+            starts_block = self.keys > 1 and number > 1 and row[0] != rows[number - 1][0] and self._has_blocks()
+            if number == 1:
+                lines.append(r"\midrule")
+            elif starts_block:
+                lines.append(r"\addlinespace")
+            keys = [latex_text(cell) for cell in row[: self.keys]]
+            figures = [latex_text(cell) if number == 0 else _latex_figure(cell) for cell in row[self.keys :]]
+            lines.append(" & ".join(keys + figures) + r" \\")
+        lines += [r"\bottomrule", r"\end{tabular}", r"\end{table*}", ""]
+        return "\n".join(lines)
+
+    def _has_blocks(self) -> bool:
+        """Whether rows with the same first cell stand together."""
+        firsts = [row[0] for row in self.rows]
+        changes = sum(one != other for one, other in itertools.pairwise(firsts))
+        return changes + 1 == len(set(firsts)) < len(firsts)
+
+
+def _text(cell: Cell) -> str:
+    if cell is None or (isinstance(cell, Rate) and cell.needs):
+        return "n/a"
+    if isinstance(cell, Rate):
+        return percent(cell.value) + bracket(cell.interval)
+    return f"{cell:,}" if isinstance(cell, int) else str(cell)
+
+
+def _has_bounds(cell: Cell) -> bool:
+    return isinstance(cell, Rate) or (isinstance(cell, Change) and cell.interval is not None)
+
+
+def _numbers(cell: Cell) -> list[object]:
+    """The value, and its two bounds."""
+    if cell is None or (isinstance(cell, Rate) and cell.needs):
+        return ["", "", ""]
+    if isinstance(cell, str | int):
+        return [cell, "", ""]
+    scale = 100 if isinstance(cell, Rate) else 1
+    value = round(scale * cell.value, 4)
+    if cell.interval is None:
+        return [value, "", ""]
+    return [value, *(round(scale * bound, 4) for bound in cell.interval)]
+
+
+def _shortened(text: str) -> str:
+    if len(text) <= _LONGEST_CELL:
+        return text
+    half = _LONGEST_CELL // 2
+    return f"{text[: half - 1]}…{text[-half:]}"
+
+
+def _latex_figure(text: str) -> str:
+    """A figure gets true minus signs, and keeps its brackets plain."""
+    if text and set(text) <= set("0123456789+-.,[] ") and not text.startswith("["):
+        return text.replace("-", "$-$")
+    return latex_text(text)
+
+
+def latex_text(text: str) -> str:
+    """Any text as LaTeX that shows it and runs nothing. A letter that pdfLaTeX lacks is shown as its code point."""
+    escaped = "".join(_latex_letter(letter) for letter in unicodedata.normalize("NFC", " ".join(text.split())))
+    return escaped.replace("--", "-{}-").replace("--", "-{}-")
+
+
+def _latex_letter(letter: str) -> str:
+    if letter in _LATEX:
+        return _LATEX[letter]
+    if letter.isascii() and letter.isprintable():
+        return letter
+    base, *marks = unicodedata.normalize("NFD", letter)
+    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
+    return f"(U+{ord(letter):04X})"

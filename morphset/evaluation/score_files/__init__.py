@@ -1,0 +1,1 @@
+"""Reading score files, and matching their rows to tasks."""

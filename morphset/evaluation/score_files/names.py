@@ -1,0 +1,72 @@
+"""Which task a row of a score file means."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from morphset.manifests.trials import Trial
+from morphset.support.files import IMAGE_SUFFIXES
+
+Parts = tuple[str, ...]
+
+
+def _parts(path: str) -> Parts:
+    """Its folders and its name, whatever the slashes, the case or the image's format."""
+    text = unicodedata.normalize("NFC", path).replace("\\", "/").casefold()
+    stem, dot, suffix = text.rpartition(".")
+    if dot + suffix in IMAGE_SUFFIXES:
+        text = stem
+    return tuple(part for part in text.split("/") if part not in ("", ".", ".."))
+
+
+class _Paths:
+    """Finds a set's paths by another program's spelling of them, which may have more folders in front or fewer."""
+
+    def __init__(self, paths: Iterable[str], names_are_unique: bool) -> None:
+        self._names_are_unique = names_are_unique
+        self._whole: dict[Parts, list[str]] = defaultdict(list)
+        self._endings: dict[Parts, list[str]] = defaultdict(list)
+        for path in dict.fromkeys(paths):
+            parts = _parts(path)
+            self._whole[parts].append(path)
+            for start in range(1, len(parts)):
+                self._endings[parts[start:]].append(path)
+
+    def find(self, given: str) -> list[str]:
+        parts = _parts(given)
+        found = self._whole.get(parts) or self._endings.get(parts)
+        for start in range(1, len(parts)):
+            found = found or self._whole.get(parts[start:])
+        if not found and self._names_are_unique:
+            found = self._endings.get(parts[-1:])
+        if found and len(found) > 1:  # such as one photo in two formats
+            name = given.replace("\\", "/").rpartition("/")[2]
+            found = [path for path in found if path.rpartition("/")[2] == name] or found
+        return found or []
+
+
+class TaskNames:
+    def __init__(self, trials: Sequence[Trial], names_are_unique: bool) -> None:
+        """In our datasets and releases no two images have one file name, so any folder may stand in front of it."""
+        self._by_task = {trial.task: index for index, trial in enumerate(trials)}
+        self._by_folded_task = {trial.task.casefold(): index for index, trial in enumerate(trials)}
+        self._by_images: dict[tuple[str, str], list[int]] = defaultdict(list)
+        for index, trial in enumerate(trials):
+            self._by_images[trial.image, trial.probe].append(index)
+        self._images = _Paths((trial.image for trial in trials), names_are_unique)
+        self._probes = _Paths((trial.probe for trial in trials if trial.probe), names_are_unique)
+
+    def knows(self, name: str) -> bool:
+        """Whether it is a task or a task's image."""
+        return name.casefold() in self._by_folded_task or bool(self._images.find(name))
+
+    def find(self, name: str, probe: str = "") -> list[int]:
+        """The places of the tasks that fit: none if it is unknown, several if it is ambiguous."""
+        if name in self._by_task:
+            return [self._by_task[name]]
+        images = self._images.find(name)
+        probes = self._probes.find(probe) if probe else []
+        found = [index for image in images for own in ("", *probes) for index in self._by_images.get((image, own), [])]
+        if not found and (task := "/".join(_parts(name)[-1:])) in self._by_folded_task:
+            return [self._by_folded_task[task]]
+        return found
