@@ -1,16 +1,17 @@
-"""One protocol's tasks with their truth, from a dataset or from a sealed release and its key."""
+"""One protocol's trials, and the folder that holds their images."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from morphset.manifests.folder import PROTOCOLS, DatasetFolder
-from morphset.manifests.protocols.detection import Task, read_tasks, resolve_name
-from morphset.manifests.records import Record
-from morphset.manifests.sharing.release import is_release, open_truth
-from morphset.manifests.subjects import Subject
+from morphset.evaluation.sources.base import Origin, TrialSource
+from morphset.evaluation.sources.opening import open_source
+from morphset.manifests.columns import GivenColumns
+from morphset.manifests.sharing.release import is_release
+from morphset.manifests.trials import Trial
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError
 from morphset.support.files import inside
@@ -21,42 +22,71 @@ class Benchmark:
     root: Path
     protocol: str
     split: str
-    tasks: list[Task]
-    by_path: dict[str, Record]
-    subjects: dict[str, Subject]
+    tasks: list[Trial]
+    origin: Origin = "foreign"
+    """Only a dataset may be written to, as for a cache."""
+    notes: list[str] = field(default_factory=list)
+    """What the reader of its results should know."""
+    title: str = ""
+    sha256: str = ""
+    """Of the whole set."""
 
     @classmethod
-    def open(cls, root: Path, protocol: str, split: str = "test", key: Path | None = None) -> "Benchmark":
-        if is_release(root):
-            if key is None:
-                raise MorphsetError(f"{root} is a sealed release; its labels need --key FILE.")
-            truth = open_truth(root, key)
-            name, split = resolve_name(protocol, sorted(truth.protocols), split)
-            tasks = truth.protocols[name] if split == "test" else []
-            records, subjects = truth.records, {subject.id: subject for subject in truth.subjects}
-        else:
-            dataset = DatasetFolder.open(root)
-            name, split = resolve_name(protocol, protocol_names(dataset, "smad", "dmad"), split)
-            file = f"{PROTOCOLS}/{name}/{split}.csv"
-            tasks = read_tasks(root / file) if file in dataset.info.files else []
-            records, subjects = dataset.records, dataset.subjects
-        if len({task.label for task in tasks}) < 2:
-            raise MorphsetError(f"The {split} part of {name} in {root} does not have both classes.")
-        return cls(root.absolute(), name, split, tasks, {record.path: record for record in records}, subjects)
+    def open(
+        cls,
+        root: Path,
+        protocol: str,
+        split: str = "test",
+        key: Path | None = None,
+        *,
+        columns: GivenColumns = None,
+        morphs: Sequence[Path] = (),
+    ) -> "Benchmark":
+        """`root` is a dataset, a release, or someone else's table or folder."""
+        if key is None and is_release(root):
+            raise MorphsetError(f"{root} is a sealed release; its labels need --key FILE.")
+        return cls.of(open_source(root, key, columns, morphs), protocol, split)
 
-    @cached_property
-    def records(self) -> list[Record]:
-        return [self.by_path[task.image] for task in self.tasks]
+    @classmethod
+    def of(cls, source: TrialSource, protocol: str, split: str) -> "Benchmark":
+        benchmark = cls.as_listed(source, protocol, split)
+        if len({task.is_attack for task in benchmark.tasks}) < 2:
+            where = f"The {benchmark.split} part of {benchmark.protocol} in {source.path}"
+            raise MorphsetError(f"{where} does not have both classes.")
+        return benchmark
+
+    @classmethod
+    def as_listed(cls, source: TrialSource, protocol: str, split: str) -> "Benchmark":
+        """Whatever its classes, as for a release without its key."""
+        name, split = source.resolve(protocol, split)
+        trials = source.trials(name, split)
+        return cls(source.root, name, split, trials, source.origin, title=source.title, sha256=source.sha256)
 
     @cached_property
     def morph(self) -> Array:
-        return np.array([task.label == "morph" for task in self.tasks])
+        """For each task, whether it is an attack of any kind."""
+        return np.array([task.is_attack for task in self.tasks], bool)
 
-    def files(self, task: Task) -> list[Path]:
-        """The suspect image, and in D-MAD the probe."""
-        return [inside(self.root, path) for path in (task.image, task.probe) if path]
+    @property
+    def differential(self) -> bool:
+        return any(task.probe for task in self.tasks)
+
+    def file(self, path: str) -> Path:
+        """Someone's own table may name files anywhere. A dataset or release may name only its own."""
+        return self.root / path if self.origin == "foreign" else inside(self.root, path)
+
+    def files(self, task: Trial) -> list[Path]:
+        """The suspect image, any further images of it, and in D-MAD last the probe."""
+        return [self.file(path) for path in task.paths]
+
+    def with_tasks(self, tasks: Iterable[Trial]) -> "Benchmark":
+        return replace(self, tasks=list(tasks))
 
 
-def protocol_names(dataset: DatasetFolder, *prefixes: str) -> list[str]:
-    names = {Path(file).parent.name for file in dataset.info.files if file.startswith(f"{PROTOCOLS}/")}
-    return sorted(name for name in names if name.startswith(prefixes))
+def training_set(test: Benchmark, train: "Benchmark | Path | None") -> Benchmark:
+    """What a detector learns from before it is tried on `test`: by default the train part of the same protocol."""
+    if isinstance(train, Benchmark):
+        return train
+    if train is None and test.origin == "release":
+        raise MorphsetError("A release has no train split; name the dataset to learn from with --train DIR.")
+    return Benchmark.open(train or test.root, test.protocol, "train")

@@ -1,33 +1,38 @@
 """Landmarks: MediaPipe's dense mesh, dlib's 68 and 5 points, and templates that the user supplies."""
 
 import math
-import threading
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from morphset.faces.decode import PhotoRejected
 from morphset.faces.detect import Detection
 from morphset.faces.models import model_path
-from morphset.faces.runtime import native_logs_muted
+from morphset.faces.runtime import native_lock, native_logs_muted, once_per_process
 from morphset.support import geometry
 from morphset.support.arrays import RGB, Array, Points
 
 _CROP = 640
 _CROP_EYES = np.array([[250.0, 280.0], [390.0, 280.0]])
 
-_lock = threading.Lock()
+
+class FoundLandmarks(NamedTuple):
+    mesh: Points
+    depth: Array
+    points68: Points
+    yaw: float
+    pitch: float
 
 
-def find_landmarks(image: RGB, detection: Detection) -> tuple[Points, Points, tuple[float, float]]:
-    """The 478-point mesh, the 68 points, and (yaw, pitch) in degrees, all found on a levelled crop."""
+def find_landmarks(image: RGB, detection: Detection) -> FoundLandmarks:
+    """The 478-point mesh with its depth, the 68 points, and the pose in degrees, all found on a levelled crop."""
     import mediapipe
 
     matrix = geometry.between(detection.eyes, _CROP_EYES)
     crop = geometry.cut_out(image, matrix, (_CROP, _CROP))
-    with _lock:
+    with native_lock:
         landmarker = _landmarker()
         with native_logs_muted():
             result = landmarker.detect(mediapipe.Image(mediapipe.ImageFormat.SRGB, crop))
@@ -37,8 +42,9 @@ def find_landmarks(image: RGB, detection: Detection) -> tuple[Points, Points, tu
     shape = dlib_shape("dlib-68", crop, detection.moved(matrix))
     points68 = np.array([(point.x, point.y) for point in shape.parts()], float)
     back = geometry.invert(matrix)
-    pose = _pose(result.facial_transformation_matrixes[0])
-    return geometry.apply(back, mesh), geometry.apply(back, points68), pose
+    depth = np.array([point.z for point in result.face_landmarks[0]]) * _CROP * geometry.scale_of(back)
+    yaw, pitch = _pose(result.facial_transformation_matrixes[0])
+    return FoundLandmarks(geometry.apply(back, mesh), depth, geometry.apply(back, points68), yaw, pitch)
 
 
 def _pose(transform: Array) -> tuple[float, float]:
@@ -57,7 +63,10 @@ def dlib_shape(model: str, image: RGB, detection: Detection) -> Any:
 
 
 def template_beside(photo: Path) -> Path | None:
-    return next((path for s in (".tem", ".TEM") if (path := photo.with_suffix(s)).is_file()), None)
+    for suffix in (".tem", ".TEM"):
+        if photo.with_suffix(suffix).is_file():
+            return photo.with_suffix(suffix)
+    return None
 
 
 def read_template(path: Path) -> Points:
@@ -76,10 +85,16 @@ def read_template(path: Path) -> Points:
 def _predictor(model: str) -> Any:
     import dlib
 
-    return dlib.shape_predictor(str(model_path(model)))
+    path = model_path(model)
+    if str(path).isascii():
+        return dlib.shape_predictor(str(path))
+    # On Windows dlib cannot open such a path. Unpickling takes the same bytes, with 200 MB more for a moment.
+    predictor = dlib.shape_predictor.__new__(dlib.shape_predictor)
+    predictor.__setstate__((path.read_bytes(),))
+    return predictor
 
 
-@cache
+@once_per_process
 def _landmarker() -> Any:
     from mediapipe.tasks.python import BaseOptions, vision
 
