@@ -71,7 +71,7 @@ def _counts(records: "list[Record]") -> None:
     counts = Counter((r.split, r.kind, r.medium) for r in records)
     kinds = sorted({key[1:] for key in counts})
     rows: list[list[object]] = [["", *SPLITS]]
-    rows.append(["people", *(len({r.subjects[0] for r in records if r.split == split}) for split in SPLITS)])
+    rows.append(["people", *(len({r.holder for r in records if r.split == split}) for split in SPLITS)])
     pairs = {(r.split, frozenset(r.subjects)) for r in records if r.kind == "morph"}
     rows.append(["pairs", *(sum(own == split for own, _ in pairs) for split in SPLITS)])
     rows += [

@@ -30,7 +30,7 @@ def identity_problems(dataset: DatasetFolder) -> Iterator[str]:
 def _was_made_from(record: Record, parent: Record) -> bool:
     if record.parent_sha256:
         return record.parent_sha256 == parent.sha256
-    before_encoding = parent.steps[:-1]
+    before_encoding = parent.steps_followed_by()
     return record.steps[: len(before_encoding)] == before_encoding
 
 
@@ -41,7 +41,7 @@ def _exchanged_ids(dataset: DatasetFolder) -> Iterator[str]:
         for photo in member.photos:
             earlier[photo].add(name)
     for record in dataset:
-        holder = record.subjects[0]
+        holder = record.holder
         if record.kind != "bona_fide" or record.origin == "imported" or earlier[record.sources[0]] <= {holder}:
             continue
         for other in sorted(earlier[record.sources[0]].difference(dataset.ledger.ids_of(holder))):

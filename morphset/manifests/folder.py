@@ -17,14 +17,23 @@ from morphset.support.errors import MorphsetError
 from morphset.support.files import inside
 
 FORMAT = 2
-INFO, MANIFEST, SUBJECTS, LEDGER = "dataset.json", "manifest.jsonl", "subjects.jsonl", "ledger.json"
-PAIRS, REJECTS = "pairs.csv", "rejects.csv"
-IMAGES, IMPORTED, LATENTS, PROTOCOLS, SHEETS = "images", "imported", "latents", "protocols", "sheets"
+INFO = "dataset.json"
+MANIFEST = "manifest.jsonl"
+SUBJECTS = "subjects.jsonl"
+LEDGER = "ledger.json"
+PAIRS = "pairs.csv"
+REJECTS = "rejects.csv"
+IMAGES = "images"
+IMPORTED = "imported"
+LATENTS = "latents"
+PROTOCOLS = "protocols"
+SHEETS = "sheets"
 PRIVATE = ".morphset"
 """Caches, the lock, and paths of this machine. A dataset is whole without it."""
 DERIVED = f"{PRIVATE}/derived"
 """Caches of features. A file's name holds the SHA-256 of every image that it was made from."""
-KEPT, HANDOUTS = "kept", "handouts.json"
+KEPT = "kept"
+HANDOUTS = "handouts.json"
 AUDIT_FILES = ("audit.html", "audit.json", "datasheet.md")
 OWNED = {
     *(INFO, MANIFEST, SUBJECTS, LEDGER, PAIRS, REJECTS, HANDOUTS, *AUDIT_FILES),
@@ -92,7 +101,7 @@ def read_info(root: Path) -> Info | None:
     """None unless the folder is one of ours."""
     try:
         stored = json.loads((root / INFO).read_bytes())
-    except (OSError, ValueError):
+    except (OSError, ValueError, RecursionError):
         return None
     if not isinstance(stored, dict) or stored.get("tool") != "morphset":
         return None
@@ -113,7 +122,8 @@ class DatasetFolder:
     """A built dataset. Iterating gives its records."""
 
     def __init__(self, root: Path, info: Info) -> None:
-        self.root, self.info = root, info
+        self.root = root
+        self.info = info
 
     @classmethod
     def open(cls, path: str | PathLike[str], to_finish: bool = False) -> Self:

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from morphset.manifests.folder import IMPORTED, MANIFEST, SHEETS, read_json, read_lines
 from morphset.manifests.records import Record
+from morphset.manifests.steps import ScanStep
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.files import inside
 
@@ -45,10 +46,10 @@ def read_imported(root: Path) -> list[Record]:
 
 def with_printed_hash(root: Path, record: Record) -> Record:
     """A scan in format 1 does not say which pixels were printed, but the listing of its page does."""
-    scan = record.step("scan")
-    if record.parent_sha256 or not scan or not page_listing(root, scan.params["page"]).exists():
+    scan = record.step(ScanStep)
+    if record.parent_sha256 or not scan or not page_listing(root, scan.page).exists():
         return record
-    printed = read_json(page_listing(root, scan.params["page"]), PrintedPage).photos[scan.params["photo"] - 1]
+    printed = read_json(page_listing(root, scan.page), PrintedPage).photos[scan.photo - 1]
     return record.replace(parent_sha256=printed.sha256) if printed else record
 
 

@@ -15,7 +15,7 @@ class Owners:
         self._by_pixels: dict[str, Record] = {}
         for record in records:
             self._by_pixels.setdefault(record.sha256, record)
-            if record.origin == "simulated" and not record.step("edit"):
+            if not record.made_outside:
                 for name, photo in zip(record.subjects, record.sources, strict=False):
                     self._by_photo[photo].add(name)
         self.in_use = set(self._by_photo)

@@ -1,25 +1,34 @@
 """The manifest's record: what an image is, and all that is needed to make it again."""
 
-from typing import Any, Literal, get_args
+from typing import Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict
 
+from morphset.manifests.steps import (
+    PNG,
+    AnyStep,
+    EncodeStep,
+    FrameStep,
+    MorphStep,
+    PrintScanStep,
+    ReconstructStep,
+    Step,
+)
+
+S = TypeVar("S", bound=Step)
 Kind = Literal["bona_fide", "morph", "probe"]
 Split = Literal["train", "dev", "test"]
 Medium = Literal["digital", "printscan"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 SPLITS: tuple[Split, ...] = get_args(Split)
 MEDIA: tuple[Medium, ...] = get_args(Medium)
-UNPAIRED, SAME_PERSON = "unpaired", "same_person"
+UNPAIRED = "unpaired"
+SAME_PERSON = "same_person"
 """Reasons in the rejects file for people who stay in the dataset."""
 
 
 class Stored(BaseModel):
     model_config = ConfigDict(frozen=True)
-
-
-class Step(Stored):
-    name: str
-    params: dict[str, Any]
 
 
 class Record(Stored):
@@ -47,7 +56,7 @@ class Record(Stored):
     editor: str | None = None
     purpose: Literal["detection", "control", "demorph-seen", "demorph-one-seen"] = "detection"
     steered_by: list[str] = []
-    steps: list[Step]
+    steps: list[AnyStep]
     geometry: dict[str, float] = {}
     icao_failures: list[str] = []
     scores: dict[str, list[list[float | None]]] = {}
@@ -63,8 +72,40 @@ class Record(Stored):
         """The second person in a morph."""
         return self.subjects[1] if len(self.subjects) > 1 else None
 
-    def step(self, name: str) -> Step | None:
-        return next((step for step in self.steps if step.name == name), None)
+    def step(self, kind: type[S]) -> S | None:
+        return next((step for step in self.steps if isinstance(step, kind)), None)
+
+    @property
+    def encoding(self) -> EncodeStep:
+        return self.step(EncodeStep) or PNG
+
+    @property
+    def output_size(self) -> tuple[int, int]:
+        """(width, height) of a simulated image."""
+        sized = self.step(PrintScanStep) or self.step(FrameStep)
+        assert sized
+        return sized.size
+
+    @property
+    def made_outside(self) -> bool:
+        """It is an import, or was made from one."""
+        return any(step.outside for step in self.steps)
+
+    @property
+    def own_steps(self) -> list[Step]:
+        """The steps since the image was last imported, or all of them."""
+        imported_at = [number for number, step in enumerate(self.steps, 1) if step.outside]
+        return self.steps[max(imported_at, default=0) :]
+
+    @property
+    def morpher(self) -> str | None:
+        """The method that making the image runs: a morph's, or the generator of a control image."""
+        step = self.step(MorphStep) or self.step(ReconstructStep)
+        return step.method if step and not self.made_outside else None
+
+    def steps_followed_by(self, *later: Step) -> list[Step]:
+        """The steps of an image that is made from this one's pixels, before they are encoded."""
+        return [*(step for step in self.steps if not isinstance(step, EncodeStep)), *later]
 
     def replace(self, **changes: Any) -> "Record":
         return self.model_copy(update=changes)
@@ -102,5 +143,5 @@ def probes_by_subject(records: list[Record]) -> dict[str, list[Record]]:
     probes: dict[str, list[Record]] = {}
     for record in records:
         if record.kind == "probe":
-            probes.setdefault(record.subjects[0], []).append(record)
+            probes.setdefault(record.holder, []).append(record)
     return probes

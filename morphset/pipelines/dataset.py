@@ -10,6 +10,7 @@ from morphset.manifests.validate import problems_of
 from morphset.pipelines.build.environment import library_versions
 from morphset.pipelines.build.from_record import Maker
 from morphset.pipelines.recipe import Recipe
+from morphset.pipelines.training.old_latents import doubtful_latents
 from morphset.support.arrays import RGB
 from morphset.support.errors import MorphsetError
 from morphset.support.files import sha256_bytes
@@ -29,6 +30,8 @@ class Dataset(DatasetFolder):
     def verify(self, read_images: bool = True) -> list[str]:
         """One line for each fault; none if the dataset is sound."""
         problems = problems_of(self, read_images)
+        for latent in doubtful_latents(self.root):
+            problems.append(f"{latent.name} may have been fitted to a stream's downscaled face; build again")
         if read_images and not problems and self.info.format == 1:
             problems += self._made_with_other_versions()
         return problems
@@ -38,7 +41,7 @@ class Dataset(DatasetFolder):
         recorded = self.info.versions
         if any(recorded.get(name) != version for name, version in library_versions([]).items()):
             return []
-        simulated = [r for r in self if r.origin == "simulated" and not r.steered_by and not r.step("edit")]
+        simulated = [r for r in self if not r.made_outside and not r.steered_by]
         sample = {(record.kind, record.medium): record for record in simulated}.values()
         try:
             differing = [record for record in sample if sha256_bytes(self.remake(record)) != record.sha256]
@@ -54,7 +57,7 @@ class Dataset(DatasetFolder):
         record = self._record(record)
         if record.origin == "imported":
             raise MorphsetError(f"{record.id} was imported, so it cannot be made again")
-        needed = [] if record.step("edit") else record.subjects
+        needed = [] if record.made_outside else record.subjects
         paths = self.photo_paths(needed, photos) if needed else {}
         return Maker(self.root, paths).make(record)[0]
 

@@ -1,7 +1,6 @@
 """The recipe: every choice that shapes a dataset, read from TOML."""
 
 import re
-import tomllib
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
@@ -17,8 +16,8 @@ from morphset.postprocess.retouch.steps import STEPS, step_name
 from morphset.printscan.profiles import BUILT_IN as PROFILES
 from morphset.printscan.profiles import FERRARA, Profile
 from morphset.rendering.frame import DEFAULT_SIZE, PRINT_MM, SIDES
+from morphset.support.documents import read_toml
 from morphset.support.errors import MorphsetError, unknown
-from morphset.support.files import read_text
 from morphset.support.settings import Settings, as_list, folded, parse
 
 
@@ -172,10 +171,7 @@ class Recipe(Settings):
         path = Path(source) if Path(source).is_file() else built_in.get(str(source).lower())
         if path is None:
             raise MorphsetError(unknown("recipe", str(source), [*built_in, "or a TOML file"]))
-        try:
-            return parse(cls, tomllib.loads(read_text(path, 1 << 20).replace("\xa0", " ")), str(source))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise MorphsetError(f"{source} is not valid TOML: {error}") from error
+        return parse(cls, read_toml(path), str(source), folder=path.parent)
 
     @property
     def matchers(self) -> list[str]:

@@ -7,6 +7,7 @@ import pytest
 
 from morphset import MorphsetError
 from morphset.faces.decode import read_image
+from morphset.manifests.steps import RetouchStep
 from morphset.pipelines.build import environment
 from morphset.pipelines.build.identity import changed_ids
 from morphset.pipelines.known_datasets import custody_of
@@ -74,7 +75,7 @@ def test_edits_belong_to_the_pixels_that_were_exported(lab):
     for untouched in (file, saved_again):
         assert "has not been edited" in lab.import_edit(untouched).skipped[0]
     assert lab.import_edit(lab.edit(file)).added == 1
-    assert lab.imports()[0].step("retouch") == old.step("retouch")
+    assert lab.imports()[0].step(RetouchStep) == old.step(RetouchStep)
 
 
 def test_a_library_upgrade_makes_every_image_again(lab, monkeypatch):

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from morphset.manifests.ledger import Ledger
-from morphset.manifests.protocols.detection import is_headline
+from morphset.manifests.protocols.specs import is_headline
 from morphset.manifests.records import SPLITS, Record
 
+NAME = "verification"
 UNUSED, GENUINE, IMPOSTOR, LOOKALIKE, MORPH = range(5)
 MOST_PEOPLE = 2000
 """A matrix grows with the square of its people, so it covers a split's first this many."""
@@ -21,22 +22,21 @@ def mask_matrices(records: list[Record], ledger: Ledger, easy_methods: list[str]
         partners.setdefault(pair.b, []).append(pair.a)
     twins = {name: group for group in ledger.twins for name in group}
     for split in SPLITS:
-        members = [r for r in records if r.split == split and ledger.members[r.subjects[0]].turn < MOST_PEOPLE]
+        members = [r for r in records if r.split == split and ledger.members[r.holder].turn < MOST_PEOPLE]
         probes = [r for r in members if r.kind == "probe"]
-        owners = np.array([probe.subjects[0] for probe in probes], object)
+        owners = np.array([probe.holder for probe in probes])
         lines = [",".join(["image", *(probe.path for probe in probes)])]
         for record in members:
             if record.medium != "digital" or not is_headline(record, easy_methods):
                 continue
-            holder = record.subjects[0]
             if record.kind == "morph":
-                row, marks = np.full(len(probes), UNUSED), [(MORPH, record.subjects)]
+                row = np.full(len(probes), UNUSED)
+                row[np.isin(owners, record.subjects)] = MORPH
             else:
                 row = np.full(len(probes), IMPOSTOR)
-                marks = [(LOOKALIKE, partners.get(holder, [])), (UNUSED, twins.get(holder, [])), (GENUINE, [holder])]
-            for code, names in marks:
-                for name in names:
-                    row[owners == name] = code
+                row[np.isin(owners, partners.get(record.holder, []))] = LOOKALIKE
+                row[np.isin(owners, twins.get(record.holder, []))] = UNUSED
+                row[owners == record.holder] = GENUINE
             lines.append(",".join([record.path, *map(str, row.tolist())]))
         if probes:
             yield split, "\n".join(lines) + "\n"

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.ledger import first_ids
-from morphset.manifests.protocols.detection import HEADLINE, Task, is_headline, met_by
+from morphset.manifests.protocols.detection import Task, met_by
+from morphset.manifests.protocols.specs import HEADLINE, is_headline
 from morphset.manifests.records import Record, probes_by_subject
 from morphset.support.seeds import digest, generator
 
@@ -15,7 +16,7 @@ Route = tuple[str | None, ...]
 
 @dataclass(frozen=True)
 class Draw:
-    """Every choice comes from one secret, so a reissue repeats it. Two independent draws, compared, would leak."""
+    """Every choice comes from one secret. Two draws, compared, would leak, so the journal keeps the first."""
 
     dataset: DatasetFolder
     secret: str
@@ -23,7 +24,8 @@ class Draw:
     def lists(self, tasks: Sequence[str]) -> dict[str, list[Task]]:
         """Each person stands behind one document, which has as many images and attempts as any other in its task."""
         test = [record for record in self.dataset if record.split == "test"]
-        probes, copies = probes_by_subject(test), self._copies(test)
+        probes = probes_by_subject(test)
+        copies = self._copies(test)
         documents = [versions[()] for versions in copies.values()]
         if probes:  # a document that no one presents would stand out
             documents = [record for record in documents if all(name in probes for name in met_by(record))]
@@ -31,16 +33,13 @@ class Draw:
         morphs, genuine = self._one_a_person(documents)
         routes = set.intersection(*(set(copies[record.id]) for record in morphs + genuine)) if genuine else set()
         tasks = [task for task in tasks if probes or task == "smad"]
-        # A probe would answer the single-image task too, so the two get their own people where there are enough.
-        apart = len(tasks) == 2 and min(len(morphs), len(genuine)) >= 2
         lists: dict[str, list[Task]] = {name: [] for name in HEADLINE}
-        for task in tasks:
-            for kind in (morphs, genuine):
-                half = slice(len(kind) // 2) if task == "smad" else slice(len(kind) // 2, None)
-                for document in kind[half] if apart else kind:
-                    probe = self._probe(document, probes) if task == "dmad" else ""
-                    for record in (copies[document.id][route] for route in routes):
-                        lists[f"{task}-{record.medium}"].append(Task("", record.path, probe, record.kind))
+        for task, chosen in _share_out(morphs, genuine, tasks).items():
+            for document in chosen:
+                probe = self._probe(document, probes) if task == "dmad" else ""
+                for route in routes:
+                    record = copies[document.id][route]
+                    lists[f"{task}-{record.medium}"].append(Task("", record.path, probe, record.kind))
         return lists
 
     def _copies(self, test: list[Record]) -> dict[str, dict[Route, Record]]:
@@ -65,14 +64,26 @@ class Draw:
         count = len(set().union(*people.values()))
         wanted = max(1, min(round(count * generator(self.secret).uniform(0.27, 0.37)), (count - 1) // 2))
         taken: set[str] = set()
-        chosen: dict[str, list[Record]] = {"morph": [], "bona_fide": []}
-        for kind, own in chosen.items():
+
+        def take(kind: str, most: int) -> list[Record]:
+            chosen: list[Record] = []
             for record in documents:
-                if (
-                    record.kind == kind
-                    and taken.isdisjoint(people[record.id])
-                    and (kind != "morph" or len(own) < wanted)
-                ):
-                    own.append(record)
-                    taken |= people[record.id]
-        return chosen["morph"], chosen["bona_fide"]
+                if record.kind == kind and len(chosen) < most and taken.isdisjoint(people[record.id]):
+                    chosen.append(record)
+                    taken.update(people[record.id])
+            return chosen
+
+        morphs = take("morph", wanted)
+        return morphs, take("bona_fide", count)
+
+
+def _share_out(morphs: list[Record], genuine: list[Record], tasks: Sequence[str]) -> dict[str, list[Record]]:
+    """A probe would answer the single-image task too, so the two tasks get their own people where there are enough."""
+    if len(tasks) < 2 or min(len(morphs), len(genuine)) < 2:
+        return dict.fromkeys(tasks, morphs + genuine)
+    half_of_morphs = len(morphs) // 2
+    half_of_genuine = len(genuine) // 2
+    return {
+        "smad": morphs[:half_of_morphs] + genuine[:half_of_genuine],
+        "dmad": morphs[half_of_morphs:] + genuine[half_of_genuine:],
+    }

@@ -139,7 +139,7 @@ def _revelio(job: _Export) -> None:
         }
         for record in job.of_split(split):
             for probe in job.probe_for(record):
-                hidden = probe.subjects[0] != record.subjects[0]
+                hidden = probe.holder != record.holder
                 name = "bonafide" if record.kind == "bona_fide" else "criminal" if hidden else "accomplice"
                 paths = (job.names[image.id].partition("/")[2] for image in (record, probe))
                 lists[name if known else "unlabelled"].append(" ".join(paths) + "\n")

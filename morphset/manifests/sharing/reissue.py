@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.owners import Owners
 from morphset.manifests.protocols.detection import Task
+from morphset.manifests.protocols.specs import HEADLINE
 from morphset.manifests.records import Record
 from morphset.manifests.sharing.handout import Handout
 from morphset.manifests.sharing.kept import read_kept
@@ -26,7 +27,7 @@ def reissued_lists(
             "away. Put a copy of it back at that path, and seal again."
         )
     released = sorted({task for handout in earlier for task in handout.tasks or []})
-    wanted = [task for task in released if task.protocol.startswith(tuple(task_kinds))]
+    wanted = [task for task in released if HEADLINE[task.protocol].task in task_kinds]
     if released and not wanted:
         raise refusal(
             f"The documents of {earlier[0].title} were released for the other task, "
@@ -37,7 +38,7 @@ def reissued_lists(
     known = {record.sha256: owners.up_to_date(record) for record in read_kept(dataset.root)} | current
     # After a withdrawal a reissue is owed, so the kept copies stand in for images that a rebuild has replaced.
     usable = known if earlier[-1].reissue else current
-    present = {record.subjects[0] for record in dataset if record.kind == "bona_fide"}
+    present = {record.holder for record in dataset if record.kind == "bona_fide"}
     lists: dict[str, list[Task]] = {}
     shown: dict[str, Record] = {}
     for task in wanted:

@@ -8,6 +8,7 @@ from pathlib import Path
 from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.lock import reopened_locked
 from morphset.manifests.protocols.detection import Task, read_tasks
+from morphset.manifests.protocols.specs import TASK_KINDS, protocol_specs
 from morphset.manifests.records import Record
 from morphset.manifests.sharing.draw import Draw
 from morphset.manifests.sharing.handout import Handout, ReleasedTask
@@ -27,8 +28,6 @@ from morphset.manifests.validate import content_problems
 from morphset.support.errors import MorphsetError, some_of, unknown
 from morphset.support.folders import require_empty
 
-_TASK_KINDS = ("smad", "dmad")
-
 
 @dataclass(frozen=True)
 class Sealed:
@@ -44,8 +43,8 @@ class Sealed:
 
 def seal(dataset: DatasetFolder, target: Path, key: Path, hosted: bool = False, task: str | None = None) -> Sealed:
     """`task` keeps only the smad or the dmad lists, which in a first public release get all the people."""
-    if task not in (None, *_TASK_KINDS):
-        raise MorphsetError(unknown("task", task, _TASK_KINDS))
+    if task not in (None, *TASK_KINDS):
+        raise MorphsetError(unknown("task", task, TASK_KINDS))
     refuse_if_owned(target)
     check_key_place(key, target)
     with reopened_locked(dataset) as dataset:
@@ -55,7 +54,7 @@ def seal(dataset: DatasetFolder, target: Path, key: Path, hosted: bool = False, 
             check_key_place(key, Path(handout.path))
         if problems := content_problems(dataset):
             raise MorphsetError(f"{dataset.root} does not verify: {some_of(problems, '; ')}")
-        lists, shown = _choose(dataset, earlier, hosted, (task,) if task else _TASK_KINDS)
+        lists, shown = _choose(dataset, earlier, hosted, (task,) if task else TASK_KINDS)
         if not {"morph", "bona_fide"} <= {record.kind for record in shown}:
             raise MorphsetError("The test split has too few people to show both classes; add people, or use --hosted.")
         handout = Handout.of("sealed release", "hosted" if hosted else "public", target, shown)
@@ -81,7 +80,8 @@ def _choose(
     test = [record for record in dataset if record.split == "test"]
     if hosted:
         files = [Path(name) for name in dataset.info.files if name.endswith("/test.csv")]
-        files = [file for file in files if file.parent.name.startswith(task_kinds)]
+        specs = protocol_specs(dataset.records, dataset.info.easy_methods)
+        files = [file for file in files if file.parent.name in specs and specs[file.parent.name].task in task_kinds]
         return {file.parent.name: read_tasks(dataset.root / file) for file in files}, test
     if public := [handout for handout in earlier if handout.use == "public"]:
         return reissued_lists(dataset, public, task_kinds)

@@ -1,6 +1,7 @@
 """`build`: check everything that can be checked at once, claim the folder, and run the flow."""
 
 import copy
+import math
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -96,11 +97,7 @@ def forecast(job: Job, workers: int | None = None, report: Report = silent) -> F
         model_path(name)
     with tempfile.TemporaryDirectory() as scratch, Pool(_worker_count(workers)) as pool:
         plan = make_plan(job, FaceStore(Path(scratch), face_store(job.root)), pool, report)
-    sizes = (
-        r.steps[-1].params.get("budget")
-        or _PNG_BYTES_A_PIXEL * r.steps[-2].params["size"][0] * r.steps[-2].params["size"][1]
-        for r in plan.records
-    )
+    sizes = (r.encoding.budget or _PNG_BYTES_A_PIXEL * math.prod(r.output_size) for r in plan.records)
     return Forecast(plan.records, plan.admitted.rejects, round(sum(sizes)))
 
 

@@ -43,20 +43,26 @@ def produce(
 ) -> tuple[list[Record], list[Reject]]:
     """The records with their hashes and geometry, and those that could not be made."""
     receipts = {record.id: _valid_receipt(root, record) for record in planned}
-    missing = [Order(r, {s: photos[s] for s in r.sources if s in photos}) for r in planned if not receipts[r.id]]
+    missing = [
+        Order(record, {sha256: photos[sha256] for sha256 in record.sources if sha256 in photos})
+        for record in planned
+        if not receipts[record.id]
+    ]
     run_stage(runner, report, "Inverting faces", partial(_prepare, root), chunks(_unprepared(root, missing), 1))
     run_stage(runner, report, "Making images", partial(_make, root, matchers), _batches(missing))
-    made, rejects = [], []
+    made = []
+    rejects = []
     for record in planned:
         receipt = receipts[record.id] or _valid_receipt(root, record)
         assert receipt, f"no worker left a receipt for {record.id}: do all workers see {root}?"
         if receipt.failure:
-            detail = f"{record.method or 'gan'}: {receipt.failure}"
-            subject, other, *_ = [*record.subjects, ""]
-            rejects.append(Reject(subject=subject, reason="image_failed", detail=detail, other=other))
+            detail = f"{record.morpher}: {receipt.failure}"
+            rejects.append(
+                Reject(subject=record.holder, reason="image_failed", detail=detail, other=record.hidden or "")
+            )
         else:
-            facts = {"geometry": receipt.geometry, "icao_failures": failures(receipt.geometry)}
-            made.append(record.replace(sha256=receipt.sha256, **facts))
+            outside_limits = failures(receipt.geometry)
+            made.append(record.replace(sha256=receipt.sha256, geometry=receipt.geometry, icao_failures=outside_limits))
     return made, rejects
 
 
@@ -84,9 +90,9 @@ def _valid_receipt(root: Path, record: Record) -> Receipt | None:
 def _unprepared(root: Path, missing: list[Order]) -> list[tuple[str, str, Path]]:
     needed: dict[Path, tuple[str, str, Path]] = {}
     for record, photos in missing:
-        method = record.steps[0].params.get("method")
-        if method and not record.step("edit") and (morpher := get_morpher(method)).prepares:
-            needed |= {morpher.prepared(s, root / LATENTS): (method, s, path) for s, path in photos.items()}
+        if record.morpher and get_morpher(record.morpher).prepares:
+            for sha256, path in photos.items():
+                needed[get_morpher(record.morpher).prepared(sha256, root / LATENTS)] = (record.morpher, sha256, path)
     return [job for file, job in needed.items() if not file.exists()]
 
 
@@ -119,7 +125,7 @@ def _make(root: Path, matchers: list[str], orders: list[Order]) -> None:
             receipt.sha256 = sha256_bytes(data)
             receipt.stamp = _stamp(root / record.path)
             receipt.geometry = picture.geometry
-            lossless = picture.pixels if record.path.endswith(".png") else None
+            lossless = picture.pixels if record.encoding.format == "png" else None
             Measurements(root).take(record.replace(sha256=receipt.sha256), matchers, data, lossless)
         write_atomic(root / RECEIPTS / f"{record.id}.json", receipt.model_dump_json())
 

@@ -2,37 +2,38 @@
 
 from pathlib import Path
 
-from morphset.faces.matchers import get_matcher
+from morphset.faces.matchers import Embeddings, get_matcher
 from morphset.manifests.records import Record, Threshold, probes_by_subject
 from morphset.measurements.store import Measurements
 
 
 def label(root: Path, records: list[Record], thresholds: dict[str, Threshold]) -> list[Record]:
     """`records` are in manifest order, which is the order of each subject's scores."""
-    kept, names = Measurements(root), list(thresholds)
+    measurements = Measurements(root)
+    matchers = list(thresholds)
     probes = {
-        subject: [kept.get(probe, names).embeddings for probe in own]
+        subject: [measurements.get(probe, matchers).embeddings for probe in own]
         for subject, own in probes_by_subject(records).items()
     }
     labelled = []
     for record in records:
-        if record.kind != "probe":
-            seen = kept.get(record, names).embeddings
-            scores = {
-                name: [
-                    [
-                        round(get_matcher(name).score(seen[name], p[name]), 6) if seen and p else None
-                        for p in probes.get(who, [])
-                    ]
-                    for who in record.subjects
-                ]
-                for name in names
-            }
-            record = record.replace(
-                scores=scores, quality=quality(scores, thresholds) if record.kind == "morph" else None
-            )
-        labelled.append(record)
+        if record.kind == "probe":
+            labelled.append(record)
+            continue
+        document = measurements.get(record, matchers).embeddings
+        scores = {
+            matcher: [_scores(matcher, document, probes.get(subject, [])) for subject in record.subjects]
+            for matcher in matchers
+        }
+        verdict = quality(scores, thresholds) if record.kind == "morph" else None
+        labelled.append(record.replace(scores=scores, quality=verdict))
     return labelled
+
+
+def _scores(matcher: str, document: Embeddings, probes: list[Embeddings]) -> list[float | None]:
+    """None where either image shows no face."""
+    compare = get_matcher(matcher).score
+    return [round(compare(document[matcher], probe[matcher]), 6) if document and probe else None for probe in probes]
 
 
 def quality(scores: dict[str, list[list[float | None]]], thresholds: dict[str, Threshold]) -> str:

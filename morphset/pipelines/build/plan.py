@@ -8,7 +8,17 @@ import numpy as np
 
 from morphset.manifests.folder import IMAGES
 from morphset.manifests.ledger import Ledger, Pair, first_ids
-from morphset.manifests.records import SPLITS, Record, Step
+from morphset.manifests.records import KINDS, SPLITS, Record
+from morphset.manifests.steps import (
+    PNG,
+    EncodeStep,
+    FrameStep,
+    MorphStep,
+    PrintScanStep,
+    ReconstructStep,
+    RetouchStep,
+    Step,
+)
 from morphset.manifests.subjects import Photo, Subject
 from morphset.morphers.registry import get_morpher
 from morphset.pipelines.build.environment import environment_of
@@ -18,21 +28,17 @@ from morphset.postprocess.encoding import SUFFIXES
 from morphset.printscan.profiles import draw_parameters
 from morphset.support.seeds import digest, generator
 
-_PNG = Step(name="encode", params={"format": "png"})
-_KINDS = ("bona_fide", "morph", "probe")
-
 
 def in_order(records: list[Record]) -> list[Record]:
     """The manifest's order. A subject's probes are in order of id."""
-    return sorted(records, key=lambda r: (SPLITS.index(r.split), _KINDS.index(r.kind), r.subjects, r.medium, r.id))
+    return sorted(records, key=lambda r: (SPLITS.index(r.split), KINDS.index(r.kind), r.subjects, r.medium, r.id))
 
 
-def _named(record: Record, suffix: str) -> Record:
+def _named(record: Record) -> Record:
     """The id covers all that shapes the pixels, so an image with other pixels has another id."""
     facts = record.model_dump(include={"kind", "subjects", "sources", "alpha", "purpose", "parent", "steps"})
-    generating = record.step("morph") or record.step("reconstruct")
-    method = generating.params["method"] if generating and not record.step("edit") else None
-    name = digest(facts, environment_of(method))[:16]
+    name = digest(facts, environment_of(record.morpher))[:16]
+    suffix = SUFFIXES[record.encoding.format]
     return record.replace(id=name, path=f"{IMAGES}/{record.split}/{record.kind}/{name}{suffix}")
 
 
@@ -42,116 +48,127 @@ class Planner:
     ledger: Ledger
 
     def records(self, subjects: list[Subject], templates: dict[str, str]) -> list[Record]:
-        """Each digital image comes before its print."""
+        """Each digital image comes before its print. `templates` are the hashes of landmark files, by photo."""
         by_id = {subject.id: subject for subject in subjects}
         planned = [record for subject in subjects for record in self._of_subject(subject)]
         person = first_ids(self.ledger.twins)
         for pair in self.ledger.pairs:
             wanted = pair.purpose == "detection" or self.recipe.protocols.shared_demorphing
-            if (
-                wanted
-                and by_id.keys() >= set(pair.subjects)
-                and person.get(pair.a, pair.a) != person.get(pair.b, pair.b)
-            ):
-                planned += self._of_pair(pair, by_id[pair.a], by_id[pair.b], templates)
+            one_person = person.get(pair.a, pair.a) == person.get(pair.b, pair.b)
+            if not wanted or one_person or pair.a not in by_id or pair.b not in by_id:
+                continue
+            for method in self.recipe.morphing.methods:
+                if pair.purpose == "detection" or not get_morpher(method).easy:
+                    planned += self._morphs(pair, by_id[pair.a], by_id[pair.b], method, templates)
         return planned
 
     def _digital(self, subjects: list[Subject], photos: list[Photo], steps: list[Step], **facts: Any) -> Record:
-        names = [subject.id for subject in subjects]
-        frame = Step(name="frame", params={"size": list(self.recipe.images.size)})
         record = Record(
             id="",
             path="",
-            subjects=names,
+            subjects=[subject.id for subject in subjects],
             sources=[photo.sha256 for photo in photos],
-            split=self.ledger.members[names[0]].split,
-            steps=[*steps, frame, _PNG],
+            split=self.ledger.members[subjects[0].id].split,
+            steps=[*steps, FrameStep(size=self.recipe.images.size), PNG],
             **facts,
         )
-        return _named(record, ".png")
+        return _named(record)
 
     def _of_subject(self, subject: Subject) -> Iterator[Record]:
-        photo, turn = subject.with_role("enrolment")[-1], self.ledger.members[subject.id].turn
+        photo = subject.with_role("enrolment")[-1]
         portraits = [self._digital([subject], [photo], [], kind="bona_fide")]
         if self.recipe.morphing.gan_control:
-            steps = [Step(name="reconstruct", params={"method": "gan", "seed": self.recipe.seed}), self._retouching]
-            facts = {"purpose": "control", "retouch": "auto", "steered_by": list(get_morpher("gan").steered_by)}
-            portraits.append(self._digital([subject], [photo], steps, kind="bona_fide", **facts))
+            control = self._digital(
+                [subject],
+                [photo],
+                [ReconstructStep(method="gan", seed=self.recipe.seed), self._retouching],
+                kind="bona_fide",
+                purpose="control",
+                retouch="auto",
+                steered_by=list(get_morpher("gan").steered_by),
+            )
+            portraits.append(control)
         for record in portraits:
             yield record
-            yield from self.printed(record, turn)
-        yield from (self._digital([subject], [probe], [], kind="probe") for probe in subject.with_role("probe"))
+            yield from self.printed(record, self.ledger.members[subject.id].turn)
+        for probe in subject.with_role("probe"):
+            yield self._digital([subject], [probe], [], kind="probe")
 
     @property
     def _retouching(self) -> Step:
-        return Step(name="retouch", params={"steps": self.recipe.retouch.steps})
+        return RetouchStep(steps=self.recipe.retouch.steps)
 
-    def _of_pair(self, pair: Pair, a: Subject, b: Subject, templates: dict[str, str]) -> Iterator[Record]:
-        settings, detection = self.recipe.morphing, pair.purpose == "detection"
-        for method in settings.methods:
-            morpher = get_morpher(method)
-            if morpher.easy and not detection:
-                continue
-            raw: set[tuple[float, float]] = set()
-            alphas = settings.alphas if detection else [0.5]
-            for turn, (alpha, two) in enumerate(((x, two) for x in alphas for two in ([a, b], [b, a])), pair.turn):
-                photos = [source_of(subject) for subject in two]
-                shape, texture = (alpha if share is None else share for share in (settings.shape, settings.texture))
-                params: dict[str, Any] = {
-                    "method": method,
-                    "shape": shape,
-                    "texture": texture,
-                    "seed": self.recipe.seed,
-                }
-                if templates and method == "landmark":
-                    params["templates"] = [templates[photo.sha256] for photo in photos]
-                steps = [Step(name="morph", params=params)]
-                facts = {"kind": "morph", "method": method, "alpha": alpha, "purpose": pair.purpose}
-                if morpher.steered_by:
-                    facts["steered_by"] = list(morpher.steered_by)
-                # Swapping the two people and their shares gives the same unretouched image.
-                shares = (
-                    (round(shape, 9), round(texture, 9))
-                    if two[0] is a
-                    else (round(1 - shape, 9), round(1 - texture, 9))
-                )
-                if detection and self.recipe.retouch.keep_unretouched and not (morpher.symmetric and shares in raw):
-                    raw.add(shares)
-                    yield self._digital(two, photos, steps, **facts)
-                yield (retouched := self._digital(two, photos, [*steps, self._retouching], retouch="auto", **facts))
-                if detection:
-                    yield from self.printed(retouched, turn)
+    def _morphs(self, pair: Pair, a: Subject, b: Subject, method: str, templates: dict[str, str]) -> Iterator[Record]:
+        morpher = get_morpher(method)
+        for_detection = pair.purpose == "detection"
+        alphas = self.recipe.morphing.alphas if for_detection else [0.5]
+        variants = [(alpha, people) for alpha in alphas for people in ([a, b], [b, a])]
+        unretouched_so_far = set()
+        for turn, (alpha, people) in enumerate(variants, pair.turn):
+            photos = [source_of(subject) for subject in people]
+            step = self._morph_step(method, alpha, photos, templates)
+            facts = {
+                "kind": "morph",
+                "method": method,
+                "alpha": alpha,
+                "purpose": pair.purpose,
+                "steered_by": list(morpher.steered_by),
+            }
+            # Swapping the two people and their shares gives the same unretouched image.
+            shares_of_b = (step.shape, step.texture) if people[1] is b else (1 - step.shape, 1 - step.texture)
+            mixture = tuple(round(share, 9) for share in shares_of_b)
+            repeats = morpher.symmetric and mixture in unretouched_so_far
+            if for_detection and self.recipe.retouch.keep_unretouched and not repeats:
+                unretouched_so_far.add(mixture)
+                yield self._digital(people, photos, [step], **facts)
+            retouched = self._digital(people, photos, [step, self._retouching], retouch="auto", **facts)
+            yield retouched
+            if for_detection:
+                yield from self.printed(retouched, turn)
+
+    def _morph_step(self, method: str, alpha: float, photos: list[Photo], templates: dict[str, str]) -> MorphStep:
+        settings = self.recipe.morphing
+        supplied = bool(templates) and method == "landmark"
+        return MorphStep(
+            method=method,
+            shape=alpha if settings.shape is None else settings.shape,
+            texture=alpha if settings.texture is None else settings.texture,
+            seed=self.recipe.seed,
+            templates=[templates[photo.sha256] for photo in photos] if supplied else None,
+        )
 
     def printed(self, parent: Record, turn: int) -> Iterator[Record]:
         """The simulated print of a digital image, if the recipe has a printer. Printers take turns."""
-        settings, chip = self.recipe.printscan, self.recipe.chip
+        settings = self.recipe.printscan
         if not settings.profiles:
             return
         profile = settings.profiles[turn % len(settings.profiles)]
         drawn = draw_parameters(profile, self._generator(parent, profile), settings.custom)
-        lossy = {} if chip.format == "png" else {"budget": chip.chip.budget}
-        steps = [
-            *parent.steps[:-1],
-            Step(name="printscan", params={**drawn, "size": list(chip.chip.size)}),
-            Step(name="encode", params={"format": chip.format, **lossy}),
-        ]
+        stored_as = self.recipe.chip
+        budget = None if stored_as.format == "png" else stored_as.chip.budget
         record = parent.replace(
             parent=parent.id,
             parent_sha256=None,
-            steps=steps,
+            steps=parent.steps_followed_by(
+                PrintScanStep(drawn=drawn, size=stored_as.chip.size),
+                EncodeStep(format=stored_as.format, budget=budget),
+            ),
             medium="printscan",
             printer=profile,
             origin="simulated",
             sha256="",
         )
-        yield _named(record, SUFFIXES[chip.format])
+        yield _named(record)
 
     def _generator(self, record: Record, purpose: str) -> np.random.Generator:
         """Draws follow the photos and not the ids, so that a person who is renamed keeps their pixels."""
-        steps = [step.model_dump() for step in record.steps]
+        steps = [step.stored for step in record.steps]
         return generator(self.recipe.seed, purpose, record.sources, record.alpha, steps, record.sha256)
 
     def prints_of_edits(self, imported: list[Record]) -> list[Record]:
         turns = {frozenset(pair.subjects): pair.turn for pair in self.ledger.pairs}
-        edits = [record for record in imported if record.medium == "digital"]
-        return [copy for r in edits for copy in self.printed(r, turns.get(frozenset(r.subjects), 0))]
+        prints: list[Record] = []
+        for record in imported:
+            if record.medium == "digital":
+                prints += self.printed(record, turns.get(frozenset(record.subjects), 0))
+        return prints

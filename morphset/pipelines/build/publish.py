@@ -12,9 +12,9 @@ from morphset.manifests import folder
 from morphset.manifests.folder import AUDIT_FILES, DatasetFolder, Info, Pending, read_info
 from morphset.manifests.imported import read_imported, stray_files
 from morphset.manifests.ledger import Ledger
+from morphset.manifests.protocols import mask_matrix
 from morphset.manifests.protocols.demorphing import demorphing_lists
 from morphset.manifests.protocols.detection import detection_lists, tasks_csv
-from morphset.manifests.protocols.mask_matrix import mask_matrices
 from morphset.manifests.records import Record, Reject
 from morphset.manifests.subjects import Subject
 from morphset.manifests.tables import to_csv
@@ -71,40 +71,46 @@ def publish(root: Path, contents: Contents, pending: Pending | None = None) -> N
 
 
 def _files(contents: Contents) -> Iterator[tuple[str, str]]:
-    records, ledger, easy = contents.records, contents.ledger, contents.info.easy_methods
-    subject = TypeAdapter(Subject)
-    without_rows = {"photos": {"__all__": {"row"}}}
+    """The path and the text of every table and task list."""
+    records = contents.records
+    ledger = contents.ledger
+    easy_methods = contents.info.easy_methods
     yield folder.MANIFEST, "".join(record.model_dump_json() + "\n" for record in records)
-    yield (
-        folder.SUBJECTS,
-        "".join(subject.dump_json(s, exclude=without_rows).decode() + "\n" for s in contents.subjects),
-    )
+    yield folder.SUBJECTS, _subject_lines(contents.subjects)
     yield folder.LEDGER, ledger.model_dump_json() + "\n"
-    yield (
-        folder.REJECTS,
-        to_csv([list(Reject.model_fields), *(list(r.model_dump().values()) for r in contents.rejects)]),
-    )
-    matchers = sorted({name for pair in ledger.pairs for name in pair.scores})
-    header = ["subject_a", "subject_b", "split", "purpose", "already_match", *matchers]
-    made = {frozenset(record.subjects) for record in records}
-    rows = [
-        [p.a, p.b, p.split, p.purpose, str(p.already_match).lower(), *map(p.scores.get, matchers)]
-        for p in ledger.pairs
-        if frozenset(p.subjects) in made
-    ]
-    yield folder.PAIRS, to_csv([header, *rows])
-    for name, split, tasks in detection_lists(records, easy, contents.info.thresholds):
+    rejects = [list(reject.model_dump().values()) for reject in contents.rejects]
+    yield folder.REJECTS, to_csv([list(Reject.model_fields), *rejects])
+    yield folder.PAIRS, _pairs_csv(ledger, records)
+    for name, split, tasks in detection_lists(records, easy_methods, contents.info.thresholds):
         if tasks:
             yield f"{folder.PROTOCOLS}/{name}/{split}.csv", tasks_csv(tasks)
-    for name, split, text in demorphing_lists(records, ledger, easy):
+    for name, split, text in demorphing_lists(records, ledger, easy_methods):
         yield f"{folder.PROTOCOLS}/{name}/{split}.csv", text
-    for split, text in mask_matrices(records, ledger, easy):
-        yield f"{folder.PROTOCOLS}/verification/{split}.csv", text
+    for split, text in mask_matrix.mask_matrices(records, ledger, easy_methods):
+        yield f"{folder.PROTOCOLS}/{mask_matrix.NAME}/{split}.csv", text
+
+
+def _subject_lines(subjects: list[Subject]) -> str:
+    adapter = TypeAdapter(Subject)
+    row_numbers = {"photos": {"__all__": {"row"}}}
+    return "".join(adapter.dump_json(subject, exclude=row_numbers).decode() + "\n" for subject in subjects)
+
+
+def _pairs_csv(ledger: Ledger, records: list[Record]) -> str:
+    matchers = sorted({name for pair in ledger.pairs for name in pair.scores})
+    morphed = {frozenset(record.subjects) for record in records}
+    rows: list[list[object]] = [["subject_a", "subject_b", "split", "purpose", "already_match", *matchers]]
+    for pair in ledger.pairs:
+        if frozenset(pair.subjects) in morphed:
+            scores = [pair.scores.get(name) for name in matchers]
+            rows.append([pair.a, pair.b, pair.split, pair.purpose, str(pair.already_match).lower(), *scores])
+    return to_csv(rows)
 
 
 def _sweep(root: Path, records: list[Record]) -> None:
     """Only files with names of ours go, and never a whole import."""
-    paths, ids = {root / record.path for record in records}, {record.id for record in records}
+    paths = {root / record.path for record in records}
+    ids = {record.id for record in records}
     for path in (root / folder.IMAGES).glob("*/*/*"):
         if _OUR_NAME.fullmatch(path.name) and path not in paths:
             path.unlink()

@@ -35,6 +35,7 @@ from morphset.pipelines.known_datasets import remember
 from morphset.pipelines.pairing.allocation import allocate
 from morphset.pipelines.pairing.lookalikes import Couple
 from morphset.pipelines.recipe import Recipe
+from morphset.pipelines.training.old_latents import discard_unproven_latents, doubtful_latents
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.files import write_atomic
 from morphset.support.folders import make_private
@@ -69,7 +70,7 @@ def _stored_faces(root: Path) -> FaceLookup:
     def portraits() -> dict[str, Record]:
         records = read_lines(root / MANIFEST, Record) if (root / MANIFEST).exists() else []
         there = [record for record in records if record.kind == "bona_fide" and (root / record.path).exists()]
-        return {record.subjects[0]: record for record in reversed(there)}
+        return {record.holder: record for record in reversed(there)}
 
     def face_of(name: str) -> Embeddings | None:
         if name not in portraits():
@@ -90,8 +91,16 @@ def take_over(root: Path) -> None:
         if info.pending and info.pending.person:
             erase(dataset, info.pending.person)
             mark_unfinished(root, info)
+        if info.format == 1:
+            _drop_doubtful_latents(dataset)
     remember(root, read_ledger(root))
     drop_stale_caches(root)
+
+
+def _drop_doubtful_latents(dataset: DatasetFolder) -> None:
+    for latent in doubtful_latents(dataset.root):
+        latent.unlink()
+    discard_unproven_latents(dataset.root, {photo for r in dataset if r.steered_by for photo in r.sources})
 
 
 def run_chain(job: Job, runner: Runner, report: Report) -> None:

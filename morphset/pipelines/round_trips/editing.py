@@ -12,11 +12,12 @@ from morphset.faces.face import Face
 from morphset.faces.matchers import embed_image, get_matcher
 from morphset.manifests.folder import IMPORTED
 from morphset.manifests.lock import reopened_locked
-from morphset.manifests.records import Record, Step
+from morphset.manifests.records import Record
 from morphset.manifests.sharing.handout import Handout
 from morphset.manifests.sharing.journal import handing_out
 from morphset.manifests.sharing.kept import keep, read_kept
 from morphset.manifests.sharing.ownership import refuse_if_owned
+from morphset.manifests.steps import EditStep
 from morphset.pipelines.dataset import Dataset
 from morphset.pipelines.round_trips.importing import importing
 from morphset.pipelines.round_trips.imports import Imported, code_for, files_in, store
@@ -26,7 +27,7 @@ from morphset.postprocess.encoding import encode
 from morphset.rendering.blend import Blend
 from morphset.rendering.frame import Frame
 from morphset.support import geometry
-from morphset.support.arrays import RGB
+from morphset.support.arrays import RGB, Array
 from morphset.support.errors import MorphsetError
 from morphset.support.files import sha256_bytes
 from morphset.support.progress import Report, silent
@@ -34,6 +35,8 @@ from morphset.support.seeds import digest
 
 _SAME_MORPH = 0.6
 """An edit keeps at least this SFace similarity to the morph that it was made from."""
+_SAME_FRAME = 0.008
+"""How far the eyes may move, as a share of the width, before an edit is framed again."""
 
 
 def export_for_editing(dataset: Dataset, records: list[Record], target: Path) -> int:
@@ -79,7 +82,7 @@ def _import_edit(dataset: Dataset, file: Path, parent: Record, editor: str) -> b
     name = digest(parent.id, editor, sha256_bytes(pixels.tobytes()))[:16]
     if all((dataset.root / IMPORTED / f"{name}{suffix}").exists() for suffix in (".json", ".png")):
         return False
-    step = Step(name="edit", params={"editor": editor})
+    step = EditStep(editor=editor)
     store(dataset, name, parent, _framed(pixels, dataset.image(parent)), step, retouch="manual", editor=editor)
     return True
 
@@ -95,13 +98,19 @@ def _framed(pixels: RGB, original: RGB) -> RGB:
     """An edit that kept the frame keeps its pixels, since resampling it again would blur it."""
     if np.array_equal(pixels, original):
         raise PhotoRejected("not_edited", "it has not been edited")
-    edited, before = Face.from_image(pixels), Face.from_image(original)
-    both = (embed_image(face.pixels, ["sface"], face.landmarks.detection)["sface"] for face in (edited, before))
-    if get_matcher("sface").score(*both) < _SAME_MORPH:
+    edited = Face.from_image(pixels)
+    exported = Face.from_image(original)
+    if get_matcher("sface").score(_embedding(edited), _embedding(exported)) < _SAME_MORPH:
         raise PhotoRejected("wrong_parent", "it does not show the morph that its name gives")
-    now, then = (face.eyes - face.bounds[0] for face in (edited, before))
+    eyes_now = edited.eyes - edited.bounds[0]
+    eyes_before = exported.eyes - exported.bounds[0]
     height, width = original.shape[:2]
-    if pixels.shape == original.shape and np.abs(now - then).max() < 0.008 * width:
+    if pixels.shape == original.shape and np.abs(eyes_now - eyes_before).max() < _SAME_FRAME * width:
         return pixels
-    x, y = then.mean(axis=0)
-    return finish(Blend.of_one(edited, Frame((width, height), geometry.span(then), y, x - (width - 1) / 2)), False)
+    x, y = eyes_before.mean(axis=0)
+    frame = Frame((width, height), eye_distance=geometry.span(eyes_before), eye_height=y, shift=x - (width - 1) / 2)
+    return finish(Blend.of_one(edited, frame), retouch=False)
+
+
+def _embedding(face: Face) -> Array:
+    return embed_image(face.pixels, ["sface"], face.landmarks.detection)["sface"]

@@ -9,7 +9,8 @@ from typing import Any
 from morphset.manifests.folder import IMPORTED, Pending
 from morphset.manifests.imported import listing_of, read_imported, require_imported_files
 from morphset.manifests.owners import Owners
-from morphset.manifests.records import Record, Step
+from morphset.manifests.records import Record
+from morphset.manifests.steps import PNG, Step
 from morphset.pipelines.build.from_record import Picture
 from morphset.pipelines.build.images import measure, produce
 from morphset.pipelines.build.labelling import label
@@ -63,7 +64,7 @@ def store(dataset: Dataset, name: str, parent: Record, pixels: RGB, step: Step, 
         parent=parent.id,
         parent_sha256=parent.sha256,
         origin="imported",
-        steps=[*parent.steps[:-1], step, Step(name="encode", params={"format": "png"})],
+        steps=parent.steps_followed_by(step, PNG),
         geometry=geometry,
         icao_failures=failures(geometry),
         scores={},

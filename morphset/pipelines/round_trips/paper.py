@@ -7,17 +7,19 @@ from morphset.faces.decode import PhotoRejected
 from morphset.manifests.folder import read_json
 from morphset.manifests.imported import PrintedPage, page_listing, read_imported
 from morphset.manifests.lock import reopened_locked
-from morphset.manifests.records import Record, Step
+from morphset.manifests.records import Record
 from morphset.manifests.sharing.handout import Handout
 from morphset.manifests.sharing.journal import settle_journal, write_journal
 from morphset.manifests.sharing.ownership import refuse_if_owned
+from morphset.manifests.steps import ScanStep
 from morphset.pipelines.dataset import Dataset
 from morphset.pipelines.execution.runner import chunks
 from morphset.pipelines.round_trips.importing import importing
 from morphset.pipelines.round_trips.imports import Imported, code_for, files_in, store
 from morphset.pipelines.round_trips.selection import require_current
 from morphset.printscan.layout import CODE_DIGITS, PAPERS, paper_name
-from morphset.printscan.scans import NotPlaced, Page, place, scans_in
+from morphset.printscan.scan_files import scanned_pages
+from morphset.printscan.scans import NotPlaced, Page, place
 from morphset.printscan.sheets import draw_pages
 from morphset.support.arrays import RGB
 from morphset.support.errors import MorphsetError
@@ -59,7 +61,8 @@ def write_sheets(
 
 def import_scans(root: Path, scans: Sequence[Path], printer: str, scanner: str, report: Report = silent) -> Imported:
     devices = {"printer": code_for("printer", printer), "scanner": code_for("scanner", scanner)}
-    result, files = Imported(), list(files_in(scans))
+    files = list(files_in(scans))
+    result = Imported()
     with importing(root, report) as dataset:
         if devices["printer"] in {r.printer for r in dataset if r.origin == "simulated"}:
             raise MorphsetError(
@@ -67,16 +70,11 @@ def import_scans(root: Path, scans: Sequence[Path], printer: str, scanner: str, 
             )
         scans_before = [r for r in read_imported(dataset.root) if r.printer == devices["printer"]]
         stored = {record.parent_sha256: record for record in scans_before if record.scanner == devices["scanner"]}
-        for done, file in enumerate(files, 1):
+        for where, load in scanned_pages(files, report):
             try:
-                for number, load in enumerate(scans_in(file), 1):
-                    try:
-                        _import_page(dataset, place(load()), devices, stored, f"{file}, page {number}", result)
-                    except PhotoRejected as error:
-                        result.skipped.append(f"{file}, page {number}: {error.detail}")
+                _import_page(dataset, place(load()), devices, stored, where, result)
             except PhotoRejected as error:
-                result.skipped.append(f"{file}: {error.detail}")
-            report("Reading scans", done, len(files))
+                result.skipped.append(f"{where}: {error.detail}")
     return result
 
 
@@ -101,7 +99,7 @@ def _import_page(
             result.already_there += 1
             continue
         name = before.id if before else digest(parent.sha256, devices)[:16]
-        step = Step(name="scan", params={"page": page.code, "photo": slot + 1, "dpi": page.dpi})
+        step = ScanStep(page=page.code, photo=slot + 1, dpi=page.dpi)
         try:
             pixels = page.photo(slot, dataset.recipe.images.size)
             stored[parent.sha256] = store(dataset, name, parent, pixels, step, medium="printscan", **devices)

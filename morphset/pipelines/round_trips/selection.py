@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from morphset.manifests.folder import DatasetFolder
-from morphset.manifests.protocols.detection import is_headline
+from morphset.manifests.protocols.specs import is_headline
 from morphset.manifests.records import SPLITS, Record
 from morphset.manifests.sharing.exports import chosen_splits
 from morphset.support.errors import MorphsetError, some_of, unknown

@@ -1,0 +1,121 @@
+"""What each detection protocol holds, as data. Its name is made from its description, and is never parsed."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from morphset.manifests.records import MEDIA, Medium, Record
+from morphset.manifests.steps import ReconstructStep
+
+TaskKind = Literal["smad", "dmad"]
+TASK_KINDS: tuple[TaskKind, ...] = ("smad", "dmad")
+TIERS = ("easy", "medium", "hard")
+
+
+def is_headline(record: Record, easy_methods: list[str]) -> bool:
+    """Bona fide images, and the retouched morphs of every method that is not easy to detect."""
+    if record.purpose != "detection" or record.kind == "probe":
+        return False
+    return record.kind == "bona_fide" or (record.retouch != "none" and record.method not in easy_methods)
+
+
+def slug(name: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40]
+
+
+@dataclass(frozen=True)
+class ProtocolSpec:
+    """With only a task and a medium, it is a headline list."""
+
+    task: TaskKind
+    medium: Medium | Literal["both"]
+    test_medium: Medium | None = None
+    """Where it differs from the medium of train and dev."""
+    unretouched: bool = False
+    easy_method: str | None = None
+    """The protocol holds this method's morphs in place of the headline ones."""
+    controlled_methods: tuple[str, ...] = ()
+    """Their morphs stand against bona fide images that the same generator redrew."""
+    held_out_method: str | None = None
+    held_out_printer: str | None = None
+    """The test split has this method or printer alone, and the other splits have all the others."""
+    tier: str | None = None
+
+    @property
+    def name(self) -> str:
+        words: list[str] = [self.task, self.medium]
+        if self.test_medium:
+            words += ["to", self.test_medium]
+        if self.unretouched:
+            words.append("unretouched")
+        if self.easy_method:
+            words.append(slug(self.easy_method))
+        if self.controlled_methods:
+            words.append("control")
+        if self.held_out_method:
+            words += ["unseen", "method", slug(self.held_out_method)]
+        if self.held_out_printer:
+            words += ["unseen", "printer", slug(self.held_out_printer)]
+        if self.tier:
+            words.append(self.tier)
+        return "-".join(words)
+
+    def why_not(self, record: Record, part: str, easy_methods: list[str]) -> str | None:
+        """Why a document does not belong in the train, dev or test part. None if it does."""
+        medium = self.test_medium if self.test_medium and part == "test" else self.medium
+        if medium not in (record.medium, "both"):
+            return f"a {record.medium} image does not belong here"
+        for held_out, value in ((self.held_out_method, record.method), (self.held_out_printer, record.printer)):
+            if held_out and value and (value == held_out) != (part == "test"):
+                return f"an image made with {value} does not belong in this part"
+        if not self._is_of_its_kind(record, easy_methods):
+            return f"{record.id} is not of the kind that this protocol holds"
+        return None
+
+    def _is_of_its_kind(self, record: Record, easy_methods: list[str]) -> bool:
+        if record.kind == "bona_fide":
+            return record.purpose == ("control" if self.controlled_methods else "detection")
+        if record.kind != "morph" or record.purpose != "detection":
+            return False
+        if self.easy_method:
+            return record.method == self.easy_method
+        if self.unretouched:
+            return record.retouch == "none" and record.method not in easy_methods
+        if self.controlled_methods and not str(record.method).startswith(self.controlled_methods):
+            return False
+        return is_headline(record, easy_methods)
+
+
+HEADLINE = {spec.name: spec for spec in (ProtocolSpec(task, medium) for task in TASK_KINDS for medium in MEDIA)}
+
+
+def protocol_specs(records: list[Record], easy_methods: list[str]) -> dict[str, ProtocolSpec]:
+    """By name, every protocol that these records could fill."""
+    specs = (spec for task in TASK_KINDS for spec in _specs_for(task, records, easy_methods))
+    return {spec.name: spec for spec in specs}
+
+
+def _specs_for(task: TaskKind, records: list[Record], easy_methods: list[str]) -> Iterator[ProtocolSpec]:
+    redrawn = (record.step(ReconstructStep) for record in records if record.purpose == "control")
+    controlled = tuple(sorted({step.method for step in redrawn if step}))
+    for medium in MEDIA:
+        headline = ProtocolSpec(task, medium)
+        yield headline
+        yield replace(headline, unretouched=True)
+        yield from (replace(headline, easy_method=method) for method in easy_methods)
+        if controlled:
+            yield replace(headline, controlled_methods=controlled)
+        morphs = [r for r in records if r.kind == "morph" and r.medium == medium and is_headline(r, easy_methods)]
+        methods = sorted({record.method for record in morphs if record.method})
+        if len(methods) > 1:
+            yield from (replace(headline, held_out_method=method) for method in methods)
+        printers = sorted({record.printer for record in morphs if record.printer})
+        if len(printers) > 1:
+            yield from (replace(headline, held_out_printer=printer) for printer in printers)
+        if task == "dmad":
+            yield from (replace(headline, tier=tier) for tier in TIERS)
+    if any(record.medium == "printscan" for record in records):
+        yield ProtocolSpec(task, "both")
+        yield ProtocolSpec(task, "digital", test_medium="printscan")
+        yield ProtocolSpec(task, "printscan", test_medium="digital")
