@@ -3,8 +3,9 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 
-from morphset.support.errors import MorphsetError, some_of
+from morphset.support.errors import MorphsetError, some_of, unknown
 
 Aliases = Mapping[str, Sequence[str]]
 """For each column's name, the other headers that mean it."""
@@ -23,7 +24,7 @@ class Columns:
     """The columns that a user has named."""
 
     headers: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """For each of our names, its header. Several tables may need several headers. None says that no column is it."""
+    """For each of our names, its header. Several tables may need several headers. No header means no column."""
 
     @classmethod
     def parse(cls, given: "GivenColumns") -> "Columns":
@@ -42,6 +43,16 @@ class Columns:
             if header.strip():
                 headers[key] += (header.strip(),)
         return cls(headers)
+
+    def require_known(self, names: Sequence[str]) -> None:
+        """Stop at a name that is nearly one of `names`, and at a header that is given for two of them."""
+        meanings: dict[str, str] = {}
+        for name, headers in self.headers.items():
+            if name not in names and get_close_matches(name, names, cutoff=0.8):
+                raise MorphsetError(f"--columns: {unknown('column', name, names)}")
+            for header in headers:
+                if (first := meanings.setdefault(standard_name(header), name)) != name:
+                    raise MorphsetError(f"--columns names {header!r} twice: as {first} and as {name}")
 
     def __bool__(self) -> bool:
         return bool(self.headers)

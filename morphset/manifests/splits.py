@@ -68,6 +68,8 @@ def deal(
             chosen[unit] = np.argmin(np.where(shares > 0, crowding, np.inf))
         excess[chosen[unit]] += counts[unit]
     _improve(counts, chosen, free, excess, shares)
+    if SITE in balance:
+        _put_each_site_in_each_split(units, counts, chosen, free, excess, shares)
     return [SPLITS[index] for index in chosen]
 
 
@@ -112,3 +114,28 @@ def _improve(counts: Array, chosen: Array, free: list[int], excess: Array, share
         for one, other in ((first, second), (second, first)):
             if one < len(candidates):
                 chosen[candidates[one]] = homes[other]
+
+
+def _put_each_site_in_each_split(
+    units: Sequence[list[Subject]], counts: Array, chosen: Array, free: list[int], excess: Array, shares: Array
+) -> None:
+    """A small site's share of a split may round to nothing. If it has a pair for each split, it gets one there."""
+    open_splits = np.flatnonzero(shares > 0).tolist()
+    movable = set(free)
+    pairs_by_site: dict[str, list[int]] = {}
+    for index, unit in enumerate(units):
+        if len(unit) > 1 and unit[0].site:
+            pairs_by_site.setdefault(unit[0].site, []).append(index)
+    for pairs in pairs_by_site.values():
+        if len(pairs) < len(open_splits):
+            continue
+        for split in open_splits:
+            held = Counter(chosen[pairs].tolist())
+            spare = [unit for unit in pairs if unit in movable and held[chosen[unit]] > 1]
+            if held[split] or not spare:
+                continue
+            costs = [((counts[unit] + excess[split] - excess[chosen[unit]]) * counts[unit]).sum() for unit in spare]
+            unit_to_move = spare[np.argmin(np.round(costs, 9))]
+            excess[chosen[unit_to_move]] -= counts[unit_to_move]
+            excess[split] += counts[unit_to_move]
+            chosen[unit_to_move] = split

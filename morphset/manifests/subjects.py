@@ -109,6 +109,7 @@ class Population:
 
 def read_subjects(source: Source | Sequence[Source], columns: GivenColumns = None) -> Population:
     """With several tables or folders, each is a site, and a subject's id is `<site>/<id>`."""
+    Columns.parse(columns).in_terms_of(ALIASES).require_known(COLUMNS)
     paths = [_table_or_folder(path) for path in as_paths(source)]
     tables = {
         path: read_table(path, ("subject", "path"), ALIASES, columns, one_of_several=len(paths) > 1)

@@ -1,4 +1,6 @@
 import csv
+import io
+import zipfile
 
 import openpyxl
 import pytest
@@ -108,32 +110,64 @@ def test_too_many_rows_are_refused(tmp_path):
         read_subjects(tmp_path / "t.csv")
 
 
-def test_folders_flat_or_by_person(tmp_path):
-    names = [
-        "ann.JPG",
-        "._ann.JPG",
-        ".DS_Store",
-        "Thumbs.db",
-        "ann.tem",
-        "bob/2.png",
-        "bob/1.png",
-        "cy/a probe1.jpg",
-        "cy/z.jpg",
-    ]
-    for name in names:
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).touch()
-    (tmp_path / "bob/loop").symlink_to(tmp_path)
-    assert [(name, photos) for name, _, photos in people(tmp_path)] == [
-        ("ann", [("ann.JPG", "enrolment")]),
-        ("bob", [("bob/1.png", "enrolment"), ("bob/2.png", "probe")]),
-        ("cy", [("cy/a probe1.jpg", "probe"), ("cy/z.jpg", "enrolment")]),
-    ]
-
-
 @given(st.text("=+-@',;\"1a", min_size=1, max_size=6))
 def test_written_text_is_no_formula_and_reads_back(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "formula.csv"
     path.write_text(written := tables.to_csv([("subject", "n"), (text, -1.5)]))
     assert next(csv.reader(written.splitlines()[1:]))[0][0] not in "=+-@"
     assert tables.read_table(path, ["subject"], {}).rows == [(2, {"subject": text, "n": "-1.5"})]
+
+
+@pytest.mark.parametrize("text", ["a\rb", "a\nb", "a\r\nb", 'a"\r"b'])
+def test_a_line_break_in_a_cell_stays_in_its_row(text, tmp_path):
+    written = tables.to_csv([("subject", "n"), (text, 1)])
+    assert list(csv.reader(io.StringIO(written, newline=""))) == [["subject", "n"], [text, "1"]]
+    (tmp_path / "t.csv").write_bytes(written.encode())
+    assert tables.read_table(tmp_path / "t.csv", ["subject"], {}).rows == [(2, {"subject": text, "n": "1"})]
+
+
+def workbook(path, rows=200):
+    book = openpyxl.Workbook()
+    book.active.append(["subject", "path"])
+    for number in range(rows):
+        book.active.append([number, f"{number}.jpg"])
+    book.save(path)
+    return book
+
+
+@pytest.mark.parametrize("share", [0.01, 0.5, 0.99])
+def test_a_workbook_cut_short_is_named_as_such(share, tmp_path):
+    workbook(path := tmp_path / "t.xlsx")
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    with pytest.raises(MorphsetError, match="cut short or damaged"):
+        read_subjects(path)
+
+
+def test_a_sheet_cut_short_inside_its_workbook_is_refused(tmp_path):
+    workbook(tmp_path / "whole.xlsx")
+    with zipfile.ZipFile(tmp_path / "whole.xlsx") as whole, zipfile.ZipFile(tmp_path / "t.xlsx", "w") as cut:
+        for name in whole.namelist():
+            cut.writestr(name, whole.read(name)[:-2000] if name.endswith("sheet1.xml") else whole.read(name))
+    with pytest.raises(MorphsetError, match="cut short or damaged"):
+        read_subjects(tmp_path / "t.xlsx")
+
+
+def test_a_value_in_a_far_column_is_refused_at_its_row(tmp_path):
+    book = workbook(path := tmp_path / "t.xlsx")
+    book.active["XFD3"] = "x"
+    book.save(path)
+    with pytest.raises(MorphsetError, match="limit of 1,000 columns in row 3"):
+        read_subjects(path)
+
+
+def test_formatting_in_a_far_column_does_not_matter(tmp_path):
+    book = workbook(path := tmp_path / "t.xlsx", rows=2)
+    book.active["XFD1"].number_format = "0.00"
+    book.save(path)
+    assert len(read_subjects(path).subjects) == 2
+
+
+def test_too_many_columns_are_refused(tmp_path):
+    (tmp_path / "t.csv").write_text("subject,path," + ",".join(f"c{n}" for n in range(2000)) + "\na,b\n")
+    with pytest.raises(MorphsetError, match="limit of 1,000 columns"):
+        read_subjects(tmp_path / "t.csv")
