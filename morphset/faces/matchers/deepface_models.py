@@ -7,6 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from morphset.faces.deepface_loading import load_deepface_model
 from morphset.faces.detect import Detection
 from morphset.faces.matchers.base import Matcher, unit_length
 from morphset.faces.matchers.built_in import Dlib, SFace
@@ -36,7 +37,7 @@ class DeepFace(Matcher):
         from deepface import DeepFace as api
 
         try:
-            side = min(api.build_model(self.model).input_shape)
+            side = min(load_deepface_model(self.model).input_shape)
         except Exception as error:  # deepface raises many types for missing weights or backends
             raise MorphsetError(f"deepface could not load {self.model}: {error}") from error
         crop = five_point_crop(image, detection, side) if self.is_similarity else dlib_chip(image, detection)
