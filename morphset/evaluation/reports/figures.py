@@ -108,8 +108,9 @@ def det_figure(curves: Mapping[str, Points]) -> Figure:
         if lowest < 0.001:
             axes.tick_params(axis="x", labelrotation=90)
         gap = zero + _ZERO_GAP / 2
-        slashes = {"marker": "$/\\!/$", "color": "black", "markersize": 7, "markeredgewidth": 0, "clip_on": False}
-        axes.plot([gap, limits[0]], [limits[0], gap], linestyle="none", **slashes)
+        slashes = {"marker": [(-1, 1), (1, -1)], "color": "black", "markersize": 7, "clip_on": False}
+        for cut in (gap - 0.04, gap + 0.04):
+            axes.plot([cut, limits[0]], [limits[0], cut], linestyle="none", **slashes)
         axes.set(xlim=limits, ylim=limits, aspect="equal")
         axes.grid(alpha=0.3)
 

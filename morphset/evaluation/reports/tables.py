@@ -9,7 +9,7 @@ from morphset.evaluation.metrics.intervals import Interval, Rate, bracket, perce
 from morphset.manifests.tables import to_csv
 
 _ROWS_A_PAGE = 44
-_LETTERS_A_LINE = 112
+_LETTERS_A_LINE = 142
 """What fits across a page of A4 or Letter in LaTeX's footnote size, counting three for each gap between columns."""
 _LONGEST_CELL = 34
 _LATEX = {
