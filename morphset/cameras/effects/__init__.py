@@ -1,0 +1,1 @@
+"""What happens between a traveller and a gate's image file, one physical cause a file."""

@@ -1,0 +1,145 @@
+"""Simulated border gates: their profiles, and a capture, effect by effect in physical order."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import numpy as np
+
+from morphset.cameras.effects import (
+    clothes,
+    compression,
+    exposure,
+    focus,
+    hairstyle,
+    hall,
+    lighting,
+    motion,
+    pose,
+    sensor,
+    white_balance,
+)
+from morphset.cameras.effects.scene import encoded
+from morphset.faces import regions
+from morphset.faces.face import Face
+from morphset.support import geometry
+from morphset.support.arrays import RGB, Points
+from morphset.support.errors import MorphsetError, unknown
+from morphset.support.profiles import Range, within
+from morphset.support.seeds import generator
+from morphset.support.settings import Settings
+
+_ASPECT = 4 / 3
+_BLOCK = 8
+"""A frame's sides are whole JPEG blocks."""
+_MARGIN = 0.16
+"""Inter-eye distances that are drawn around the frame, because a turn of the head brings them into view."""
+_EYE_HEIGHT = 0.44
+"""Where the gate's crop puts the eyes, as a share of its height."""
+
+
+class Gate(Settings):
+    """Each capture draws every range once. The defaults are the `e-gate`'s."""
+
+    eye_distance: Annotated[Range, within(40, 240)] = (85.0, 110.0)
+    frame_width: Annotated[Range, within(3, 6)] = (3.7, 4.1)
+    offset_x: Annotated[Range, within(-0.3, 0.3)] = (-0.12, 0.12)
+    offset_y: Annotated[Range, within(-0.3, 0.3)] = (-0.1, 0.1)
+    yaw: Annotated[Range, within(-20, 20)] = (-9.0, 9.0)
+    pitch: Annotated[Range, within(-20, 20)] = (-6.0, 6.0)
+    roll: Annotated[Range, within(-15, 15)] = (-5.0, 5.0)
+    distance_metres: Annotated[Range, within(0.35, 10)] = (0.7, 1.1)
+    side_light: Annotated[Range, within(0, 5)] = (0.2, 1.2)
+    side_azimuth: Annotated[Range, within(-90, 90)] = (-75.0, 75.0)
+    overhead_light: Annotated[Range, within(0, 5)] = (0.3, 1.2)
+    hall_brightness: Annotated[Range, within(0.01, 2)] = (0.15, 0.5)
+    hall_blur: Annotated[Range, within(0.03, 0.5)] = (0.13, 0.2)
+    focus_pixels: Annotated[Range, within(0, 4)] = (0.4, 1.1)
+    motion_pixels: Annotated[Range, within(0, 15)] = (0.0, 2.5)
+    motion_angle: Annotated[Range, within(-90, 90)] = (-90.0, 90.0)
+    exposure_stops: Annotated[Range, within(-3, 2)] = (-0.5, 0.3)
+    warmth: Annotated[Range, within(-1, 1)] = (-0.3, 0.25)
+    tint: Annotated[Range, within(-0.5, 0.5)] = (-0.05, 0.1)
+    noise: Annotated[Range, within(0, 0.3)] = (0.02, 0.045)
+    jpeg_quality: Annotated[Range, within(20, 100)] = (80.0, 92.0)
+
+
+BUILT_IN = {
+    "e-gate": Gate(),
+    "kiosk": Gate(
+        eye_distance=(100.0, 120.0),
+        frame_width=(3.4, 3.7),
+        yaw=(-7.0, 7.0),
+        pitch=(-2.0, 10.0),
+        distance_metres=(0.45, 0.65),
+        side_light=(0.1, 0.8),
+        overhead_light=(0.6, 1.8),
+        hall_brightness=(0.25, 0.8),
+        hall_blur=(0.16, 0.26),
+        focus_pixels=(0.5, 1.4),
+        motion_pixels=(0.0, 2.0),
+        exposure_stops=(-0.6, 0.2),
+        warmth=(-0.45, 0.05),
+        noise=(0.03, 0.06),
+        jpeg_quality=(70.0, 88.0),
+    ),
+    "corridor": Gate(
+        eye_distance=(60.0, 80.0),
+        frame_width=(4.2, 4.8),
+        yaw=(-12.0, 12.0),
+        pitch=(-9.0, 2.0),
+        roll=(-6.0, 6.0),
+        distance_metres=(1.3, 2.2),
+        side_light=(0.3, 1.5),
+        overhead_light=(0.3, 1.2),
+        hall_brightness=(0.1, 0.4),
+        hall_blur=(0.11, 0.17),
+        focus_pixels=(0.3, 0.8),
+        motion_pixels=(0.5, 3.0),
+        exposure_stops=(-0.7, 0.2),
+        warmth=(-0.1, 0.4),
+        noise=(0.03, 0.06),
+        jpeg_quality=(75.0, 90.0),
+    ),
+}
+
+
+def draw_gate(name: str, rng: np.random.Generator, custom: Mapping[str, Gate] | None = None) -> dict[str, Any]:
+    """All that `gate_capture` needs, as it is recorded."""
+    gates = {**BUILT_IN, **(custom or {})}
+    if name not in gates:
+        raise MorphsetError(unknown("gate", name, gates))
+    drawn = {key: round(float(rng.uniform(low, high)), 4) for key, (low, high) in gates[name]}
+    width = drawn["frame_width"] * drawn["eye_distance"]
+    size = [_BLOCK * round(side / _BLOCK) for side in (width, width * _ASPECT)]
+    return {"profile": name, "seed": int(rng.integers(1 << 48)), "size": size, **drawn}
+
+
+def eyes_in(drawn: Mapping[str, Any]) -> Points:
+    """Where the centres of the eyes lie in a capture, whoever it shows."""
+    width, height = drawn["size"]
+    offset = np.array([drawn["offset_x"], drawn["offset_y"]]) * drawn["eye_distance"]
+    centre = np.array([(width - 1) / 2, _EYE_HEIGHT * height]) + offset
+    roll = math.radians(drawn["roll"])
+    half = np.array([math.cos(roll), math.sin(roll)]) * drawn["eye_distance"] / 2
+    return np.array([centre - half, centre + half])
+
+
+def gate_capture(face: Face, drawn: Mapping[str, Any]) -> RGB:
+    """The frame that a gate takes of the person in a probe photo, on another day."""
+    seed, (width, height) = drawn["seed"], drawn["size"]
+    margin = _BLOCK * round(_MARGIN * drawn["eye_distance"] / _BLOCK)
+    level_eyes = eyes_in({**drawn, "roll": 0.0}) + margin
+    outline = geometry.apply(geometry.between(face.eyes, level_eyes), face.landmarks.mesh[regions.OVAL])
+    traveller = hairstyle.restyle(face, (width + 2 * margin, height + 2 * margin), level_eyes, generator(seed, "hair"))
+    traveller = clothes.put_on_coat(traveller, outline, generator(seed, "clothes"))
+    traveller = pose.turn(traveller, drawn["yaw"], drawn["pitch"], drawn["distance_metres"], eyes_in(drawn) + margin)
+    traveller = traveller.cropped(margin, (width, height))
+    traveller = lighting.relight(traveller, drawn["side_light"], drawn["side_azimuth"], drawn["overhead_light"])
+    light = hall.place(traveller, drawn["hall_brightness"], drawn["hall_blur"], generator(seed, "hall"))
+    light = focus.defocus(light, drawn["focus_pixels"])
+    light = motion.smear(light, drawn["motion_pixels"], drawn["motion_angle"])
+    light = white_balance.misbalance(light, drawn["warmth"], drawn["tint"])
+    light = exposure.expose(light, drawn["exposure_stops"])
+    light = sensor.add_noise(light, drawn["noise"], generator(seed, "sensor"))
+    return compression.compress(encoded(light), drawn["jpeg_quality"])

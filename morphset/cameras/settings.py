@@ -1,0 +1,51 @@
+"""The recipe's `[gates]` section."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from morphset.cameras.gates import BUILT_IN, Gate, draw_gate
+from morphset.support.errors import unknown
+from morphset.support.profiles import with_bases
+from morphset.support.seeds import generator
+from morphset.support.settings import Settings, as_list, folded
+
+
+class Gates(Settings):
+    mode: Annotated[Literal["auto", "always", "never"], folded] = "auto"
+    """`auto` simulates captures if the probes share the enrolment photos' sitting."""
+    captures: Annotated[int, Field(ge=1, le=100)] = 3
+    """For each person."""
+    custom: dict[str, Gate] = {}
+    profiles: Annotated[list[Annotated[str, folded]], Field(min_length=1), as_list] = list(BUILT_IN)
+
+    @field_validator("custom", mode="before")
+    @classmethod
+    def _based(cls, given: Any) -> Any:
+        return with_bases(given, BUILT_IN, "e-gate")
+
+    @field_validator("profiles")
+    @classmethod
+    def _distinct(cls, names: list[str]) -> list[str]:
+        return list(dict.fromkeys(names))
+
+    @model_validator(mode="after")
+    def _defined(self) -> Self:
+        known = [*BUILT_IN, *self.custom]
+        for name in self.profiles:
+            if name not in known:
+                raise ValueError(unknown("gate", name, known))
+        return self
+
+    def draws(self, *identity: object) -> list[dict[str, Any]]:
+        """What is drawn for each of one person's captures.
+
+        The gates take turns, from one that depends on the person, so that all are used equally often whatever the
+        number of captures. Asking for more captures leaves the earlier ones as they are.
+        """
+        first = int(generator("first gate", *identity).integers(len(self.profiles)))
+        draws = []
+        for number in range(self.captures):
+            name = self.profiles[(first + number) % len(self.profiles)]
+            draws.append(draw_gate(name, generator("gate", *identity, number), self.custom))
+        return draws
