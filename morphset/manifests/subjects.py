@@ -21,7 +21,6 @@ from morphset.manifests.attributes import (
     standard_value,
     typical_age,
 )
-from morphset.manifests.attributes import age_band as age_band
 from morphset.manifests.cells import MAX_ROWS
 from morphset.manifests.columns import SET_ASIDE, Columns, GivenColumns, name_columns
 from morphset.manifests.tables import Table, count_of, is_missing, read_table, require_named_columns
