@@ -76,7 +76,7 @@ def train(
         _refuse_options(detector, samples=samples, seed=seed, device=device)
         if len(sources) > 1:
             raise MorphsetError(f"{detector} learns from one source; only deep mixes several.")
-        learning = _Learning(sources[0], protocol, columns, recipe, workers)
+        learning = _Learning(sources[0], protocol, columns, recipe or _if_dataset(sources[0]), workers)
         trained, trained_on = learning.train(detector, differential=False, outputs=[out], tell=say)
         save_detector(trained, out, trained_on)
     say(f"Wrote {out}. Score images with: morphset detect IMAGE --detector {out}")
@@ -105,6 +105,7 @@ def detect(
     from morphset.manifests.tables import to_csv
 
     names = _image_names(images)
+    recipe = recipe or _if_dataset(train)
     refuse_overwriting([out], [*map(Path, names), probe, Path(detector), train, recipe])
     if probe is not None and not probe.is_file():
         raise MorphsetError(f"There is no probe {probe}")
@@ -124,7 +125,7 @@ def detect(
 
     attempts = [Attempt(Path(name), probe) for name in names]
     # These are photos of anyone, in no set: nobody would know to erase what a cache kept of them.
-    with progress() as report, FeatureStore(report, workers, cached=False, recipe=recipe or train) as features:
+    with progress() as report, FeatureStore(report, workers, cached=False, recipe=recipe) as features:
         scores = ready.score(attempts, features).tolist()
     rows: list[tuple[str, object]] = [("image", "score")]
     for name, attempt, score in zip(names, attempts, scores, strict=True):
@@ -168,11 +169,18 @@ class _Learning:
             f"{name} learns from {train.protocol}/{train.split} of {self.source}: "
             f"{morphs:,} morph and {len(train.tasks) - morphs:,} bona fide trials."
         )
-        with progress() as report, FeatureStore(report, self.workers, recipe=self.recipe or self.source) as features:
+        with progress() as report, FeatureStore(report, self.workers, recipe=self.recipe) as features:
             detector, trained_on = train_baseline(name, train, features, dev)
         for remark in detector.remarks:
             tell(f"{name}: {remark}")
         return detector, trained_on
+
+
+def _if_dataset(source: Path | None) -> Path | None:
+    """A dataset knows the matchers that it was built with."""
+    from morphset.manifests.folder import read_info
+
+    return source if source is not None and read_info(source) else None
 
 
 def _new_detector(name: str, differential: bool) -> "Detector":

@@ -107,13 +107,13 @@ class Crc(Classifier):
     So the training rows themselves need not be kept.
     """
 
-    _RIDGE = 1e-4
+    RIDGE = 1e-4
 
     def fit(self, rows: Array, morph: Array) -> None:
         unit = _unit_rows(rows)
         of_morphs = unit[morph].T @ unit[morph] / morph.sum()
         of_bona_fide = unit[~morph].T @ unit[~morph] / (~morph).sum()
-        inverse = np.linalg.inv(of_morphs + of_bona_fide + self._RIDGE * np.eye(rows.shape[1]))
+        inverse = np.linalg.inv(of_morphs + of_bona_fide + self.RIDGE * np.eye(rows.shape[1]))
         self.state = {
             "morph": (inverse @ of_morphs).astype(np.float32),
             "bona_fide": (inverse @ of_bona_fide).astype(np.float32),

@@ -15,6 +15,7 @@ from morphset.detectors.baselines.classifiers import State, under_prefix, with_p
 from morphset.detectors.baselines.features.face import ANALYSIS_VERSION
 from morphset.detectors.baselines.registry import new_detector
 from morphset.detectors.onnx_file import is_onnx_file
+from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError
 from morphset.support.files import require_size, write_atomic
 
@@ -29,6 +30,7 @@ class Header(BaseModel):
     differential: bool
     version: int
     analysis_version: int
+    shapes: dict[str, tuple[int, ...]]
 
 
 class TrainedOn(BaseModel):
@@ -46,13 +48,15 @@ class Saved(NamedTuple):
 
 
 def pack(detector: Detector) -> State:
+    state = detector.state()
     header = Header(
         name=detector.name,
         differential=detector.needs_probe,
         version=detector.version,
         analysis_version=ANALYSIS_VERSION,
+        shapes=_shapes(state),
     )
-    return {_HEADER: _as_array(header)} | with_prefix("state", detector.state())
+    return {_HEADER: _as_array(header)} | with_prefix("state", state)
 
 
 def unpack(arrays: State) -> Detector:
@@ -60,8 +64,15 @@ def unpack(arrays: State) -> Detector:
     detector = new_detector(header.name, header.differential)
     if (header.version, header.analysis_version) != (detector.version, ANALYSIS_VERSION):
         raise MorphsetError(f"it holds another version of {header.name}, which measures other things; train it again")
-    detector.restore(under_prefix("state", arrays))
+    state = under_prefix("state", arrays)
+    if _shapes(state) != header.shapes:
+        raise ValueError("its arrays are not those that its header lists")
+    detector.restore(state)
     return detector
+
+
+def _shapes(state: State) -> dict[str, tuple[int, ...]]:
+    return {name: np.shape(value) for name, value in state.items()}
 
 
 def save_detector(detector: Detector, path: Path, trained_on: TrainedOn | None = None) -> None:
@@ -119,5 +130,5 @@ def _require_within_limit(members: Iterable[zipfile.ZipInfo]) -> None:
         raise MorphsetError(f"unpacked, it is over the limit of {MAX_BYTES >> 20} MB")
 
 
-def _as_array(model: BaseModel) -> np.ndarray:
+def _as_array(model: BaseModel) -> Array:
     return np.frombuffer(model.model_dump_json().encode(), np.uint8)

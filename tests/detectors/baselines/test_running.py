@@ -1,0 +1,124 @@
+"""Baselines on protocols, as `morphset evaluate` runs them."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from morphset.detectors.baselines import base, is_baseline, run_baseline, train_baseline
+from morphset.detectors.baselines.registry import new_detector
+from morphset.detectors.baselines.saved import save_detector
+from morphset.detectors.runners import run_detector
+from morphset.evaluation.benchmark import Benchmark
+from morphset.pipelines.withdrawal import withdraw
+from morphset.support.errors import MorphsetError
+from tests.helpers import copy_of
+
+DOCS = Path(__file__).parents[3] / "docs/detectors.md"
+
+
+@pytest.fixture
+def plug_in(tmp_path, monkeypatch):
+    """The example of the docs, installed as `sharpness`. It also tries to take the name `prnu`."""
+    blocks = re.findall(r"```python[^\n]*\n(.*?)```", DOCS.read_text(encoding="utf-8"), re.S)
+    (tmp_path / "my_package.py").write_text(next(block for block in blocks if "class Sharpness" in block))
+    package = tmp_path / "my_package-1.0.dist-info"
+    package.mkdir()
+    (package / "METADATA").write_text("Name: my_package\nVersion: 1.0\n")
+    entries = "[morphset.detectors]\nsharpness = my_package:Sharpness\nprnu = my_package:Sharpness\n"
+    (package / "entry_points.txt").write_text(entries)
+    monkeypatch.syspath_prepend(tmp_path)
+
+
+def test_a_plug_in_learns_and_is_saved(plug_in, trials, features, tmp_path):
+    test = trials("texture", "test")
+    save_detector(train_baseline("sharpness", trials("texture", "train"), features)[0], tmp_path / "saved")
+    assert roc_auc_score(test.morph, run_detector(str(tmp_path / "saved"), test).values) > 0.9
+
+
+def test_a_plug_in_cannot_replace_a_built_in_detector(plug_in):
+    assert type(new_detector("prnu")).__name__ == "Prnu"
+
+
+def test_a_users_function_keeps_its_meaning(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert is_baseline("Fusion:prnu")
+    (tmp_path / "fusion.py").touch()
+    assert not is_baseline("fusion:score")
+
+
+@pytest.mark.parametrize(("name", "message"), [("prnu:x", "has no variant"), ("fade:x", "fade:fixed")])
+def test_an_unknown_variant_is_refused(name, message):
+    with pytest.raises(MorphsetError, match=message):
+        new_detector(name)
+
+
+def test_a_differential_detector_needs_probes(trials):
+    with pytest.raises(MorphsetError, match="use a dmad protocol"):
+        run_baseline("dfr", trials("noise", "train"), trials("noise", "test"))
+
+
+def test_mblbp_looks_at_the_probe_only_if_it_learnt_with_probes(trials):
+    test = trials("texture", "test", differential=True)
+    single = run_baseline("mblbp", trials("texture", "train"), test).values
+    differential = run_baseline("mblbp", trials("texture", "train", differential=True), test).values
+    # The first and third trials have one image, and two probes.
+    assert single[0] == pytest.approx(single[2])
+    assert differential[0] != pytest.approx(differential[2])
+
+
+def test_fade_has_the_papers_thresholds_where_there_is_nothing_to_learn_from(trials):
+    test = trials("identity", "test", differential=True)
+    scores = run_detector("fade", replace(test, origin="release", tasks=test.tasks[:2]))
+    assert "fixed thresholds" in scores.remarks[0]
+
+
+def test_failures_are_counted_with_their_cause(trials, no_face):
+    test = trials("noise", "test")
+    test = test.with_tasks([replace(test.tasks[0], image=str(no_face)), *test.tasks[1:]])
+    scores = run_baseline("prnu", trials("noise", "train"), test)
+    assert np.flatnonzero(np.isnan(scores.values)).tolist() == [0]
+    assert scores.remarks == ["1 tasks failed: no face was found"]
+
+
+def test_a_missing_file_is_no_failure_of_the_detector(trials):
+    test = trials("noise", "test")
+    with pytest.raises(MorphsetError, match=r"gone\.png is missing"):
+        run_baseline("prnu", trials("noise", "train"), test.with_tasks([replace(test.tasks[0], image="gone.png")]))
+
+
+def test_a_test_on_the_training_images_is_remarked(trials, features, tmp_path):
+    train = trials("noise", "train")
+    detector, trained_on = train_baseline("prnu", train, features)
+    save_detector(detector, tmp_path / "prnu.npz", trained_on)
+    assert "learnt from 16 of the images" in run_detector(str(tmp_path / "prnu.npz"), train).remarks[0]
+
+
+def test_a_large_set_is_sampled_and_says_so(trials, monkeypatch):
+    monkeypatch.setattr(base, "MOST_TRAINING_TRIALS", 10)
+    scores = run_baseline("prnu", trials("noise", "train"), trials("noise", "test"))
+    assert scores.remarks == ["learnt from a random 10 of the 16 trials"]
+
+
+def test_deep_refuses_trials_that_its_stream_would_not_keep_to(trials):
+    with pytest.raises(MorphsetError, match="whole train split"):
+        run_baseline("deep", trials("noise", "train"), trials("noise", "test"))
+
+
+def test_a_withdrawal_erases_the_features_of_that_person(dataset, tmp_path):
+    copy = copy_of(dataset, tmp_path)
+    test = Benchmark.open(copy.root, "dmad-digital")
+    morph = next(trial for trial in test.tasks if trial.is_attack)
+    stranger = next(trial for trial in test.tasks if set(trial.people).isdisjoint(morph.people))
+    run_baseline("fade:fixed", None, test.with_tasks([morph, stranger]))
+
+    def cached(trial):
+        return list((copy.root / ".morphset/derived").rglob(f"*{copy.by_path[trial.image].sha256}*"))
+
+    assert cached(morph)
+    withdraw(copy.root, morph.people[1])
+    assert not cached(morph)
+    assert cached(stranger)
