@@ -12,6 +12,7 @@ import typer
 
 from morphset.cli.display import printable, progress, refuse_overwriting, say
 from morphset.cli.options import ColumnsOption
+from morphset.cli.results import MorphsOption
 from morphset.support.errors import MorphsetError, unknown
 from morphset.support.files import visible_files, write_atomic
 
@@ -43,6 +44,7 @@ def train(
     protocol: ProtocolOption = None,
     recipe: RecipeOption = None,
     columns: ColumnsOption = None,
+    morphs: MorphsOption = None,
     samples: Annotated[int | None, typer.Option(min=1, help="deep: how many images to train on.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="deep: the seed of its training. Default: 0.")] = None,
     device: Annotated[str | None, typer.Option(help="deep: auto, cpu, cuda or cuda:N. Default: auto.")] = None,
@@ -59,7 +61,7 @@ def train(
     if is_deep:
         from morphset.detectors.deep.training import train_deep
 
-        _refuse_options(detector, protocol=protocol, recipe=recipe)
+        _refuse_options(detector, protocol=protocol, recipe=recipe, morphs=morphs)
         with progress() as report:
             train_deep(
                 sources,
@@ -76,7 +78,7 @@ def train(
         _refuse_options(detector, samples=samples, seed=seed, device=device)
         if len(sources) > 1:
             raise MorphsetError(f"{detector} learns from one source; only deep mixes several.")
-        learning = _Learning(sources[0], protocol, columns, recipe or _if_dataset(sources[0]), workers)
+        learning = _Learning(sources[0], protocol, columns, morphs, recipe or _if_dataset(sources[0]), workers)
         trained, trained_on = learning.train(detector, differential=False, outputs=[out], tell=say)
         save_detector(trained, out, trained_on)
     say(f"Wrote {out}. Score images with: morphset detect IMAGE --detector {out}")
@@ -97,6 +99,7 @@ def detect(
     protocol: ProtocolOption = None,
     recipe: RecipeOption = None,
     columns: ColumnsOption = None,
+    morphs: MorphsOption = None,
     workers: WorkersOption = None,
 ) -> None:
     """Score images with a morph detector. A high score means morph, and an empty one that it failed."""
@@ -110,11 +113,11 @@ def detect(
     if probe is not None and not probe.is_file():
         raise MorphsetError(f"There is no probe {probe}")
     if train is None:
-        _refuse_options("Without --train, detect", protocol=protocol, columns=columns)
+        _refuse_options("Without --train, detect", protocol=protocol, columns=columns, morphs=morphs)
         ready = _ready_detector(detector)
     elif is_detector_name(detector):
         _require_probe(_new_detector(detector, differential=probe is not None), detector, probe)
-        learning = _Learning(train, protocol, columns, recipe, workers)
+        learning = _Learning(train, protocol, columns, morphs, recipe, workers)
         ready, _ = learning.train(detector, differential=probe is not None, outputs=[out], tell=_tell)
     else:
         raise MorphsetError(f"--train is for a detector that is given by name, and {detector} is not one.")
@@ -150,6 +153,7 @@ class _Learning:
     source: Path
     protocol: str | None
     columns: list[str] | None
+    morphs: list[Path] | None
     recipe: Path | None
     workers: int | None
 
@@ -158,11 +162,16 @@ class _Learning:
     ) -> tuple["Detector", "TrainedOn"]:
         from morphset.detectors.baselines import open_training_trials, train_baseline
         from morphset.detectors.baselines.features.store import FeatureStore
+        from morphset.evaluation.sources.opening import open_source
+        from morphset.manifests.sharing.release import is_release
 
         needs_probe = _new_detector(name, differential).needs_probe
-        train, dev = open_training_trials(self.source, self.protocol, needs_probe, self.columns)
+        if is_release(self.source):
+            raise MorphsetError(f"{self.source} is a sealed release, so nothing may be trained on it.")
+        source = open_source(self.source, columns=self.columns, morphs=self.morphs or [])
+        train, dev = open_training_trials(source, self.protocol, needs_probe)
         refuse_overwriting(outputs, [file for trial in train.tasks for file in train.files(trial)])
-        for line in train.notes:
+        for line in source.reading:
             tell(line)
         morphs = int(train.morph.sum())
         tell(

@@ -12,8 +12,8 @@ from morphset.detectors.baselines.registry import BUILT_IN, known_detectors, new
 from morphset.detectors.baselines.saved import TrainedOn, is_saved_baseline, load_detector
 from morphset.evaluation.benchmark import Benchmark, training_set
 from morphset.evaluation.scores import Scores
-from morphset.manifests.columns import GivenColumns
-from morphset.manifests.sharing.release import is_release
+from morphset.evaluation.sources.base import TrialSource
+from morphset.evaluation.sources.opening import open_source
 from morphset.support.errors import MorphsetError
 from morphset.support.progress import Report, silent
 
@@ -69,7 +69,7 @@ def train_baseline(
     _require_files(train)
     detector.fit(train, features, dev)
     hashes = {features.sha256_of(attempt.image) for attempt in attempts_of(train)} if detector.learns else set()
-    return detector, TrainedOn(source=train.root.name, protocol=train.protocol, images=sorted(filter(None, hashes)))
+    return detector, TrainedOn(source=train.title, protocol=train.protocol, images=sorted(filter(None, hashes)))
 
 
 def untrained_baseline(name: str) -> Detector:
@@ -111,29 +111,26 @@ def run_baseline(
 
 
 def open_training_trials(
-    source: Path, protocol: str | None, differential: bool, columns: GivenColumns = None
+    source: TrialSource, protocol: str | None, differential: bool
 ) -> tuple[Benchmark, Benchmark | None]:
     """The trials that `morphset train` learns from, and the dev trials beside them if there are any."""
-    if is_release(source):
-        raise MorphsetError(f"{source} is a sealed release, which has no train split.")
-    train = Benchmark.open(source, protocol or ("dmad-digital" if differential else "smad-digital"), "train")
-    return train, dev_split_of(train)
+    train = Benchmark.of(source, protocol or ("dmad-digital" if differential else "smad-digital"), "train")
+    return train, _dev_split(source, train)
 
 
-def dev_split_of(train: Benchmark) -> Benchmark | None:
-    """The dev split beside the train split of one of our datasets, if it has both classes."""
-    if train.origin != "dataset" or train.split != "train":
-        return None
+def _dev_split(source: TrialSource, train: Benchmark) -> Benchmark | None:
+    """None unless there is one with both classes."""
     try:
-        return Benchmark.open(train.root, train.protocol, "dev")
+        dev = Benchmark.of(source, train.protocol, "dev")
     except MorphsetError:
         return None
+    return dev if (train.split, dev.split) == ("train", "dev") else None
 
 
 def _dev_between(train: Benchmark, test: Benchmark) -> Benchmark | None:
-    """Only here is the dev split sure to share nobody with the test."""
-    if train.root == test.root and test.split == "test":
-        return dev_split_of(train)
+    """Only within one dataset is the dev split sure to share nobody with the test."""
+    if train.origin == "dataset" and train.root == test.root and test.split == "test":
+        return _dev_split(open_source(train.root), train)
     return None
 
 

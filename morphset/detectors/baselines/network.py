@@ -13,14 +13,12 @@ from morphset.detectors.baselines.features.store import Attempt, FeatureStore
 from morphset.detectors.onnx_file import OnnxDetector
 from morphset.evaluation.benchmark import Benchmark
 from morphset.faces.decode import PhotoRejected, read_image
-from morphset.manifests.folder import INFO
 from morphset.pipelines.execution.workers import all_cores
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError
-from morphset.support.files import sha256_file
 
 _trained: dict[str, bytes] = {}
-"""By the hash of the dataset's description, so that a command with several protocols trains once."""
+"""By the hash of the dataset, so that a command with several protocols trains once."""
 
 
 class Network(Detector):
@@ -36,14 +34,14 @@ class Network(Detector):
         return detector
 
     def fit(self, train: Benchmark, features: FeatureStore, dev: Benchmark | None = None) -> None:
-        from morphset.detectors.deep.training import train_deep
-
         if not _is_whole_train_split(train):
             raise MorphsetError(
                 "deep learns from fresh morphs of a dataset's whole train split, so it cannot learn from these trials. "
                 "Run `morphset train SOURCE --detector deep -o model.onnx` on other people, and name that file."
             )
-        dataset = sha256_file(train.root / INFO)
+        from morphset.detectors.deep.training import train_deep
+
+        dataset = train.sha256
         if dataset not in _trained:
             with tempfile.TemporaryDirectory() as scratch:
                 out = Path(scratch, "deep.onnx")

@@ -72,7 +72,7 @@ def test_mblbp_looks_at_the_probe_only_if_it_learnt_with_probes(trials):
 
 def test_fade_has_the_papers_thresholds_where_there_is_nothing_to_learn_from(trials):
     test = trials("identity", "test", differential=True)
-    scores = run_detector("fade", replace(test, origin="release", tasks=test.tasks[:2]))
+    scores = run_detector("fade", test.with_tasks(test.tasks[:2]))
     assert "fixed thresholds" in scores.remarks[0]
 
 
