@@ -45,6 +45,13 @@ def learns(given: str) -> bool:
     return is_detector_name(given) and new_detector(given).learns
 
 
+def needs_probe(given: str) -> bool:
+    """Of a baseline that would learn from single images, or of a saved one."""
+    if is_detector_name(given):
+        return new_detector(given).needs_probe
+    return load_detector(Path(given)).detector.needs_probe
+
+
 def trials_to_learn_from(given: str, test: Benchmark, train: Benchmark | Path | None) -> Benchmark | None:
     """None for a detector that does not learn, and for `fade` where there is nothing to learn from."""
     if not learns(given):
@@ -87,9 +94,7 @@ def untrained_baseline(name: str) -> Detector:
     return detector
 
 
-def run_baseline(
-    name: str, train: Benchmark | None, test: Benchmark, report: Report = silent, dev: Benchmark | None = None
-) -> Scores:
+def run_baseline(name: str, train: Benchmark | None, test: Benchmark, report: Report = silent) -> Scores:
     """Score the test trials. Unless `name` is a saved file, the detector first learns from `train`."""
     _require_files(test)
     with FeatureStore(report, recipe=_dataset_among(train, test)) as features:
@@ -99,7 +104,7 @@ def run_baseline(
             detector, trained_on = untrained_baseline(name), TrainedOn()
         else:
             require_probes(new_detector(name, test.differential), test)
-            detector, trained_on = train_baseline(name, train, features, dev or _dev_between(train, test))
+            detector, trained_on = train_baseline(name, train, features, _dev_between(train, test))
         require_probes(detector, test)
         attempts = attempts_of(test)
         values = detector.score(attempts, features)
