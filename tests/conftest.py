@@ -38,6 +38,7 @@ def dataset(tmp_path_factory):
     recipe = SMALL | {
         "about": {"name": "sample", "licence": "CC0-1.0", "consent": "nobody real"},
         "morphing": {},
+        "gates": {"mode": "always"},
         "chip": {"profile": "bsi-5.2.1"},
         "printscan": {"profiles": ["photo-lab", "ferrara"]},
         "protocols": {"shared_demorphing": True},

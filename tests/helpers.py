@@ -27,6 +27,7 @@ SMALL = {
     "images": {"size": [413, 531]},
     "chip": {"profile": "bsi-5.2.1", "format": "jpeg"},
     "morphing": {"methods": ["landmark"], "alphas": [0.5]},
+    "gates": {"mode": "never"},
 }
 """A recipe that builds in seconds."""
 

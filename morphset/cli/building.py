@@ -40,22 +40,30 @@ def build(
 ) -> None:
     """Build a dataset, or continue or update one."""
     started = time.monotonic()
+    from morphset.manifests.folder import FORMAT, read_info, read_json
     from morphset.pipelines.build import build as building
-    from morphset.pipelines.build.identity import changed_ids
+    from morphset.pipelines.dataset import NOTES
 
     job = building.prepare(subjects, out, recipe, pairs, seed)
     for note in job.population.notes:
         say(note)
+    if (before := read_info(job.root)) and before.format < FORMAT:
+        say(
+            f"{out} is in format {before.format}, and a build brings it up to date. Splits, pairs and imports stay. "
+            "Every other image is made again under a new id, with the capture step and any gate captures."
+        )
     with progress() as report:
         result = building.forecast(job, workers, report) if dry_run else building.run(job, workers, scheduler, report)
     _counts(result.records)
     if isinstance(result, building.Forecast):
+        for note in result.notes:
+            say(note)
         _left_out(result.rejects)
         say(f"A build would make {len(result.records):,} images, about {result.bytes / 1e6:,.0f} MB.")
         return
     _quality(result)
-    if changed := [f"{old} is now {new}" for old, new in changed_ids(job.ledger, result.ledger)]:
-        say(f"Splits, pairs and imports followed the photos to their new ids: {some_of(changed)}.")
+    for note in read_json(result.root / NOTES, list[str]):
+        say(note)
     _left_out(result.rejects)
     if gone := len(job.population.subjects) - len(result.subjects):
         say(f"Withdrawn ({gone}): left out, though the table still lists them.")
@@ -68,7 +76,7 @@ def build(
 def _counts(records: "list[Record]") -> None:
     from morphset.manifests.records import SPLITS
 
-    counts = Counter((r.split, r.kind, r.medium) for r in records)
+    counts = Counter((r.split, "gate capture" if r.gate else r.kind, r.medium) for r in records)
     kinds = sorted({key[1:] for key in counts})
     rows: list[list[object]] = [["", *SPLITS]]
     rows.append(["people", *(len({r.holder for r in records if r.split == split}) for split in SPLITS)])
@@ -81,22 +89,19 @@ def _counts(records: "list[Record]") -> None:
 
 
 def _quality(dataset: "Dataset") -> None:
-    labelled = [r for r in dataset if r.quality in ("high", "low")]
-    columns = sorted({(r.medium, r.retouch != "none", r.retouch) for r in labelled})
-    rows = [["high quality", "alpha", *(f"{medium}, retouch {retouch}" for medium, _, retouch in columns)]]
-    for method, alpha in sorted({(str(r.method), r.alpha or 0) for r in labelled}):
-        own = [r for r in labelled if (r.method, r.alpha) == (method, alpha)]
-        hits = [[r.quality == "high" for r in own if (r.medium, r.retouch) == (m, how)] for m, _, how in columns]
-        rows.append(
-            [
-                method + "*" * bool(own[0].steered_by),
-                str(alpha),
-                *(f"{sum(h) / len(h):.0%}" if h else "-" for h in hits),
-            ]
-        )
+    labelled = [record for record in dataset if record.quality in ("high", "low")]
     if not labelled:
         say("No morph has probes of both its people, so quality is unknown.")
         return
+    columns = sorted({(r.medium, r.retouch) for r in labelled}, key=lambda c: (c[0], c[1] != "none", c[1]))
+    rows = [["high quality", "alpha", *(f"{medium}, retouch {retouch}" for medium, retouch in columns)]]
+    for method, alpha in sorted({(str(record.method), record.alpha or 0) for record in labelled}):
+        morphs = [record for record in labelled if (record.method, record.alpha) == (method, alpha)]
+        row = [f"{method}*" if morphs[0].steered_by else method, str(alpha)]
+        for column in columns:
+            high = [record.quality == "high" for record in morphs if (record.medium, record.retouch) == column]
+            row.append(f"{sum(high) / len(high):.0%}" if high else "-")
+        rows.append(row)
     table(rows)
     if steering := sorted({name for record in labelled for name in record.steered_by}):
         say(f"* Steered by {', '.join(steering)}, whose scores are not independent.")
@@ -126,7 +131,8 @@ def withdraw(
     plan = withdrawal.plan_withdrawal(Dataset.open(dataset, to_finish=True), subject)
     kinds = Counter(record.kind.replace("_", " ") for record in plan.records)
     listed = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
-    say(f"This removes {' and '.join(plan.ids)}{' (one person)' * (len(plan.ids) > 1)} from {dataset}:")
+    who = plan.ids[0] if len(plan.ids) == 1 else f"{' and '.join(plan.ids)} (one person)"
+    say(f"This removes {who} from {dataset}:")
     say(f"  {len(plan.records)} images ({listed or 'none was made'}), with their embeddings and protocol rows")
     say(f"  {sum(record.origin == 'imported' for record in plan.records)} of them imported, which cannot be made again")
     say(f"  {len(plan.derived)} latents and cached faces")

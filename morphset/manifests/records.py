@@ -1,5 +1,6 @@
 """The manifest's record: what an image is, and all that is needed to make it again."""
 
+from collections.abc import Iterable
 from typing import Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict
@@ -9,6 +10,7 @@ from morphset.manifests.steps import (
     AnyStep,
     EncodeStep,
     FrameStep,
+    GateStep,
     MorphStep,
     PrintScanStep,
     ReconstructStep,
@@ -54,13 +56,17 @@ class Record(Stored):
     """The simulated profile, or the real printer's name."""
     scanner: str | None = None
     editor: str | None = None
+    gate: str | None = None
+    """Of a probe that is a simulated capture: the gate's profile."""
     purpose: Literal["detection", "control", "demorph-seen", "demorph-one-seen"] = "detection"
     steered_by: list[str] = []
     steps: list[AnyStep]
     geometry: dict[str, float] = {}
     icao_failures: list[str] = []
     scores: dict[str, list[list[float | None]]] = {}
-    """By matcher, by subject, by that subject's probes in manifest order. Null where no face was found."""
+    """By matcher, by subject, by that subject's real probes in manifest order. Null where no face was found."""
+    gate_scores: dict[str, list[list[float | None]]] = {}
+    """The same against each subject's gate captures. Empty if neither subject has one."""
 
     @property
     def holder(self) -> str:
@@ -82,7 +88,7 @@ class Record(Stored):
     @property
     def output_size(self) -> tuple[int, int]:
         """(width, height) of a simulated image."""
-        sized = self.step(PrintScanStep) or self.step(FrameStep)
+        sized = self.step(PrintScanStep) or self.step(GateStep) or self.step(FrameStep)
         assert sized
         return sized.size
 
@@ -139,9 +145,22 @@ def unpaired(subject: str) -> Reject:
     return Reject(subject=subject, reason=UNPAIRED, detail="has no partner, so appears as bona fide only")
 
 
-def probes_by_subject(records: list[Record]) -> dict[str, list[Record]]:
-    probes: dict[str, list[Record]] = {}
+def probes_by_subject(records: Iterable[Record]) -> dict[str, list[Record]]:
+    """The real probe photos, on which quality labels rest."""
+    return _by_holder(record for record in records if record.kind == "probe" and not record.gate)
+
+
+def captures_by_subject(records: Iterable[Record]) -> dict[str, list[Record]]:
+    return _by_holder(record for record in records if record.gate)
+
+
+def presented_probes(records: list[Record]) -> dict[str, list[Record]]:
+    """What each person shows a differential detector: their gate captures, or without any their real probes."""
+    return probes_by_subject(records) | captures_by_subject(records)
+
+
+def _by_holder(records: Iterable[Record]) -> dict[str, list[Record]]:
+    grouped: dict[str, list[Record]] = {}
     for record in records:
-        if record.kind == "probe":
-            probes.setdefault(record.holder, []).append(record)
-    return probes
+        grouped.setdefault(record.holder, []).append(record)
+    return grouped

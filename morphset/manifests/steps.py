@@ -81,6 +81,19 @@ class FrameStep(Step):
     size: tuple[int, int]
 
 
+class CaptureStep(DrawnStep):
+    """Removes the traces of the source photos' encoding from a document of either class."""
+
+    name = "capture"
+
+
+class GateStep(DrawnStep):
+    """A border gate's camera, simulated from a probe photo."""
+
+    name = "gate"
+    size: tuple[int, int]
+
+
 class PrintScanStep(DrawnStep):
     name = "printscan"
     size: tuple[int, int]

@@ -17,6 +17,8 @@ from morphset.support.files import sha256_bytes
 from morphset.support.paths import find_file
 
 SOURCE = f"{PRIVATE}/source.json"
+NOTES = f"{PRIVATE}/notes.json"
+"""What the last build decided by itself, in words. It may name people, so a withdrawal deletes it."""
 
 
 class Dataset(DatasetFolder):
@@ -59,7 +61,7 @@ class Dataset(DatasetFolder):
             raise MorphsetError(f"{record.id} was imported, so it cannot be made again")
         needed = [] if record.made_outside else record.subjects
         paths = self.photo_paths(needed, photos) if needed else {}
-        return Maker(self.root, paths).make(record)[0]
+        return Maker(self.root, paths).make(record).file
 
     def photo_paths(self, subjects: list[str], photos: str | PathLike[str] | None = None) -> dict[str, Path]:
         """The source photos of some subjects, by hash."""

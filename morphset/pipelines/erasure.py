@@ -12,6 +12,7 @@ from morphset.manifests.sharing.journal import read_journal, write_journal
 from morphset.manifests.sharing.traces import abandoned_copies
 from morphset.pipelines.build.from_record import face_store
 from morphset.pipelines.build.publish import write_ledger
+from morphset.pipelines.dataset import NOTES
 from morphset.support.files import hashes_in_name, inside, user_cache, write_atomic
 from morphset.support.folders import discard_partial
 
@@ -40,7 +41,7 @@ def erase(dataset: DatasetFolder, person: Withdrawn) -> None:
         imported.listing_of(root, record).unlink()
     for record in copies:
         kept.listing_of(root, record).unlink()
-    for name in AUDIT_FILES:
+    for name in (*AUDIT_FILES, NOTES):
         (root / name).unlink(missing_ok=True)
     for path in (root / SHEETS).glob("*.json"):
         page = read_json(path, imported.PrintedPage)

@@ -1,6 +1,5 @@
 """The recipe: every choice that shapes a dataset, read from TOML."""
 
-import re
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from morphset.cameras.settings import Gates
 from morphset.faces.matchers import BUILT_IN, matcher_name
 from morphset.manifests.subjects import attribute_name
 from morphset.morphers.registry import method_name
@@ -18,6 +18,7 @@ from morphset.printscan.profiles import FERRARA, Profile
 from morphset.rendering.frame import DEFAULT_SIZE, PRINT_MM, SIDES
 from morphset.support.documents import read_toml
 from morphset.support.errors import MorphsetError, unknown
+from morphset.support.profiles import with_bases
 from morphset.support.settings import Settings, as_list, folded, parse
 
 
@@ -106,18 +107,10 @@ class PrintScan(Settings):
     @field_validator("custom", mode="before")
     @classmethod
     def _based(cls, given: Any) -> Any:
-        if not isinstance(given, dict) or not all(isinstance(table, dict) for table in given.values()):
-            return given
-        resolved = {}
-        for name, table in given.items():
-            own = {key.lower().replace("-", "_"): value for key, value in table.items()}
-            base = str(own.pop("base", "photo-lab")).lower()
-            if base not in PROFILES:
-                raise ValueError(unknown("base", base, PROFILES))
-            if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name.lower()) or name.lower() == FERRARA:
-                raise ValueError(f"name the profile {name!r} anew, with letters, digits and hyphens")
-            resolved[name.lower()] = PROFILES[base].model_dump() | own
-        return resolved
+        profiles = with_bases(given, PROFILES, "photo-lab")
+        if isinstance(profiles, dict) and FERRARA in profiles:
+            raise ValueError(f"{FERRARA} is a built-in model with no keys; give your profile another name")
+        return profiles
 
     @model_validator(mode="after")
     def _defined(self) -> Self:
@@ -157,6 +150,7 @@ class Recipe(Settings):
     images: Images = Images()
     printscan: PrintScan = PrintScan()
     chip: ChipImage = ChipImage()
+    gates: Gates = Gates()
     labelling: Labelling = Labelling()
     protocols: Protocols = Protocols()
 

@@ -24,6 +24,7 @@ TINY = {
     "morphing": {"methods": ["landmark"], "alphas": [0.5]},
     "retouch": {"keep_unretouched": False},
     "printscan": {"profiles": []},
+    "gates": {"mode": "always", "captures": 1},
 }
 OTHER_RETOUCHING = TINY | {"retouch": {"keep_unretouched": False, "steps": ["hair", "colour"]}}
 

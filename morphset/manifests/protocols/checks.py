@@ -8,7 +8,7 @@ from morphset.manifests.folder import PROTOCOLS, DatasetFolder
 from morphset.manifests.protocols import demorphing, mask_matrix
 from morphset.manifests.protocols.detection import is_in_tier, met_by
 from morphset.manifests.protocols.specs import ProtocolSpec, protocol_specs
-from morphset.manifests.records import Record, probes_by_subject
+from morphset.manifests.records import Record, presented_probes
 from morphset.manifests.tables import read_table
 from morphset.support.files import inside
 
@@ -40,7 +40,7 @@ def protocol_problems(dataset: DatasetFolder) -> Iterator[str]:
 class _RowChecker:
     def __init__(self, dataset: DatasetFolder) -> None:
         self.dataset = dataset
-        self.probes = probes_by_subject(dataset.records)
+        self.probes = presented_probes(dataset.records)
         self.specs = protocol_specs(dataset.records, dataset.info.easy_methods)
 
     def fault(self, protocol: str, part: str, row: Row) -> str | None:
@@ -66,7 +66,8 @@ class _RowChecker:
     def _probe_fault(self, spec: ProtocolSpec, image: Record, probes: list[Record]) -> str | None:
         if spec.task == "smad":
             return "a single-image task has no probe" if probes else None
-        if not probes or probes[0].kind != "probe" or probes[0].holder not in met_by(image):
+        presented = {probe.id for person in met_by(image) for probe in self.probes.get(person, [])}
+        if not probes or probes[0].id not in presented:
             return "the probe is not of someone who would present this image"
         if not is_in_tier(spec, image, probes[0], self.probes, self.dataset.info.thresholds):
             return f"{image.id} is not of the kind that this protocol holds"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from morphset.manifests.protocols.specs import HEADLINE, TIERS, ProtocolSpec, is_headline, protocol_specs, slug  # noqa: F401
-from morphset.manifests.records import SPLITS, Record, Threshold, probes_by_subject
+from morphset.manifests.records import SPLITS, Record, Threshold, presented_probes
 from morphset.manifests.tables import read_table, to_csv
 from morphset.support.errors import MorphsetError, unknown
 
@@ -40,7 +40,7 @@ def detection_lists(
     records: list[Record], easy_methods: list[str], thresholds: dict[str, Threshold]
 ) -> Iterator[tuple[str, str, list[Task]]]:
     """(protocol, split, tasks) for every part that has a morph, and for every headline part."""
-    probes = probes_by_subject(records)
+    probes = presented_probes(records)
     documents = {split: [r for r in records if r.split == split and r.kind != "probe"] for split in SPLITS}
     for name, spec in protocol_specs(records, easy_methods).items():
         for split in SPLITS:
@@ -71,7 +71,8 @@ def is_in_tier(
         return True
     person = record.subjects.index(probe.holder)
     attempt = [other.id for other in probes[probe.holder]].index(probe.id)
-    refusals = sum(not limit.accepts(record.scores[name][person][attempt]) for name, limit in thresholds.items())
+    scores = record.gate_scores if probe.gate else record.scores
+    refusals = sum(not limit.accepts(scores[name][person][attempt]) for name, limit in thresholds.items())
     return tier(refusals, len(thresholds)) == spec.tier
 
 

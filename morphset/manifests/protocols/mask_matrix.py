@@ -15,7 +15,7 @@ MOST_PEOPLE = 2000
 
 
 def mask_matrices(records: list[Record], ledger: Ledger, easy_methods: list[str]) -> Iterator[tuple[str, str]]:
-    """(split, CSV). Rows are digital documents and columns are probes, both by path."""
+    """(split, CSV). Rows are digital documents and columns are real probes, both by path."""
     partners: dict[str, list[str]] = {}
     for pair in ledger.pairs:
         partners.setdefault(pair.a, []).append(pair.b)
@@ -23,7 +23,7 @@ def mask_matrices(records: list[Record], ledger: Ledger, easy_methods: list[str]
     twins = {name: group for group in ledger.twins for name in group}
     for split in SPLITS:
         members = [r for r in records if r.split == split and ledger.members[r.holder].turn < MOST_PEOPLE]
-        probes = [r for r in members if r.kind == "probe"]
+        probes = [r for r in members if r.kind == "probe" and not r.gate]
         owners = np.array([probe.holder for probe in probes])
         lines = [",".join(["image", *(probe.path for probe in probes)])]
         for record in members:

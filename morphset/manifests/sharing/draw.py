@@ -7,7 +7,7 @@ from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.ledger import first_ids
 from morphset.manifests.protocols.detection import Task, met_by
 from morphset.manifests.protocols.specs import HEADLINE, is_headline
-from morphset.manifests.records import Record, probes_by_subject
+from morphset.manifests.records import Record, presented_probes
 from morphset.support.seeds import digest, generator
 
 Route = tuple[str | None, ...]
@@ -24,7 +24,7 @@ class Draw:
     def lists(self, tasks: Sequence[str]) -> dict[str, list[Task]]:
         """Each person stands behind one document, which has as many images and attempts as any other in its task."""
         test = [record for record in self.dataset if record.split == "test"]
-        probes = probes_by_subject(test)
+        probes = presented_probes(test)
         copies = self._copies(test)
         documents = [versions[()] for versions in copies.values()]
         if probes:  # a document that no one presents would stand out

@@ -11,7 +11,7 @@ from typing import Any
 from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.lock import reopened_locked
 from morphset.manifests.protocols.detection import is_headline, met_by
-from morphset.manifests.records import SPLITS, Record, probes_by_subject
+from morphset.manifests.records import SPLITS, Record, presented_probes
 from morphset.manifests.sharing.handout import Handout
 from morphset.manifests.sharing.journal import handing_out
 from morphset.manifests.sharing.ownership import refuse_if_owned
@@ -85,7 +85,7 @@ def export(
         ]
         if not documents:
             raise MorphsetError(f"Nobody is in {' or '.join(chosen)}; name another --split.")
-        probes = probes_by_subject(records) if form in ("huggingface", "revelio") else {}
+        probes = presented_probes(records) if form in ("huggingface", "revelio") else {}
         shown = [*documents, *(probe for some in probes.values() for probe in some)]
         names = {record.id: _path_in_export(record, test_labels) for record in shown}
         documents.sort(key=lambda record: names[record.id])

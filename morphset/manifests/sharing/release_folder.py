@@ -8,6 +8,7 @@ import pyrage
 
 from morphset.manifests.folder import PROTOCOLS
 from morphset.manifests.protocols.detection import tasks_csv
+from morphset.manifests.sharing.entrant_files import entrant_files
 from morphset.manifests.sharing.ownership import refuse_if_owned
 from morphset.manifests.sharing.release import RELEASE, TRUTH, Release, Truth, read_key
 from morphset.support.errors import MorphsetError
@@ -26,6 +27,9 @@ def write_release(
         shutil.copyfile(images[name], folder / name)
     for name, tasks in truth.protocols.items():
         write_atomic(folder / PROTOCOLS / f"{name}.csv", tasks_csv(tasks, labelled=False))
+    if not hosted:
+        for name, text in entrant_files(truth.protocols):
+            write_atomic(folder / name, text)
     plain = truth.model_dump_json().encode()
     # The truth's length would hint at the number of morphs, so it is padded to a power of two.
     plain = plain.ljust(2 ** (len(plain) - 1).bit_length())

@@ -89,6 +89,7 @@ class Forecast:
     records: list[Record]
     rejects: list[Reject]
     bytes: int
+    notes: list[str]
 
 
 def forecast(job: Job, workers: int | None = None, report: Report = silent) -> Forecast:
@@ -98,7 +99,7 @@ def forecast(job: Job, workers: int | None = None, report: Report = silent) -> F
     with tempfile.TemporaryDirectory() as scratch, Pool(_worker_count(workers)) as pool:
         plan = make_plan(job, FaceStore(Path(scratch), face_store(job.root)), pool, report)
     sizes = (r.encoding.budget or _PNG_BYTES_A_PIXEL * math.prod(r.output_size) for r in plan.records)
-    return Forecast(plan.records, plan.admitted.rejects, round(sum(sizes)))
+    return Forecast(plan.records, plan.admitted.rejects, round(sum(sizes)), plan.notes)
 
 
 def prepare(

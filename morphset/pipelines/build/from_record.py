@@ -5,12 +5,23 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from morphset.cameras.capture import capture
+from morphset.cameras.gates import gate_capture
 from morphset.faces.decode import read_image
 from morphset.faces.face import Face, Landmarks
 from morphset.faces.store import FaceStore
 from morphset.manifests.folder import IMPORTED, LATENTS, PRIVATE
 from morphset.manifests.records import Record
-from morphset.manifests.steps import FrameStep, MorphStep, PrintScanStep, ReconstructStep, RetouchStep, Step
+from morphset.manifests.steps import (
+    CaptureStep,
+    FrameStep,
+    GateStep,
+    MorphStep,
+    PrintScanStep,
+    ReconstructStep,
+    RetouchStep,
+    Step,
+)
 from morphset.morphers.base import Request
 from morphset.morphers.registry import get_morpher
 from morphset.pipelines.single_image import finish
@@ -50,12 +61,25 @@ class Picture:
         return icao.measure(self.mesh, self.yaw, self.pitch, self.size)
 
 
+@dataclass(frozen=True)
+class Made:
+    file: bytes
+    pixels: RGB
+    """Before they were encoded."""
+    geometry: dict[str, float]
+    """Empty for a gate capture, which is no passport photo."""
+
+
 def _printed(step: PrintScanStep, picture: Picture) -> Picture:
     mesh = geometry.apply(movement(step.drawn, picture.size, step.size), picture.mesh)
     return replace(picture, pixels=print_and_scan(picture.pixels, step.drawn, step.size), mesh=mesh)
 
 
-ON_PICTURE: dict[type[Step], Callable[[Any, Picture], Picture]] = {PrintScanStep: _printed}
+def _captured(step: CaptureStep, picture: Picture) -> Picture:
+    return replace(picture, pixels=capture(picture.pixels, step.drawn))
+
+
+ON_PICTURE: dict[type[Step], Callable[[Any, Picture], Picture]] = {CaptureStep: _captured, PrintScanStep: _printed}
 """The steps that change a picture once it is rendered. Morphing, retouching and framing are one pass before them."""
 
 
@@ -70,7 +94,10 @@ class Maker:
     _blend: tuple[object, Blend] | None = None
     _rendered: tuple[object, Picture] | None = None
 
-    def make(self, record: Record) -> tuple[bytes, Picture]:
+    def make(self, record: Record) -> Made:
+        if gate := record.step(GateStep):
+            pixels = gate_capture(self.face(record.sources[0]), gate.params)
+            return Made(encode(pixels), pixels, geometry={})
         if record.made_outside:  # it is the print of an import, and only the steps since then are ours
             picture = Picture.found_in(read_image(self.root / IMPORTED / f"{record.parent}.png"))
         else:
@@ -78,7 +105,8 @@ class Maker:
         for step in record.own_steps:
             if type(step) in ON_PICTURE:
                 picture = ON_PICTURE[type(step)](step, picture)
-        return encode(picture.pixels, record.encoding.format, record.encoding.budget), picture
+        data = encode(picture.pixels, record.encoding.format, record.encoding.budget)
+        return Made(data, picture.pixels, picture.geometry)
 
     def face(self, sha256: str, template: bool = False) -> Face:
         if (sha256, template) not in self._faces:

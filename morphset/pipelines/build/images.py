@@ -61,7 +61,7 @@ def produce(
                 Reject(subject=record.holder, reason="image_failed", detail=detail, other=record.hidden or "")
             )
         else:
-            outside_limits = failures(receipt.geometry)
+            outside_limits = failures(receipt.geometry) if receipt.geometry else []
             made.append(record.replace(sha256=receipt.sha256, geometry=receipt.geometry, icao_failures=outside_limits))
     return made, rejects
 
@@ -117,16 +117,16 @@ def _make(root: Path, matchers: list[str], orders: list[Order]) -> None:
     for record, _ in orders:
         receipt = Receipt()
         try:
-            data, picture = maker.make(record)
+            made = maker.make(record)
         except PhotoRejected as error:
             receipt.failure = error.detail
         else:
-            write_atomic(root / record.path, data)
-            receipt.sha256 = sha256_bytes(data)
+            write_atomic(root / record.path, made.file)
+            receipt.sha256 = sha256_bytes(made.file)
             receipt.stamp = _stamp(root / record.path)
-            receipt.geometry = picture.geometry
-            lossless = picture.pixels if record.encoding.format == "png" else None
-            Measurements(root).take(record.replace(sha256=receipt.sha256), matchers, data, lossless)
+            receipt.geometry = made.geometry
+            lossless = made.pixels if record.encoding.format == "png" else None
+            Measurements(root).take(record.replace(sha256=receipt.sha256), matchers, made.file, lossless)
         write_atomic(root / RECEIPTS / f"{record.id}.json", receipt.model_dump_json())
 
 

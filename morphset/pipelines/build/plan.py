@@ -6,13 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from morphset.cameras.capture import draw_capture
 from morphset.manifests.folder import IMAGES
 from morphset.manifests.ledger import Ledger, Pair, first_ids
 from morphset.manifests.records import KINDS, SPLITS, Record
 from morphset.manifests.steps import (
     PNG,
+    CaptureStep,
     EncodeStep,
     FrameStep,
+    GateStep,
     MorphStep,
     PrintScanStep,
     ReconstructStep,
@@ -30,8 +33,13 @@ from morphset.support.seeds import digest, generator
 
 
 def in_order(records: list[Record]) -> list[Record]:
-    """The manifest's order. A subject's probes are in order of id."""
-    return sorted(records, key=lambda r: (SPLITS.index(r.split), KINDS.index(r.kind), r.subjects, r.medium, r.id))
+    """The manifest's order. A subject's real probes come before their gate captures, each in order of id."""
+
+    def place(record: Record) -> tuple[object, ...]:
+        group = SPLITS.index(record.split), KINDS.index(record.kind), record.subjects
+        return *group, record.medium, bool(record.gate), record.id
+
+    return sorted(records, key=place)
 
 
 def _named(record: Record) -> Record:
@@ -47,10 +55,13 @@ class Planner:
     recipe: Recipe
     ledger: Ledger
 
-    def records(self, subjects: list[Subject], templates: dict[str, str]) -> list[Record]:
-        """Each digital image comes before its print. `templates` are the hashes of landmark files, by photo."""
+    def records(self, subjects: list[Subject], templates: dict[str, str], at_gates: set[str]) -> list[Record]:
+        """Each digital image comes before its print.
+
+        `templates` are the hashes of landmark files, by photo. The people in `at_gates` get gate captures.
+        """
         by_id = {subject.id: subject for subject in subjects}
-        planned = [record for subject in subjects for record in self._of_subject(subject)]
+        planned = [record for subject in subjects for record in self._of_subject(subject, subject.id in at_gates)]
         person = first_ids(self.ledger.twins)
         for pair in self.ledger.pairs:
             wanted = pair.purpose == "detection" or self.recipe.protocols.shared_demorphing
@@ -72,9 +83,12 @@ class Planner:
             steps=[*steps, FrameStep(size=self.recipe.images.size), PNG],
             **facts,
         )
+        if record.kind != "probe":
+            capture = CaptureStep(drawn=draw_capture(self._generator(record, "capture")))
+            record = record.replace(steps=record.steps_followed_by(capture, PNG))
         return _named(record)
 
-    def _of_subject(self, subject: Subject) -> Iterator[Record]:
+    def _of_subject(self, subject: Subject, at_gates: bool) -> Iterator[Record]:
         photo = subject.with_role("enrolment")[-1]
         portraits = [self._digital([subject], [photo], [], kind="bona_fide")]
         if self.recipe.morphing.gan_control:
@@ -91,8 +105,18 @@ class Planner:
         for record in portraits:
             yield record
             yield from self.printed(record, self.ledger.members[subject.id].turn)
-        for probe in subject.with_role("probe"):
-            yield self._digital([subject], [probe], [], kind="probe")
+        probes = [self._digital([subject], [probe], [], kind="probe") for probe in subject.with_role("probe")]
+        yield from probes
+        if at_gates:
+            yield from self._gate_captures(probes)
+
+    def _gate_captures(self, probes: list[Record]) -> Iterator[Record]:
+        """One person's captures, made from each of their probes in turn."""
+        probes = sorted(probes, key=lambda probe: probe.sources)
+        for number, drawn in enumerate(self.recipe.gates.draws(self.recipe.seed, probes[0].sources)):
+            probe = probes[number % len(probes)]
+            steps = [GateStep.from_params(drawn), PNG]
+            yield _named(probe.replace(parent=probe.id, gate=drawn["profile"], steps=steps))
 
     @property
     def _retouching(self) -> Step:

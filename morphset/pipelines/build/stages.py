@@ -11,34 +11,31 @@ from morphset import __version__
 from morphset.faces.decode import read_bytes
 from morphset.faces.matchers import BUILT_IN, Embeddings
 from morphset.faces.store import FaceStore
-from morphset.manifests.folder import MANIFEST, DatasetFolder, Info, read_info, read_ledger, read_lines
+from morphset.manifests.folder import MANIFEST, Info, read_lines
 from morphset.manifests.imported import read_imported, require_imported_files
 from morphset.manifests.ledger import Ledger
 from morphset.manifests.owners import Owners
 from morphset.manifests.records import UNPAIRED, Record
-from morphset.manifests.sharing.journal import settle_journal
 from morphset.manifests.subjects import Population
 from morphset.measurements.store import measure_image
 from morphset.morphers.registry import get_morpher
-from morphset.pipelines.build.environment import drop_stale_caches, library_versions, model_hashes
+from morphset.pipelines.build.environment import library_versions, model_hashes
 from morphset.pipelines.build.from_record import face_store
-from morphset.pipelines.build.identity import FaceLookup, follow_photos
+from morphset.pipelines.build.identity import FaceLookup, changed_ids, follow_photos
 from morphset.pipelines.build.images import measure, produce
 from morphset.pipelines.build.intake import Admitted, admit
 from morphset.pipelines.build.labelling import label
 from morphset.pipelines.build.plan import Planner, in_order
 from morphset.pipelines.build.publish import Contents, mark_unfinished, publish, write_ledger
-from morphset.pipelines.dataset import SOURCE
-from morphset.pipelines.erasure import erase
+from morphset.pipelines.build.sittings import choose_gates
+from morphset.pipelines.build.take_over import take_over
+from morphset.pipelines.dataset import NOTES, SOURCE
 from morphset.pipelines.execution.runner import Runner
-from morphset.pipelines.known_datasets import remember
 from morphset.pipelines.pairing.allocation import allocate
 from morphset.pipelines.pairing.lookalikes import Couple
 from morphset.pipelines.recipe import Recipe
-from morphset.pipelines.training.old_latents import discard_unproven_latents, doubtful_latents
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.files import write_atomic
-from morphset.support.folders import make_private
 from morphset.support.progress import Report
 
 
@@ -56,13 +53,20 @@ class Plan:
     admitted: Admitted
     ledger: Ledger
     records: list[Record]
+    notes: list[str]
+    """What the build decided by itself, and why."""
 
 
 def make_plan(job: Job, store: FaceStore, runner: Runner, report: Report) -> Plan:
     admitted = admit(job.population, job.recipe, job.ledger, store, runner, report)
     ledger = follow_photos(admitted, job.ledger, _stored_faces(job.root))
     ledger = allocate(admitted, job.recipe, ledger, job.pairs)
-    return Plan(admitted, ledger, Planner(job.recipe, ledger).records(admitted.subjects, admitted.templates))
+    gates = choose_gates(admitted.subjects, job.population, job.recipe.gates, store, runner, report)
+    records = Planner(job.recipe, ledger).records(admitted.subjects, admitted.templates, gates.simulated)
+    notes = list(gates.reasons)
+    if changed := [f"{old} is now {new}" for old, new in changed_ids(job.ledger, ledger)]:
+        notes.append(f"Splits, pairs and imports follow the photos to their new ids: {some_of(changed)}.")
+    return Plan(admitted, ledger, records, notes)
 
 
 def _stored_faces(root: Path) -> FaceLookup:
@@ -78,29 +82,6 @@ def _stored_faces(root: Path) -> FaceLookup:
         return measure_image(read_bytes(root / portraits()[name].path), BUILT_IN).embeddings or None
 
     return face_of
-
-
-def take_over(root: Path) -> None:
-    """Before a build changes a folder: migrate its journal, and erase whoever has been recorded as withdrawn."""
-    info = read_info(root)
-    if info is None or info.format == 1:
-        make_private(root)
-    if info and (root / MANIFEST).exists():
-        dataset = DatasetFolder(root, info)
-        settle_journal(dataset)
-        if info.pending and info.pending.person:
-            erase(dataset, info.pending.person)
-            mark_unfinished(root, info)
-        if info.format == 1:
-            _drop_doubtful_latents(dataset)
-    remember(root, read_ledger(root))
-    drop_stale_caches(root)
-
-
-def _drop_doubtful_latents(dataset: DatasetFolder) -> None:
-    for latent in doubtful_latents(dataset.root):
-        latent.unlink()
-    discard_unproven_latents(dataset.root, {photo for r in dataset if r.steered_by for photo in r.sources})
 
 
 def run_chain(job: Job, runner: Runner, report: Report) -> None:
@@ -129,6 +110,7 @@ def run_chain(job: Job, runner: Runner, report: Report) -> None:
     imported = [owners.up_to_date(record) for record in imported]
     records = label(root, in_order(made + imported), info.thresholds)
     write_atomic(root / SOURCE, json.dumps(str(job.population.root)))
+    write_atomic(root / NOTES, json.dumps(plan.notes))
     face_store(root).keep_only({photo.sha256 for subject in subjects for photo in subject.photos})
     publish(root, Contents(info, ledger, subjects, records, admitted.rejects + failed))
 

@@ -68,6 +68,7 @@ def store(dataset: Dataset, name: str, parent: Record, pixels: RGB, step: Step, 
         geometry=geometry,
         icao_failures=failures(geometry),
         scores={},
+        gate_scores={},
         **facts,
     )
     write_atomic(listing_of(dataset.root, record), record.model_dump_json() + "\n")
