@@ -29,7 +29,7 @@ def declared_distributions():
 
 def test_every_library_that_we_import_is_declared():
     declared = declared_distributions()
-    providers = packages_distributions()
+    providers = packages_distributions() | {"dlib": ["dlib-bin"]}  # its metadata names only its native module
     undeclared = []
     for module in sorted(set(imported_modules()) - sys.stdlib_module_names - {"morphset"}):
         if declared.isdisjoint(map(canonicalize_name, providers.get(module, [module]))):

@@ -82,9 +82,16 @@ MODELS = {
         "Apache-2.0",
         "gan, dr",
     ),
+    "efficientnet-b0": Model(
+        "efficientnet_b0.ra_in1k.safetensors",
+        "d569899762ea9b1384ee07f4af64805cf8caa1c55f9253ebb1080dc40e87a2cd",
+        "https://huggingface.co/timm/efficientnet_b0.ra_in1k/resolve/main/model.safetensors",
+        "Apache-2.0",
+        "train",
+    ),
 }
 CORE = tuple(name for name, model in MODELS.items() if model.extra is None)
-WITHOUT_GAN = tuple(name for name, model in MODELS.items() if model.extra != "gan")
+WITHOUT_GAN = tuple(name for name, model in MODELS.items() if model.extra not in ("gan", "train"))
 """All that an install without PyTorch can use."""
 
 
