@@ -21,11 +21,9 @@ RANGES = {
     "middle_contrast": (-0.22, 0.22),
     "gain": (0.99, 1.01),
     "offset": (-0.5, 0.5),
-    "blue_saturation": (0.95, 1.05),
-    "red_saturation": (0.95, 1.05),
+    "saturation": (0.93, 1.07),
     "luma_noise": (0.6, 1.5),
-    "blue_noise": (0.6, 0.9),
-    "red_noise": (0.6, 0.9),
+    "chroma_noise": (0.6, 1.2),
 }
 """Contrasts are shares by which a band of detail grows. The offset and the noise's deviation are in levels of 255.
 
@@ -33,16 +31,15 @@ Noise under 0.6 levels leaves a measurable part of the whole-number lattice.
 """
 
 _RADIUS = 3
-_BLURS = np.array([[32, 0, 0, 0], [16, 8, 0, 0], [8, 7, 4, 1]]) / 32
-"""No blur, a narrow one and a wider one, as weights at distances 0 to 3. A band of detail lies between two of them."""
+_NO_BLUR = np.array([1.0, 0.0, 0.0, 0.0])
+_NARROW_BLUR = np.array([2, 1, 0, 0]) / 4
+_WIDE_BLUR = np.array([8, 7, 4, 1]) / 32
+_FINE_BAND, _MIDDLE_BAND = _NO_BLUR - _NARROW_BLUR, _NARROW_BLUR - _WIDE_BLUR
+"""Symmetric filters, as their weights at distances 0 to 3."""
 _RING = 8
 """How many converted rows are kept. It is a power of two, and more than one filter spans."""
 _NOISE_STARTS = 4096
 _f32 = np.float32
-
-Bands = tuple[float, float]
-Planes = tuple[float, float, float]
-"""A value each for luma, blue chroma and red chroma."""
 
 
 def draw_capture(rng: np.random.Generator, camera: np.random.Generator | None = None) -> dict[str, Any]:
@@ -62,50 +59,54 @@ def capture(image: RGB, drawn: Mapping[str, Any]) -> RGB:
     if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
         raise ValueError(f"The capture step takes 8-bit RGB pixels, not {image.dtype} of shape {image.shape}")
     height, width = image.shape[:2]
+    gain = drawn["gain"]
     rows = _capture(
-        np.require(image, requirements="CW").reshape(height, width * 3),
-        (float(drawn["fine_contrast"]), float(drawn["middle_contrast"])),
-        (float(drawn["gain"]), float(drawn["blue_saturation"]), float(drawn["red_saturation"])),
-        float(drawn["offset"]),
-        (float(drawn["luma_noise"]), float(drawn["blue_noise"]), float(drawn["red_noise"])),
-        int(drawn["seed"]),
+        rows=np.require(image, requirements="CW").reshape(height, width * 3),
+        taps=_lens_taps(drawn["fine_contrast"], drawn["middle_contrast"]),
+        gain=_f32(gain),
+        offset=_f32(128 * (1 - gain) + drawn["offset"]),  # the gain turns about mid-grey
+        saturation=_f32(drawn["saturation"]),
+        luma_noise=_f32(drawn["luma_noise"]),
+        chroma_noise=_f32(drawn["chroma_noise"]),
+        seed=int(drawn["seed"]),
     )
     return rows.reshape(height, width, 3)
 
 
+def _lens_taps(fine_contrast: float, middle_contrast: float) -> Array:
+    return (_NO_BLUR + fine_contrast * _FINE_BAND + middle_contrast * _MIDDLE_BAND).astype(np.float32)
+
+
 @kernel
-def _capture(rows: Array, contrasts: Bands, gains: Planes, offset: float, deviations: Planes, seed: int) -> Array:
+def _capture(
+    rows: Array,
+    taps: Array,
+    gain: float,
+    offset: float,
+    saturation: float,
+    luma_noise: float,
+    chroma_noise: float,
+    seed: int,
+) -> Array:
     """Works a row at a time, in short loops that the compiler can vectorise."""
     height, width = rows.shape[0], rows.shape[1] // 3
     out = np.empty_like(rows)
-    taps = _lens_taps(contrasts)
-    noise = _noise_table(seed, _NOISE_STARTS + width)
+    table = _noise_table(seed, _NOISE_STARTS + width)
+    channels = np.empty((3, width), np.uint8)
     ring = np.empty((3, _RING, width), np.float32)
     padded = np.empty(width + 2 * _RADIUS, np.float32)
     planes = np.empty((3, width), np.float32)
-    offsets = (128 * (1 - gains[0]) + offset, 0.0, 0.0)  # the gain turns about mid-grey
     for y in range(-2 * _RADIUS, height):
-        _split(rows[min(max(y + _RADIUS, 0), height - 1)], ring, _slot(y + _RADIUS))
+        entering = y + _RADIUS
+        _split(rows[min(max(entering, 0), height - 1)], channels, ring, _slot(entering))
         if y < 0:
             continue
-        _apply_lens(ring[0], y, taps, padded, planes[0])
-        _smooth(ring[1], y, padded, planes[1])
-        _smooth(ring[2], y, padded, planes[2])
-        for plane in range(3):
-            starts = _random_bits(seed, -1 - 3 * y - plane)
-            _expose(planes[plane], gains[plane], offsets[plane], deviations[plane], noise, starts)
+        _expose_luma(ring[0], y, taps, gain, offset, _row_noise(table, seed, 3 * y), luma_noise, padded, planes[0])
+        for plane in (1, 2):
+            noise = _row_noise(table, seed, 3 * y + plane)
+            _expose_chroma(ring[plane], y, saturation, noise, chroma_noise, padded, planes[plane])
         _merge(planes, out[y])
     return out
-
-
-@inlined
-def _lens_taps(contrasts: Bands) -> Array:
-    taps = np.empty(_RADIUS + 1, np.float32)
-    for distance in range(_RADIUS + 1):
-        fine = _BLURS[0, distance] - _BLURS[1, distance]
-        middle = _BLURS[1, distance] - _BLURS[2, distance]
-        taps[distance] = _BLURS[0, distance] + contrasts[0] * fine + contrasts[1] * middle
-    return taps
 
 
 @inlined
@@ -131,20 +132,39 @@ def _noise_table(seed: int, length: int) -> Array:
 
 
 @inlined
-def _split(row: Array, ring: Array, slot: int) -> None:
-    """RGB to JPEG's luma and chroma, without rounding."""
-    luma, blue_chroma, red_chroma = ring[0, slot], ring[1, slot], ring[2, slot]
-    for x in range(len(luma)):
-        red, green, blue = _f32(row[3 * x]), _f32(row[3 * x + 1]), _f32(row[3 * x + 2])
-        grey = _f32(0.299) * red + _f32(0.587) * green + _f32(0.114) * blue
-        luma[x] = grey
-        blue_chroma[x] = (blue - grey) * _f32(1 / 1.772)
-        red_chroma[x] = (red - grey) * _f32(1 / 1.402)
+def _row_noise(table: Array, seed: int, row: int) -> tuple[Array, Array]:
+    """A row's noise is the sum of two stretches of the table, which costs far less than a number for each pixel."""
+    bits = _random_bits(seed, -1 - row)
+    return table[np.int64(bits) % _NOISE_STARTS :], table[np.int64(bits >> np.uint64(32)) % _NOISE_STARTS :]
 
 
 @inlined
-def _apply_lens(ring: Array, y: int, taps: Array, padded: Array, out: Array) -> None:
-    """Filter with the symmetric taps, down the columns and then along the row."""
+def _split(row: Array, channels: Array, ring: Array, slot: int) -> None:
+    """RGB to JPEG's luma and chroma, without rounding."""
+    red, green, blue = channels[0], channels[1], channels[2]
+    for x in range(len(red)):
+        red[x], green[x], blue[x] = row[3 * x], row[3 * x + 1], row[3 * x + 2]
+    luma, blue_chroma, red_chroma = ring[0, slot], ring[1, slot], ring[2, slot]
+    for x in range(len(red)):
+        grey = _f32(0.299) * _f32(red[x]) + _f32(0.587) * _f32(green[x]) + _f32(0.114) * _f32(blue[x])
+        luma[x] = grey
+        blue_chroma[x] = (_f32(blue[x]) - grey) * _f32(1 / 1.772)
+        red_chroma[x] = (_f32(red[x]) - grey) * _f32(1 / 1.402)
+
+
+@inlined
+def _expose_luma(
+    ring: Array,
+    y: int,
+    taps: Array,
+    gain: float,
+    offset: float,
+    noise: tuple[Array, Array],
+    deviation: float,
+    padded: Array,
+    out: Array,
+) -> None:
+    """Filter with the lens's taps, down the columns and then along the row, and add noise."""
     centre, near, further, far = taps
     for x in range(len(out)):
         padded[_RADIUS + x] = (
@@ -154,13 +174,30 @@ def _apply_lens(ring: Array, y: int, taps: Array, padded: Array, out: Array) -> 
             + far * (ring[_slot(y - 3), x] + ring[_slot(y + 3), x])
         )
     _repeat_ends(padded)
+    first, second = noise
     for x in range(len(out)):
-        out[x] = (
+        filtered = (
             centre * padded[x + 3]
             + near * (padded[x + 2] + padded[x + 4])
             + further * (padded[x + 1] + padded[x + 5])
             + far * (padded[x] + padded[x + 6])
         )
+        out[x] = filtered * gain + offset + (first[x] + second[x]) * deviation
+
+
+@inlined
+def _expose_chroma(
+    ring: Array, y: int, saturation: float, noise: tuple[Array, Array], deviation: float, padded: Array, out: Array
+) -> None:
+    """Blur with a 3 x 3 binomial filter, and add noise."""
+    for x in range(len(out)):
+        padded[_RADIUS + x] = ring[_slot(y - 1), x] + _f32(2) * ring[_slot(y), x] + ring[_slot(y + 1), x]
+    _repeat_ends(padded)
+    first, second = noise
+    scale = saturation * _f32(1 / 16)
+    for x in range(len(out)):
+        total = padded[x + 2] + _f32(2) * padded[x + 3] + padded[x + 4]
+        out[x] = total * scale + (first[x] + second[x]) * deviation
 
 
 @inlined
@@ -170,31 +207,11 @@ def _slot(y: int) -> int:
 
 
 @inlined
-def _smooth(ring: Array, y: int, padded: Array, out: Array) -> None:
-    """A 3 x 3 binomial blur, as a camera gives its chroma."""
-    above, middle, below = ring[_slot(y - 1)], ring[_slot(y)], ring[_slot(y + 1)]
-    for x in range(len(out)):
-        padded[_RADIUS + x] = above[x] + below[x] + _f32(2) * middle[x]
-    _repeat_ends(padded)
-    for x in range(len(out)):
-        out[x] = (padded[x + (_RADIUS - 1)] + padded[x + (_RADIUS + 1)] + _f32(2) * padded[x + _RADIUS]) * _f32(1 / 16)
-
-
-@inlined
 def _repeat_ends(padded: Array) -> None:
     last = len(padded) - 1
     for x in range(_RADIUS):
         padded[x] = padded[_RADIUS]
         padded[last - x] = padded[last - _RADIUS]
-
-
-@inlined
-def _expose(values: Array, gain: float, offset: float, deviation: float, noise: Array, starts: Any) -> None:
-    """A row's noise is the sum of two stretches of the table, which costs far less than a number for each pixel."""
-    first = noise[np.int64(starts) % _NOISE_STARTS :]
-    second = noise[np.int64(starts >> np.uint64(32)) % _NOISE_STARTS :]
-    for x in range(len(values)):
-        values[x] = values[x] * _f32(gain) + _f32(offset) + (first[x] + second[x]) * _f32(deviation)
 
 
 @inlined
@@ -209,4 +226,4 @@ def _merge(planes: Array, row: Array) -> None:
 
 @inlined
 def _level(value: Any) -> Any:
-    return np.uint8(np.int32(min(max(value, _f32(0)), _f32(255))))
+    return np.uint8(min(max(np.int32(value), np.int32(0)), np.int32(255)))
