@@ -1,0 +1,1 @@
+"""Hosting a benchmark: a web site for entrants, and engines that run their entries on sealed data."""

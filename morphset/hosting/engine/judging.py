@@ -1,0 +1,89 @@
+"""Taking one entry from its upload to its totals."""
+
+import statistics
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from morphset.detectors.baselines import learns, run_baseline
+from morphset.detectors.runners.base import Runner, attempt
+from morphset.detectors.sandbox.limits import AttemptFailed, LimitExceeded
+from morphset.evaluation.benchmark import Benchmark, training_set
+from morphset.evaluation.scores import read_scores
+from morphset.hosting.engine.benchmarks import open_benchmark
+from morphset.hosting.engine.programs import runner_for
+from morphset.hosting.engine.totals import Summary
+from morphset.hosting.engine.trial_run import EntryRejected, TrialLog, image_formats, trial_run
+from morphset.hosting.folders import HeldBenchmark
+from morphset.hosting.messages import Job, Progress, Rejected, Scored
+from morphset.support.arrays import Array
+from morphset.support.errors import MorphsetError
+
+Tell = Callable[[Progress], None]
+_PERCENT_STEP = 5
+"""Progress is coarse, so that an entry cannot signal what it sees by how long it takes over each image."""
+
+
+def judge(job: Job, upload: Path, held: HeldBenchmark, secrets: list[Path], tell: Tell) -> Scored | Rejected:
+    """`upload` lies in an empty folder, which is used as scratch space."""
+    benchmark = open_benchmark(held)
+    log = TrialLog()
+    try:
+        if job.kind == "baseline":
+            tell(Progress(stage="running"))
+            return _scored(benchmark, _baseline_scores(job.baseline, held, benchmark), log)
+        if job.kind == "scores":
+            return _scored(benchmark, _file_scores(upload, held, benchmark), log)
+        with closing(runner_for(job, upload, benchmark, secrets, log)) as runner:
+            trial_run(runner, image_formats(benchmark), upload.parent, log)
+            log.close()
+            return _sealed_run(runner, benchmark, log, tell)
+    except EntryRejected as rejection:
+        return Rejected(log=log.text, reason=str(rejection))
+
+
+def _sealed_run(runner: Runner, benchmark: Benchmark, log: TrialLog, tell: Tell) -> Scored:
+    """Of each attempt only the score and the time are kept. Why it failed is text that the entry chose."""
+    scores = np.full(len(benchmark.tasks), np.nan)
+    times, over_limit = [], 0
+    for done, index in enumerate(np.random.default_rng().permutation(len(scores))):
+        percent = 100 * done // len(scores)
+        tell(Progress(stage="running", percent=percent - percent % _PERCENT_STEP, log=log.text))
+        started = time.monotonic()
+        try:
+            scores[index] = attempt(runner, benchmark.files(benchmark.tasks[index]))
+        except LimitExceeded:
+            over_limit += 1
+        except AttemptFailed:
+            pass
+        times.append(time.monotonic() - started)
+    return _scored(benchmark, scores, log, statistics.median(times), over_limit)
+
+
+def _scored(
+    benchmark: Benchmark, scores: Array, log: TrialLog, seconds: float | None = None, over_limit: int = 0
+) -> Scored:
+    summary = Summary(benchmark, scores)
+    return Scored(log=log.text, totals=summary.totals(seconds, over_limit), rounds=summary.rounds())
+
+
+def _file_scores(upload: Path, held: HeldBenchmark, benchmark: Benchmark) -> Array:
+    if held.offer.hosted:  # the messages below name tasks, which only a public release has handed out
+        raise EntryRejected("This benchmark's images are not public, so it takes programs and no score files.")
+    path = upload.rename(upload.with_name("scores.csv"))
+    try:
+        return read_scores(path, benchmark).values
+    except MorphsetError as error:
+        message, _, _ = str(error).replace(str(path), "The score file").partition(" --lenient")
+        raise EntryRejected(message) from error
+
+
+def _baseline_scores(name: str, held: HeldBenchmark, benchmark: Benchmark) -> Array:
+    """Baselines run outside the sandbox, so the site may only pick among those that the host named on this machine."""
+    if name not in held.offer.baselines:
+        raise MorphsetError(f"The site asks for the baseline {name!r}, which was not added here.")
+    train = training_set(benchmark, held.train) if learns(name) else None
+    return run_baseline(name, train, benchmark).values

@@ -1,0 +1,77 @@
+"""From an uploaded ONNX file or archive to a runner in the sandbox."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from morphset.detectors.runners.base import Runner
+from morphset.detectors.runners.commands import CommandRunner
+from morphset.detectors.runners.confinement import python_environment, python_view
+from morphset.detectors.runners.functions import WORKER, CannotLoad, WorkerRunner
+from morphset.detectors.sandbox.bubblewrap import Sandbox
+from morphset.detectors.sandbox.limits import Limits
+from morphset.evaluation.benchmark import Benchmark
+from morphset.hosting.engine import nist, unpack
+from morphset.hosting.engine.trial_run import EntryRejected, TrialLog
+from morphset.hosting.messages import Job
+from morphset.support.errors import MorphsetError
+
+_INSIDE = "/entry"
+_STARTS = {"run": ["./run"], "run.py": [sys.executable, "run.py"], "run.sh": ["sh", "run.sh"]}
+
+
+def runner_for(job: Job, upload: Path, benchmark: Benchmark, secrets: list[Path], log: TrialLog) -> Runner:
+    limits = Limits(seconds=job.seconds, memory_mb=job.memory_mb, processes=job.processes, disk_mb=job.disk_mb)
+    if job.kind == "onnx":
+        name = f"{_INSIDE}/model.onnx"
+        sandbox = _sandbox({name: upload}, limits, secrets)
+        try:
+            return WorkerRunner(name, benchmark.differential, limits, sandbox, log.write)
+        except CannotLoad as error:
+            raise EntryRejected(str(error)) from error
+    folder = _top_folder(_unpacked(upload, job.unpacked_mb))
+    for name, words in _STARTS.items():
+        if (folder / name).is_file():
+            _mend_line_ends(folder / name)
+            log.write(f"The program is {name}.")
+            return CommandRunner(words, limits, _sandbox({_INSIDE: folder}, limits, secrets), log.write)
+    if (folder / nist.DRIVER).is_file():
+        log.write(f"The program is NIST's test driver, {nist.DRIVER}.")
+        if not os.path.lexists(folder / "config"):  # archives often lose an empty folder
+            (folder / "config").mkdir()
+        return nist.NistRunner(nist.actions_for(benchmark), _sandbox({_INSIDE: folder}, limits, secrets), log.write)
+    raise EntryRejected(f"The archive needs one of these at its top: {', '.join([*_STARTS, nist.DRIVER])}.")
+
+
+def _sandbox(mounts: dict[str, Path], limits: Limits, secrets: list[Path]) -> Sandbox:
+    environment = python_environment() | {"LD_LIBRARY_PATH": f"{_INSIDE}/lib", "PYTHONPATH": str(WORKER.parents[2])}
+    return Sandbox(python_view(secrets), limits, Path(_INSIDE), environment, mounts)
+
+
+def _unpacked(archive: Path, most_mb: int) -> Path:
+    folder = archive.with_name("unpacked")
+    command = [sys.executable, "-I", "-X", "utf8", unpack.__file__, str(archive), str(folder), str(most_mb)]
+    result = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)
+    if result.returncode == unpack.REFUSED:
+        raise EntryRejected(result.stdout.decode(errors="replace").strip()[:500])
+    if result.returncode:
+        raise MorphsetError(f"Unpacking ended with status {result.returncode}: {result.stderr[-300:]!r}")
+    return folder
+
+
+def _top_folder(folder: Path) -> Path:
+    """Packing a folder, and not its contents, puts everything one level down."""
+    entries = [entry for entry in folder.iterdir() if not entry.name.startswith((".", "__MACOSX"))]
+    if len(entries) == 1 and entries[0].is_dir() and entries[0].name != "bin":
+        return entries[0]
+    return folder
+
+
+def _mend_line_ends(program: Path) -> None:
+    """Linux cannot start a script that was saved with Windows line ends."""
+    with program.open("rb") as file:
+        first_line = file.readline(500)
+    is_script = first_line.startswith(b"#!") or program.suffix == ".sh"
+    if is_script and first_line.endswith(b"\r\n") and program.stat().st_size < 1 << 20:
+        program.write_bytes(program.read_bytes().replace(b"\r\n", b"\n"))

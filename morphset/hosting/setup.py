@@ -1,0 +1,59 @@
+"""Setting up a host's folder, and adding benchmarks to it."""
+
+import secrets
+import shutil
+from pathlib import Path
+
+from morphset.hosting.folders import (
+    SETTINGS,
+    EngineSettings,
+    SiteSettings,
+    check_address,
+    engine_folder,
+    make_private,
+    site_folder,
+    write_settings,
+)
+from morphset.hosting.messages import Offer
+from morphset.hosting.site.startup import start_django
+from morphset.support.errors import MorphsetError
+
+HOST_ACCOUNT = "host"
+
+
+def init(root: Path, url: str, *, database: str = "", title: str = "", introduction: str = "", require_approval: bool = True) -> str:
+    """Returns the host's password. If it fails, it leaves nothing behind."""
+    site, engine = site_folder(root), engine_folder(root)
+    if site.exists() or engine.exists():
+        raise MorphsetError(f"{root} already holds a site or an engine; choose a new folder.")
+    settings = SiteSettings(url=check_address(url), secret_key=secrets.token_urlsafe(50), database=database)
+    make_private(root)
+    try:
+        write_settings(site, settings)
+        start_django(site)
+        # Django's models can be imported only once it has started.
+        from morphset.hosting.site.administration import create_site
+
+        password, token = create_site(HOST_ACCOUNT, title, introduction, require_approval)
+        write_settings(engine, EngineSettings(site=settings.url, token=token))
+    except BaseException:
+        shutil.rmtree(site, ignore_errors=True)
+        raise
+    return password
+
+
+def tell_site(root: Path, offers: list[Offer]) -> list[str]:
+    """A site in the same folder learns of benchmarks at once. Any other does so when the engine next calls."""
+    if not (site_folder(root) / SETTINGS).is_file():
+        return []
+    start_django(site_folder(root))
+    from morphset.hosting.site.releases import register
+
+    return [notice for offer in offers if (notice := register(offer))]
+
+
+def new_password(root: Path, account: str) -> str:
+    start_django(site_folder(root))
+    from morphset.hosting.site.administration import reset_password
+
+    return reset_password(account)

@@ -1,0 +1,1 @@
+"""The versions of the database, which `host serve` applies when it starts."""
