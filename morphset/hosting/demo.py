@@ -40,7 +40,7 @@ _INTRODUCTION = (
 
 def free_port(port: int) -> int:
     """Tried before the build, so that a port in use is reported at once. For 0, the system picks one."""
-    with listening_socket("127.0.0.1", port) as trial:
+    with listening_socket(port) as trial:
         return trial.getsockname()[1]
 
 
