@@ -41,7 +41,9 @@ def demo(folder: Folder, port: Port = 8000) -> None:
     with suppress(KeyboardInterrupt):
         with progress() as report:
             password = prepare_demo(folder, url, report)
-        ready = f"\nThe site is at {url}/\nHost's user name: {HOST_ACCOUNT}\nHost's password: {password}\nCtrl-C stops it."
+        ready = (
+            f"\nThe site is at {url}/\nHost's user name: {HOST_ACCOUNT}\nHost's password: {password}\nCtrl-C stops it."
+        )
         run_demo(folder, port, lambda: _say_now(ready), _say_now)
     _say_now("Stopped.")
 
@@ -88,7 +90,14 @@ def add(
     from morphset.hosting.setup import tell_site
 
     offers = add_benchmarks(
-        engine_folder(folder), release, key, protocol or [], name=name, baselines=baseline or [], train=train, replace=replace
+        engine_folder(folder),
+        release,
+        key,
+        protocol or [],
+        name=name,
+        baselines=baseline or [],
+        train=train,
+        replace=replace,
     )
     for offer in offers:
         kind = "hosted" if offer.hosted else "public"

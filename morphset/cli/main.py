@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from morphset import __version__
-from morphset.cli import building, checking, demorphing, scoring, sharing, single
+from morphset.cli import building, checking, demorphing, detecting, hosting, scoring, sharing, single
 from morphset.cli.display import printable
 from morphset.support.errors import MorphsetError
 from morphset.support.native import missing_library
@@ -29,6 +29,8 @@ for command in (
     checking.audit,
     sharing.seal,
     scoring.evaluate,
+    detecting.train,
+    detecting.detect,
     scoring.vulnerability,
     demorphing.demorphing,
     sharing.export,
@@ -40,6 +42,7 @@ for command in (
     single.models,
 ):
     app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(hosting.app, name="host")
 
 
 @app.callback(invoke_without_command=True)

@@ -21,7 +21,9 @@ from morphset.support.errors import MorphsetError
 HOST_ACCOUNT = "host"
 
 
-def init(root: Path, url: str, *, database: str = "", title: str = "", introduction: str = "", require_approval: bool = True) -> str:
+def init(
+    root: Path, url: str, *, database: str = "", title: str = "", introduction: str = "", require_approval: bool = True
+) -> str:
     """Returns the host's password. If it fails, it leaves nothing behind."""
     site, engine = site_folder(root), engine_folder(root)
     if site.exists() or engine.exists():

@@ -1,7 +1,5 @@
 """A detector's process: talking to it under a time limit, and ending it with all that it started."""
 
-import os
-import signal
 import subprocess
 import threading
 import time
@@ -13,6 +11,7 @@ import psutil
 
 from morphset.detectors.sandbox.limits import AttemptFailed, LimitExceeded
 from morphset.support.errors import MorphsetError
+from morphset.support.processes import kill_tree, own_group
 
 _KEPT_BYTES = 1 << 16
 _CHECK_SECONDS = 0.05
@@ -25,7 +24,7 @@ class Process:
         pipe = subprocess.PIPE
         try:
             self._popen = subprocess.Popen(
-                words, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True, **popen_options
+                words, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, **own_group(), **popen_options
             )
         except OSError as error:
             raise MorphsetError(f"{words[0]} cannot be started: {error.strerror}") from error
@@ -75,11 +74,8 @@ class Process:
             return
         self._stopped = True
         descendants = self._descendants()
-        if hasattr(os, "killpg"):  # Windows has no process groups
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._popen.pid, signal.SIGKILL)
-        self._popen.kill()
-        for descendant in descendants:
+        kill_tree(self._popen.pid)
+        for descendant in descendants:  # some may have left the process group, as bubblewrap's do
             with suppress(psutil.Error):
                 descendant.kill()
         self._popen.wait()

@@ -25,7 +25,9 @@ class Python:
 
 def our_python() -> Python:
     prefixes = [Path(sys.prefix), Path(sys.base_prefix)]
-    return Python(Path(sys.executable), prefixes, [Path(entry).absolute() for entry in sys.path if entry])
+    # `python -m morphset` puts the current folder on the path, though nothing is installed there.
+    import_path = [Path(entry).absolute() for entry in sys.path]
+    return Python(Path(sys.executable), prefixes, [entry for entry in import_path if entry != Path.cwd()])
 
 
 def python_on_path(name: str) -> Python | None:

@@ -78,6 +78,8 @@ class SiteClient:
             raise LeaseLost
         if response.status_code == httpx.codes.UNAUTHORIZED:
             raise MorphsetError(f"{self._address} does not know this engine's token. Its admin pages make a new one.")
+        if response.status_code == httpx.codes.GONE:
+            raise MorphsetError("The site has lost the entry's file.")
         if response.is_server_error or response.status_code == httpx.codes.TOO_MANY_REQUESTS:
             raise SiteUnreachable(f"The site at {self._address} answers with status {response.status_code}.")
         if not response.is_success:

@@ -1,5 +1,6 @@
 """Taking one entry from its upload to its totals."""
 
+import re
 import statistics
 import time
 from collections.abc import Callable
@@ -12,17 +13,20 @@ from morphset.detectors.baselines import learns, run_baseline
 from morphset.detectors.runners.base import Runner, attempt
 from morphset.detectors.sandbox.limits import AttemptFailed, LimitExceeded
 from morphset.evaluation.benchmark import Benchmark, training_set
-from morphset.evaluation.scores import read_scores
+from morphset.evaluation.score_files.reading import read_scores
 from morphset.hosting.engine.benchmarks import open_benchmark
 from morphset.hosting.engine.programs import runner_for
 from morphset.hosting.engine.totals import Summary
 from morphset.hosting.engine.trial_run import EntryRejected, TrialLog, image_formats, trial_run
 from morphset.hosting.folders import HeldBenchmark
 from morphset.hosting.messages import Job, Progress, Rejected, Scored
+from morphset.manifests.trials import Trial
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError
 
 Tell = Callable[[Progress], None]
+_ADVICE_ON_OPTIONS = re.compile(r"(?<=\.) [^.]*--(lenient|columns).*", re.DOTALL)
+_SCORE_FILE_FORM = "It needs the columns task and score, and one row for each task."
 _PERCENT_STEP = 5
 """Progress is coarse, so that an entry cannot signal what it sees by how long it takes over each image."""
 
@@ -74,11 +78,13 @@ def _file_scores(upload: Path, held: HeldBenchmark, benchmark: Benchmark) -> Arr
     if held.offer.hosted:  # the messages below name tasks, which only a public release has handed out
         raise EntryRejected("This benchmark's images are not public, so it takes programs and no score files.")
     path = upload.rename(upload.with_name("scores.csv"))
+    # The reader's messages go to the entrant and cost no quota, so it must not be given the labels.
+    unlabelled = benchmark.with_tasks(Trial(task.task, task.image, task.probe) for task in benchmark.tasks)
     try:
-        return read_scores(path, benchmark).values
+        return read_scores(path, unlabelled).values
     except MorphsetError as error:
-        message, _, _ = str(error).replace(str(path), "The score file").partition(" --lenient")
-        raise EntryRejected(message) from error
+        message = str(error).replace(str(path), "The score file")
+        raise EntryRejected(f"{_ADVICE_ON_OPTIONS.sub('', message)} {_SCORE_FILE_FORM}") from error
 
 
 def _baseline_scores(name: str, held: HeldBenchmark, benchmark: Benchmark) -> Array:

@@ -75,7 +75,9 @@ class Engine:
             raise
         except SiteUnreachable:
             return HandedBack(outcome="stopped")
-        except Exception as error:  # one entry must not end the engine; the cause may name a sealed file, so it stays here
+        except (
+            Exception
+        ) as error:  # one entry must not end the engine; the cause may name a sealed file, so it stays here
             self._say(f"A fault of the engine, not of the entry: {type(error).__name__}: {error}")
             return HandedBack(outcome="fault")
 

@@ -188,7 +188,10 @@ def _outer_edges(scores: Array, cuts: list[float]) -> tuple[float, float]:
 def _estimate(rate: Rate) -> Estimate:
     low, high = rate.interval or (0, 1)
     return Estimate(
-        value=round(rate.value, 4), low=math.floor(low * 1000) / 1000, high=math.ceil(high * 1000) / 1000, needs=rate.needs
+        value=round(rate.value, 4),
+        low=math.floor(low * 1000) / 1000,
+        high=math.ceil(high * 1000) / 1000,
+        needs=rate.needs,
     )
 
 

@@ -1,7 +1,5 @@
 """A benchmark's leaderboard, and its forms as CSV and JSON."""
 
-import csv
-import io
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,6 +11,7 @@ from morphset.evaluation.metrics.comparison import rank
 from morphset.evaluation.metrics.intervals import Rounds
 from morphset.hosting.messages import METRICS, Estimate, Metric
 from morphset.hosting.site.models import Benchmark, Entry, Run
+from morphset.manifests.tables import to_csv
 
 TITLES: dict[Metric, str] = {"eer": "EER", "bpcer10": "BPCER10", "bpcer20": "BPCER20", "bpcer100": "BPCER100"}
 
@@ -51,15 +50,16 @@ def ranked(runs: list[Run], metric: Metric) -> list[Row]:
         return [Row(run, None) for run in runs]
     ranks = _ranks(tuple(run.id for run in runs), metric)
     holders = Counter(ranks.values())
-    rows = [Row(run, ranks[run.id], tied=holders[ranks[run.id]] > 1) for run in runs]
-    return rows
+    return [Row(run, ranks[run.id], tied=holders[ranks[run.id]] > 1) for run in runs]
 
 
 @lru_cache(maxsize=256)
 def _ranks(run_ids: tuple[int, ...], metric: Metric) -> dict[int, int]:
     """A result never changes, so neither do the ranks among the same results."""
     values, rounds = {}, {}
-    stored = Run.objects.filter(id__in=run_ids).values_list("id", f"stored_totals__rates__{metric}", f"rounds__{metric}")
+    stored = Run.objects.filter(id__in=run_ids).values_list(
+        "id", f"stored_totals__rates__{metric}", f"rounds__{metric}"
+    )
     for run_id, rate, its_rounds in stored:
         values[str(run_id)] = rate["value"]
         rounds[str(run_id)] = Rounds(np.array(its_rounds["low"]), np.array(its_rounds["high"]))
@@ -110,22 +110,17 @@ def as_csv(benchmark: Benchmark, metric: Metric) -> str:
     columns = ["rank", "tied", "name", "entrant", "affiliation", "kind", "id", "submitted", "release"]
     columns += [f"{name}{part}" for name in METRICS for part in ("", "_low", "_high")]
     columns += ["failures", "failures_morph", "failures_bona_fide", "seconds"]
-    out = io.StringIO()
-    writer = csv.DictWriter(out, columns, extrasaction="ignore")
-    writer.writeheader()
+    lines: list[list[Any]] = [columns]
     for row in leaderboard(benchmark, metric):
         cells = _described(row)
         for name, rate in row.run.totals.rates.items():
             if not rate.needs:
                 cells |= {name: rate.value, f"{name}_low": rate.low, f"{name}_high": rate.high}
         failures = row.run.totals.failures
-        cells |= {"failures": failures.total, "failures_morph": failures.morph, "failures_bona_fide": failures.bona_fide}
-        writer.writerow({column: _as_text(cell) for column, cell in cells.items()})
-    return out.getvalue()
-
-
-def _as_text(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{cell}"
-    return cell
+        cells |= {
+            "failures": failures.total,
+            "failures_morph": failures.morph,
+            "failures_bona_fide": failures.bona_fide,
+        }
+        lines.append([cells.get(column) for column in columns])
+    return to_csv(lines)

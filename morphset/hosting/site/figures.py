@@ -45,7 +45,9 @@ def _density_figure(histogram: Histogram) -> Figure:
     def draw(axes: Any) -> None:
         for name, counts, colour in classes:
             density = np.array(counts) / max(1, sum(counts)) / np.diff(histogram.edges)
-            axes.stairs(density, histogram.edges, fill=True, alpha=0.55, color=colour, label=f"{name} ({sum(counts):,})")
+            axes.stairs(
+                density, histogram.edges, fill=True, alpha=0.55, color=colour, label=f"{name} ({sum(counts):,})"
+            )
         axes.set(xlabel="score", ylabel="density")
 
     return Figure("Score distributions.", draw)

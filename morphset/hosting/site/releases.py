@@ -19,7 +19,9 @@ def register(offer: Offer) -> str | None:
         benchmark, _ = Benchmark.objects.get_or_create(name=offer.name, defaults=_first_texts(offer))
         if current_release(offer) is None:
             if benchmark.releases.filter(commitment=offer.commitment, protocol=offer.protocol).exists():
-                return f"{offer.name}: the site has replaced this release. Give this engine the new one, and erase this."
+                return (
+                    f"{offer.name}: the site has replaced this release. Give this engine the new one, and erase this."
+                )
             if benchmark.release and not offer.replaces:
                 return f"{offer.name}: the site has another release. Add that one, or add this with --replace."
             _make_current(benchmark, offer)

@@ -20,7 +20,6 @@ _FIXED: dict[str, Any] = {
     "DEBUG": False,
     "ROOT_URLCONF": "morphset.hosting.site.urls",
     "INSTALLED_APPS": [
-        "morphset.hosting.site.apps.HostingConfig",
         "django.contrib.admin",
         "django.contrib.auth",
         "django.contrib.contenttypes",
@@ -29,6 +28,7 @@ _FIXED: dict[str, Any] = {
         "django.contrib.messages",
         "django.contrib.staticfiles",
         "axes",
+        "morphset.hosting.site.apps.HostingConfig",
     ],
     "MIDDLEWARE": [
         "django.middleware.security.SecurityMiddleware",

@@ -23,7 +23,9 @@ def submit(request: HttpRequest, name: str) -> HttpResponse:
     closed = submissions.why_closed(request.user, benchmark)
     form = EntryForm(benchmark)
     if request.method == "POST" and not closed:
-        form = EntryForm(benchmark, request.POST, request.FILES, instance=Entry(benchmark=benchmark, owner=request.user))
+        form = EntryForm(
+            benchmark, request.POST, request.FILES, instance=Entry(benchmark=benchmark, owner=request.user)
+        )
         try:
             if form.is_valid():
                 submissions.submit(form.instance, form.cleaned_data["upload"])

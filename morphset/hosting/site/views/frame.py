@@ -19,10 +19,8 @@ def content_security_policy(get_response: Callable[[HttpRequest], HttpResponse])
     """The browser then loads nothing from outside, and runs no script that stands in a page."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        if "%00" in request.get_full_path():  # PostgreSQL cannot be asked about text with a zero byte
-            response = bad_request(request)
-        else:
-            response = get_response(request)
+        # PostgreSQL cannot be asked about text with a zero byte.
+        response = bad_request(request) if "%00" in request.get_full_path() else get_response(request)
         is_figure = response.get("Content-Type", "").startswith("image/svg")
         response["Content-Security-Policy"] = _FIGURE_POLICY if is_figure else _OWN_FILES_ONLY
         if "Cache-Control" not in response:
