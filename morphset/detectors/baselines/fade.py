@@ -86,8 +86,10 @@ def _demorphed_embedding(image: AnalysedImage, probe: AnalysedImage) -> Array:
     """Demorphing is a morph in which the probe has a negative share."""
     share = -_DEMORPHING_FACTOR / (1 - _DEMORPHING_FACTOR)
     frame = frame_for(_SIZE)
-    blend = get_morpher("landmark").blend(image.face, probe.face, Request(frame, shape=share, texture=share))
+    blend = get_morpher("landmark").blend(
+        image.small_face, probe.small_face, Request(frame, shape=share, texture=share)
+    )
     blend, mix = retouch(blend, ["hair", "colour"])
     # The face stays where the image's was, so it need not be searched for again.
-    detection = image.face.landmarks.detection.moved(frame.place(image.face))
+    detection = image.small_face.landmarks.detection.moved(frame.place(image.small_face))
     return get_matcher("dlib").embed(render(blend, mix), detection)

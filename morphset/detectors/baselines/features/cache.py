@@ -13,12 +13,13 @@ from pathlib import Path
 
 import numpy as np
 
-from morphset.manifests.folder import PRIVATE, read_info
+from morphset.manifests.folder import DERIVED, read_info
 from morphset.manifests.sharing.release import is_release
 from morphset.support.arrays import Array
 from morphset.support.files import user_cache, write_atomic
+from morphset.support.folders import make_private
 
-DERIVED = "derived"
+_IN_USER_CACHE = "derived"
 
 
 class FeatureCache:
@@ -46,8 +47,8 @@ def _home_of(folder: Path, real_folder: Path) -> Path | None:
         return None
     for above in folders_above:
         if read_info(above) is not None and os.access(above, os.W_OK):
-            return above / PRIVATE / DERIVED
-    return user_cache() / DERIVED
+            return above / DERIVED
+    return user_cache() / _IN_USER_CACHE
 
 
 def read_cached(file: Path | None) -> Array | None:
@@ -68,4 +69,5 @@ def write_cached(file: Path | None, value: Array, images: Sequence[Path]) -> Non
     data = io.BytesIO()
     np.save(data, value, allow_pickle=False)
     with suppress(OSError):  # a full or read-only cache costs time, and never the result
+        make_private(file.parents[1])
         write_atomic(file, data.getvalue())

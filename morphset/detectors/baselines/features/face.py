@@ -20,6 +20,7 @@ ANALYSIS_VERSION = 1
 CROP_SIDE = 320
 """The size of the paper's normalised face."""
 _CROP_EYES = np.array([[85.0, 100.0], [235.0, 100.0]])
+_SMALL_EYE_DISTANCE = 64
 
 _STORED_LANDMARKS = np.dtype(
     [
@@ -93,6 +94,7 @@ class AnalysedImage:
         return cv2.cvtColor(self.crop, cv2.COLOR_RGB2GRAY)
 
     @cached_property
-    def face(self) -> Face:
-        """The form that morphers take."""
-        return Face.from_image(self.pixels, self.sha256, self.landmarks)
+    def small_face(self) -> Face:
+        """The form that morphers take. A worker holds many, so the photo itself is not kept."""
+        face = Face.from_image(read_image(self.path), self.sha256, self.landmarks)
+        return face.reduced(_SMALL_EYE_DISTANCE, keep=3.5)

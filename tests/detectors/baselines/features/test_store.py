@@ -7,6 +7,7 @@ import pytest
 from morphset.detectors.baselines.features import store as store_module
 from morphset.detectors.baselines.features.store import Attempt, Feature, FeatureStore
 from morphset.support.files import sha256_file
+from morphset.support.folders import is_open_to_others
 from tests.helpers import photo, probe
 
 
@@ -52,6 +53,11 @@ def test_a_foreign_sets_features_go_to_the_user_cache_named_by_their_images(atte
     measure(attempt)
     assert names_under(cache) == expected_names(attempt)
     assert names_under(tmp_path / "set") == set()
+
+
+def test_other_users_cannot_read_the_cache(attempt, cache):
+    measure(attempt)
+    assert not is_open_to_others(cache / "derived")
 
 
 def test_a_datasets_features_stay_in_its_private_folder(attempt, cache, tmp_path):
