@@ -24,6 +24,10 @@ def write_atomic(path: Path, data: bytes | str) -> None:
     try:
         partial.write_bytes(data.encode() if isinstance(data, str) else data)
         partial.replace(path)
+    except PermissionError as error:
+        if os.name == "nt" and path.exists():
+            raise MorphsetError(f"{path} cannot be replaced. Close it in any program that has it open.") from error
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

@@ -76,7 +76,7 @@ def new_folder(target: Path) -> Iterator[Path]:
         scratch.mkdir(mode=0o700)
         yield scratch
         content = sorted(scratch.iterdir())
-        (target / _MOVING).write_text(json.dumps([path.name for path in content]))
+        (target / _MOVING).write_text(json.dumps([path.name for path in content]), encoding="utf-8")
         for path in content:
             if is_open_to_others(target):
                 close_to_others(path)

@@ -59,7 +59,7 @@ def drop_stale_caches(root: Path) -> None:
     if info and info.models:
         hashes = {model.file: model.sha256 for model in MODELS.values()}
         upgraded |= not info.models.items() <= hashes.items()
-    if not upgraded and mark.exists() and mark.read_text() == environment_of(None):
+    if not upgraded and mark.exists() and mark.read_text("utf-8") == environment_of(None):
         return
     mark.unlink(missing_ok=True)
     for path in (root / PRIVATE).glob("*"):

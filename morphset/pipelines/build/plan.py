@@ -84,7 +84,9 @@ class Planner:
             **facts,
         )
         if record.kind != "probe":
-            capture = CaptureStep(drawn=draw_capture(self._generator(record, "capture")))
+            # A holder's documents share the camera's settings, so that chance gives neither class other ones.
+            camera = generator(self.recipe.seed, "camera", source_of(subjects[0]).sha256)
+            capture = CaptureStep(drawn=draw_capture(self._generator(record, "capture"), camera=camera))
             record = record.replace(steps=record.steps_followed_by(capture, PNG))
         return _named(record)
 
