@@ -19,6 +19,7 @@ from morphset.cli.results import (
     write_document,
     write_into,
 )
+from morphset.cli.vulnerability import vulnerability as vulnerability
 from morphset.support.errors import MorphsetError
 from morphset.support.files import write_atomic
 
@@ -198,45 +199,3 @@ def _check_submissions(release: Path, protocols: Sequence[str], files: Sequence[
     if checked.refused:
         raise MorphsetError("\n".join(checked.refused.values()))
     say("The form is right. Error rates need the release's --key, which its organisers hold.")
-
-
-def vulnerability(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A dataset, or a folder of score files.")],
-    matchers: Annotated[Path | None, typer.Option(metavar="FILE", help="JSON with each matcher's threshold.")] = None,
-    json_file: JsonOption = None,
-) -> None:
-    """Measure how often morphs get past face matchers."""
-    from morphset.evaluation.reports.pages import to_json
-    from morphset.evaluation.vulnerability import of_dataset, of_score_files
-    from morphset.manifests.folder import DatasetFolder, read_info
-
-    refuse_overwriting([json_file], [matchers])
-    result = of_dataset(DatasetFolder.open(folder), matchers) if read_info(folder) else of_score_files(folder, matchers)
-    say(
-        f"{result.morphs:,} morphs"
-        + f"; {result.without_probes} more have no probes" * bool(result.without_probes)
-        + "."
-    )
-    rows = [["matcher", "MinMax-MMPMR", "ProdAvg-MMPMR", "FMMPMR paired", "FMMPMR all pairs", "FNMR", "RMMR"]]
-    for name, r in result.matchers.items():
-        rates = (r.minmax_mmpmr, r.prodavg_mmpmr, r.fmmpmr_paired, r.fmmpmr_all_pairs, r.fnmr, r.rmmr)
-        rows.append(
-            [name + "*" * bool(r.steered_morphs), *("unknown" if rate is None else f"{rate:.2%}" for rate in rates)]
-        )
-    table(rows)
-    say("Attack potential: morphs that at least c matchers accept for at least r probes of each person.")
-    table([["r \\ c", *range(1, len(result.matchers) + 1)], *([r, *row] for r, row in enumerate(result.map_counts, 1))])
-    if result.subsets:
-        by_kind = [
-            [
-                kind,
-                part.morphs,
-                *(f"{r.minmax_mmpmr:.1%}{'*' * bool(r.steered_morphs)}" for r in part.matchers.values()),
-            ]
-            for kind, part in result.subsets.items()
-        ]
-        table([["MinMax-MMPMR", "morphs", *result.matchers], *by_kind])
-    if any(rates.steered_morphs for rates in result.matchers.values()):
-        say("* This matcher steered some of these morphs, so its scores are not independent.")
-    if json_file:
-        write_atomic(json_file, to_json(result))

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from morphset.detectors.baselines import is_baseline, is_detector_name, learns
-from morphset.detectors.baselines.registry import new_detector
+from morphset.detectors.baselines import is_baseline, learns, needs_probe
+from morphset.detectors.baselines.registry import split_name
 from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.metrics.detection import evaluate
 from morphset.evaluation.metrics.subsets import attribute_names, groups_of, resolve_attribute
@@ -174,7 +174,20 @@ class _Runs:
             if note:
                 self.notes.append(note)
             self._training[source.path] = train
-        return self._training[source.path]
+        train = self._training[source.path]
+        if split_name(detector)[0] == "fusion":
+            return replace(train, dev=self._dev_set(source, train))
+        return train
+
+    def _dev_set(self, source: TrialSource, train: Benchmark) -> Benchmark | None:
+        """None where the set has no dev split with both classes and with other people than the test."""
+        if train.split != "train" or (source.path == self._source.path and self._test.split != "test"):
+            return None
+        try:
+            dev = Benchmark.of(source, self._test.protocol, "dev")
+            return without_test_people(dev, source, self._test, self._source, self._report)[0]
+        except MorphsetError:
+            return None
 
     def _cross_validated(self, detector: str, count: int) -> Scores:
         test = self._test
@@ -192,7 +205,7 @@ class _Runs:
 
 
 def _needs_probe(detector: str) -> bool:
-    return new_detector(detector).needs_probe if is_detector_name(detector) else "{probe}" in detector
+    return needs_probe(detector) if is_baseline(detector) else "{probe}" in detector
 
 
 def _check(request: Request) -> None:

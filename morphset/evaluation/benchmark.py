@@ -30,6 +30,8 @@ class Benchmark:
     title: str = ""
     sha256: str = ""
     """Of the whole set."""
+    dev: "Benchmark | None" = None
+    """Beside trials to learn from: those of the dev split, for a detector that also learns from other people."""
 
     @classmethod
     def open(

@@ -34,7 +34,7 @@ def attribute_names(trials: Sequence[Trial]) -> list[str]:
 def resolve_attribute(given: str, available: Sequence[str]) -> str:
     """The attribute that `--by` means."""
     name = standard_name(given)
-    for candidate in (name, attribute_name(given), _OTHER_NAMES.get(name)):
+    for candidate in (name, attribute_name(given), _OTHER_NAMES.get(name, name)):
         if candidate in available:
             return candidate
     raise MorphsetError(f"--by: {unknown('column', given, available)}")

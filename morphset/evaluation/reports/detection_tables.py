@@ -9,7 +9,7 @@ from morphset.evaluation.metrics.intervals import Rate
 from morphset.evaluation.metrics.rates import OPERATING_POINTS, TITLES
 from morphset.evaluation.metrics.subsets import FEWEST_PEOPLE, groups_of
 from morphset.evaluation.reports.tables import Cell, Change, ResultTable
-from morphset.manifests.protocols.detection import slug
+from morphset.manifests.protocols.specs import slug
 from morphset.manifests.trials import Trial
 
 _SOTAMD = ("eer", "bpcer10", "bpcer20", "bpcer100")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from morphset.evaluation.reports.figures import Figure
 from morphset.evaluation.reports.pages import data_uri, render_page
 from morphset.evaluation.reports.tables import ResultTable, latex_text
-from morphset.manifests.protocols.detection import slug
+from morphset.manifests.protocols.specs import slug
 
 LATEX_FILE = "report.tex"
 

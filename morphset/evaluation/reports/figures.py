@@ -186,7 +186,7 @@ def intervals_figure(caption: str, title: str, rows: Mapping[str, Mapping[str, t
             value, low, high = 100 * np.array([row[name] for row in rows.values() if name in row]).T
             axes.hlines(places, low, high, color=colour, linewidth=1)
             axes.plot(value, places, linestyle="none", color=colour, marker=marker, markersize=4, label=_label(name))
-        axes.set_yticks(range(len(rows)), [_label(name) for name in rows], fontsize=8)
+        axes.set_yticks(range(len(rows)), [_label(name, 48) for name in rows], fontsize=7)
         axes.set(xlabel=title, xlim=(-2, 102), ylim=(len(rows) - 0.5, -0.5))
         axes.grid(axis="x", alpha=0.3)
 

@@ -9,9 +9,10 @@ from morphset.evaluation.metrics.intervals import Interval, Rate, bracket, perce
 from morphset.manifests.tables import to_csv
 
 _ROWS_A_PAGE = 44
-_LETTERS_A_LINE = 142
-"""What fits across a page of A4 or Letter in LaTeX's footnote size, counting three for each gap between columns."""
-_LONGEST_CELL = 34
+_LINE_POINTS = 505
+"""The width of a table across both columns of a paper."""
+_GAP_POINTS = 8
+_LONGEST_CELL = 48
 _LATEX = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
     **{sign: "{" + sign + "}" for sign in "[]*"},  # after a row's end they would be read as its options
@@ -19,9 +20,11 @@ _LATEX = {
     **{"<": r"\textless{}", ">": r"\textgreater{}", '"': "''", "`": "{}`", "…": r"\dots{}"},
     **{"ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "æ": r"\ae{}", "Æ": r"\AE{}", "ł": r"\l{}", "Ł": r"\L{}"},
 }
-_ACCENTS = dict(
-    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
-)
+_ACCENTS = {
+    **{"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0304": "=", "\u0306": "u"},
+    **{"\u0307": ".", "\u0308": '"', "\u030a": "r", "\u030b": "H", "\u030c": "v", "\u0327": "c"},
+}
+"""Unicode's combining marks, and LaTeX's command for each."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ class ResultTable:
     def latex(self, label: str) -> str:
         """Needs only the booktabs package. What would not fit on a page is continued in further tables."""
         header, *rows = [[_shortened(cell) for cell in row] for row in self.text()]
-        parts = []
+        parts: list[str] = []
         for columns in self._column_runs([header, *rows]):
             for start in range(0, max(1, len(rows)), _ROWS_A_PAGE):
                 page = [[row[place] for place in columns] for row in [header, *rows[start : start + _ROWS_A_PAGE]]]
@@ -81,10 +84,10 @@ class ResultTable:
         return "\n".join(parts)
 
     def _column_runs(self, rows: list[list[str]]) -> Iterator[list[int]]:
-        widths = [3 + max(map(len, column)) for column in zip(*rows, strict=True)]
+        widths = [_GAP_POINTS + max(map(_width, column)) for column in zip(*rows, strict=True)]
         run = list(range(self.keys))
         for place in range(self.keys, len(widths)):
-            if len(run) > self.keys and sum(widths[taken] for taken in run) + widths[place] > _LETTERS_A_LINE:
+            if len(run) > self.keys and sum(widths[taken] for taken in run) + widths[place] > _LINE_POINTS:
                 yield run
                 run = list(range(self.keys))
             run.append(place)
@@ -141,6 +144,13 @@ def _numbers(cell: Cell) -> list[object]:
     return [value, *(round(scale * bound, 4) for bound in cell.interval)]
 
 
+def _width(text: str) -> float:
+    """Roughly, in points of LaTeX's footnote size."""
+    narrow = sum(letter in " .,[]" for letter in text)
+    wide = sum(letter.isupper() or letter in "mw+-%&#<>" for letter in text)
+    return 4.3 * len(text) - 1.7 * narrow + 2.2 * wide + 40 * latex_text(text).count("(U+")
+
+
 def _shortened(text: str) -> str:
     if len(text) <= _LONGEST_CELL:
         return text
@@ -166,7 +176,8 @@ def _latex_letter(letter: str) -> str:
         return _LATEX[letter]
     if letter.isascii() and letter.isprintable():
         return letter
-    base, *marks = unicodedata.normalize("NFD", letter)
-    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
+    decomposed = unicodedata.normalize("NFD", letter)
+    base, accent = decomposed[0], decomposed[1:]
+    if base.isascii() and base.isalpha() and accent in _ACCENTS:
+        return f"\\{_ACCENTS[accent]}{{{base}}}"
     return f"(U+{ord(letter):04X})"

@@ -9,7 +9,8 @@ from morphset.evaluation.sources.base import ALL, TrialSource
 from morphset.evaluation.sources.records import Describer
 from morphset.manifests.folder import MANIFEST, PROTOCOLS, DatasetFolder
 from morphset.manifests.ledger import first_ids
-from morphset.manifests.protocols.detection import HEADLINE, Task, detection_lists, read_tasks, resolve_name
+from morphset.manifests.protocols.detection import Task, detection_lists, read_tasks, resolve_name
+from morphset.manifests.protocols.specs import HEADLINE
 from morphset.manifests.records import Record, Split
 from morphset.manifests.sharing.release import open_truth, read_release
 from morphset.manifests.trials import Trial

@@ -1,0 +1,157 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_curve
+
+from morphset.evaluation.metrics.detection import evaluate
+from morphset.evaluation.scores import Scores
+from morphset.support.errors import MorphsetError
+from tests.evaluation.made_up import made_up, noisy
+
+SMAD = made_up(people=24)
+
+
+@pytest.fixture(scope="module")
+def known():
+    """Half the opencv morphs are missed, one bona fide image is flagged, and another fails."""
+    values = np.where(SMAD.morph, 0.9, 0.1)
+    values[[task.species == "opencv" and task.attributes["alpha"] == ("0.3",) for task in SMAD.tasks]] = 0.05
+    values[np.flatnonzero(~SMAD.morph)[:2]] = 0.6, np.nan
+    return evaluate(SMAD, [Scores("a", values), Scores("perfect", SMAD.morph * 1.0)])
+
+
+def subset_of(result, attribute, value):
+    return next(subset for subset in result.subsets if (subset.attribute, subset.value) == (attribute, value))
+
+
+def test_apcer_by_method(known):
+    result = known.detectors[0]
+    assert {name: rate.value for name, rate in result.apcer_by_method.items()} == {"landmark": 0, "opencv": 0.5}
+    assert result.rates["apcer_weighted"].value == 0.25
+    assert result.rates["apcer_worst"].value == 0.5
+
+
+def test_a_failure_counts_as_called_a_morph(known):
+    result = known.detectors[0]
+    assert result.failures == {"morph": 0, "bona_fide": 1}
+    assert result.rates["bpcer"].value == 2 / 24
+    assert result.rates["acer"].value == pytest.approx((0.25 + 2 / 24) / 2)
+
+
+def test_each_alpha_has_all_rates_against_all_bona_fide_tasks(known):
+    subset = subset_of(known.detectors[0], "alpha", "0.3")
+    assert subset.rates.keys() == known.detectors[0].rates.keys()
+    assert (subset.morphs, subset.bona_fide) == (24, 24)
+    assert subset.rates["apcer_weighted"].value == 0.5
+
+
+def test_deviation_is_relative_to_the_overall_eer(known):
+    result = known.detectors[0]
+    subset, overall = subset_of(result, "method", "landmark"), result.rates["eer"].value
+    assert subset.deviation == pytest.approx(100 * (subset.eer.value - overall) / overall)
+    assert subset.deviation_interval[0] <= subset.deviation < subset.deviation_interval[1]
+
+
+def test_tiers(known):
+    assert {name: len(tasks) for name, tasks in known.tiers.items()} == {"easy": 58, "medium": 14, "hard": 0}
+
+
+def test_no_errors_leave_room_for_some(known):
+    rates = known.detectors[1].rates
+    assert all(rate.interval[1] - rate.interval[0] > 0.1 for rate in rates.values())
+    assert str(rates["bpcer"]).startswith("0.0% [0.0, 1")
+
+
+def test_a_rate_that_the_sample_cannot_resolve_says_what_it_needs(known):
+    assert str(known.detectors[1].rates["bpcer100"]) == "n/a (needs 100 morph tasks)"
+
+
+def test_tpr_takes_the_live_faces_as_positives():
+    scores = noisy(SMAD, 1.5)
+    fpr, tpr, _ = roc_curve(~SMAD.morph, -scores.values, drop_intermediate=False)
+    rates = evaluate(SMAD, [scores]).detectors[0].rates
+    assert rates["tpr_at_fpr_10"].value == pytest.approx(tpr[fpr <= 0.1].max())
+    assert rates["tpr_at_fpr_1"].needs == "100 morph tasks"
+
+
+def test_the_worst_methods_interval_lies_below_no_methods():
+    """A method with few morphs and no errors may still be the worst."""
+    tasks = [replace(task, species="rare") if task.task.startswith("m0l") else task for task in SMAD.tasks]
+    values = np.where([task.species == "rare" for task in tasks], 1, noisy(SMAD, 1).values)
+    result = evaluate(SMAD.with_tasks(tasks), [Scores("a", values)]).detectors[0]
+    low, high = result.rates["apcer_worst"].interval
+    assert high == result.apcer_by_method["rare"].interval[1]
+    assert all(low >= rate.interval[0] and high >= rate.interval[1] for rate in result.apcer_by_method.values())
+
+
+@pytest.fixture(scope="module")
+def by_traits():
+    cells = {0: "moles;freckles", 1: "scar", 2: "freckles"}
+    benchmark = made_up(people=60, traits=lambda person: cells.get(person, "moles" if person < 30 else ""))
+    return evaluate(benchmark, [noisy(benchmark, 1), noisy(benchmark, 2, "better", seed=1)], by=["traits"])
+
+
+def test_a_cell_with_two_traits_is_in_both_groups(by_traits):
+    counts = {one.value: one.bona_fide for one in by_traits.detectors[0].subsets if one.attribute == "traits"}
+    assert counts == {"freckles": 2, "moles": 28, "scar": 1, "missing": 30}
+
+
+@pytest.mark.parametrize(("value", "cause"), [("freckles", "fewer than 10 people"), ("missing", "missing")])
+def test_tiny_and_missing_groups_get_an_interval_and_no_deviation(by_traits, value, cause):
+    subset = subset_of(by_traits.detectors[0], "traits", value)
+    assert subset.deviation is None
+    assert cause in subset.no_deviation
+    assert subset.eer.interval[1] > subset.eer.value
+    assert value not in [mean.value for mean in by_traits.deviations]
+
+
+def test_a_group_with_no_morphs_still_has_its_bpcer(by_traits):
+    assert list(subset_of(by_traits.detectors[0], "traits", "scar").rates) == ["bpcer"]
+
+
+def test_deviations_are_averaged_over_detectors_and_sorted(by_traits):
+    means = [mean.deviation for mean in by_traits.deviations]
+    assert means == sorted(means)
+    first = by_traits.deviations[0]
+    own = [subset_of(result, first.attribute, first.value).deviation for result in by_traits.detectors]
+    assert first.deviation == pytest.approx(np.mean(own))
+
+
+def test_a_column_with_a_value_for_each_person_is_refused():
+    benchmark = made_up(people=202, traits=str)
+    with pytest.raises(MorphsetError, match="202 values"):
+        evaluate(benchmark, [noisy(benchmark, 1)], by=["traits"])
+
+
+def test_the_ranking_ties_what_the_sample_cannot_tell_apart():
+    benchmark = made_up(people=100)
+    detectors = [noisy(benchmark, 1, "poor", 1), noisy(benchmark, 3, "good", 2), noisy(benchmark, 3, "as good", 3)]
+    ranks = {place.detector: place.rank for place in evaluate(benchmark, detectors).ranking}
+    assert ranks == {"good": 1, "as good": 1, "poor": 3}
+
+
+def test_the_paired_test_finds_a_steady_gain_that_the_intervals_hide():
+    benchmark = made_up(people=100)
+    evaluation = evaluate(benchmark, [noisy(benchmark, 1, "before"), noisy(benchmark, 1.5, "after")])
+    before, after = (result.rates["eer"].interval for result in evaluation.detectors)
+    assert after[1] > before[0]
+    assert evaluation.comparisons[0].supported
+
+
+def test_a_reversed_sign_gets_a_hint():
+    reversed_scores = Scores("a", 1 - noisy(SMAD, 0.5).values)
+    assert "--high-is-bona-fide" in evaluate(SMAD, [reversed_scores]).detectors[0].remarks[0]
+
+
+def test_scores_that_are_high_for_bona_fide_give_the_same_rates():
+    clean = noisy(SMAD, 1.5)
+    mirrored = Scores("mirrored", 1 - clean.values).meaning("bona_fide")
+    first, second = evaluate(SMAD, [clean, mirrored]).detectors
+    assert first.rates == second.rates
+    assert second.threshold == 0.5
+
+
+def test_a_set_that_names_nobody_says_what_its_intervals_assume():
+    unnamed = SMAD.with_tasks(replace(task, people=()) for task in SMAD.tasks)
+    assert "count as independent" in evaluate(unnamed, [noisy(SMAD, 1)]).notes[0]
