@@ -8,7 +8,8 @@ from morphset.manifests.folder import AUDIT_FILES, LATENTS, PRIVATE, SHEETS, Dat
 from morphset.manifests.ledger import Withdrawn
 from morphset.manifests.records import Record
 from morphset.manifests.sharing import kept
-from morphset.manifests.sharing.journal import read_journal, write_journal
+from morphset.manifests.sharing.handout import Handout
+from morphset.manifests.sharing.journal import settle_journal, write_journal
 from morphset.manifests.sharing.traces import abandoned_copies
 from morphset.pipelines.build.from_record import face_store
 from morphset.pipelines.build.publish import write_ledger
@@ -27,10 +28,11 @@ def cached_files(root: Path, person: Withdrawn, records: list[Record]) -> list[P
 def erase(dataset: DatasetFolder, person: Withdrawn) -> None:
     """The manifest and the lists still name the person afterwards, until the dataset is published again."""
     root = dataset.root
+    journal = settle_journal(dataset)
     imports = [record for record in imported.read_listings(root) if person.is_in(record)]
     copies = [record for record in kept.read_kept(root) if person.is_in(record)]
     records = [*(record for record in dataset if person.is_in(record)), *imports, *copies]
-    _erase_from_journal(dataset, person, {record.sha256 for record in records})
+    _erase_from_journal(dataset, journal, person, {record.sha256 for record in records})
     for path in cached_files(root, person, records):
         path.unlink(missing_ok=True)
     others = [subject for subject in dataset.subjects.values() if subject.id not in person.ids]
@@ -50,8 +52,7 @@ def erase(dataset: DatasetFolder, person: Withdrawn) -> None:
     write_ledger(root, dataset.ledger.without(person))
 
 
-def _erase_from_journal(dataset: DatasetFolder, person: Withdrawn, images: set[str]) -> None:
-    journal = read_journal(dataset)
+def _erase_from_journal(dataset: DatasetFolder, journal: list[Handout], person: Withdrawn, images: set[str]) -> None:
     for folder in abandoned_copies(dataset, journal):
         shutil.rmtree(folder)
     for handout in journal:

@@ -10,7 +10,7 @@ from morphset.manifests.lock import reopened_locked
 from morphset.manifests.owners import Owners
 from morphset.manifests.records import UNPAIRED, Record, unpaired
 from morphset.manifests.sharing.handout import Handout
-from morphset.manifests.sharing.journal import read_journal, settle_journal
+from morphset.manifests.sharing.journal import read_journal
 from morphset.manifests.subjects import Subject
 from morphset.manifests.tables import clean
 from morphset.pipelines.build.publish import Contents, mark_unfinished, publish
@@ -79,10 +79,9 @@ def withdraw(root: Path, subject: str) -> Withdrawal:
         if dataset.info.pending and not _recorded(dataset, subject):
             dataset = finish_pending(dataset)
         plan = plan_withdrawal(dataset, subject)
+        mark_unfinished(dataset.root, dataset.info, Pending(command="withdraw", person=plan.person))
         if dataset.info.format == 1:
             close_to_others(dataset.root)
-        settle_journal(dataset)
-        mark_unfinished(dataset.root, dataset.info, Pending(command="withdraw", person=plan.person))
         finish_pending(Dataset.open(root, to_finish=True))
     return plan
 
