@@ -104,7 +104,7 @@ def run_baseline(name: str, train: Benchmark | None, test: Benchmark, report: Re
             detector, trained_on = untrained_baseline(name), TrainedOn()
         else:
             require_probes(new_detector(name, test.differential), test)
-            detector, trained_on = train_baseline(name, train, features, _dev_between(train, test))
+            detector, trained_on = train_baseline(name, train, features, train.dev or _dev_between(train, test))
         require_probes(detector, test)
         attempts = attempts_of(test)
         values = detector.score(attempts, features)
