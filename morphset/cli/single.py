@@ -41,14 +41,10 @@ def morph(
     if out.suffix.lower() not in WRITERS:
         raise MorphsetError(unknown("file type", out.suffix, WRITERS))
     refuse_overwriting([out], [a, b])
-    width, _, height = size.lower().replace(",", "x").partition("x")
-    if not (width.strip().isdecimal() and (height or width).strip().isdecimal()):
-        raise MorphsetError(f"Write the size as WIDTHxHEIGHT, such as 622x800, not {size!r}")
+    frame = single_image.as_frame(_parse_size(size), "icao")
     choose_device(device)
     get_morpher(method)
-    request = single_image.request_for(
-        single_image.as_frame((int(width), int(height or width)), "icao"), alpha, shape, texture, seed, None
-    )
+    request = single_image.request_for(frame, alpha, shape, texture, seed=seed, store=None)
     holder, hidden = Face.open(a, templates), Face.open(b, templates)
     blend = single_image.blend_faces(holder, hidden, method, request)
     if explain:
@@ -59,6 +55,15 @@ def morph(
         image = single_image.finish(blend, retouch)
     write_atomic(out, WRITERS[out.suffix.lower()](image))
     say(f"Wrote {out}")
+
+
+def _parse_size(text: str) -> tuple[int, int]:
+    """One number is a square."""
+    width, _, height = text.lower().replace(",", "x").partition("x")
+    height = height or width
+    if not (width.strip().isdecimal() and height.strip().isdecimal()):
+        raise MorphsetError(f"Write the size as WIDTHxHEIGHT, such as 622x800, not {text!r}")
+    return int(width), int(height)
 
 
 def synth(
@@ -92,13 +97,16 @@ def models(
     """List the model files, or fetch them."""
     from importlib.util import find_spec
 
-    from morphset.faces.models import CORE, MODELS, model_folder, model_path, state_of
+    from morphset.faces.models import MODELS, WITHOUT_GAN, model_folder, model_path, state_of
 
     names = names or []
     if names[:1] in (["fetch"], ["list"]):
-        fetch |= names.pop(0) == "fetch"
-    for name in (names or (MODELS if find_spec("torch") else CORE)) if fetch else ():
-        model_path(name)
+        verb = names.pop(0)
+        fetch = fetch or verb == "fetch"
+    if fetch:
+        needed = MODELS if find_spec("torch") else WITHOUT_GAN
+        for name in names or needed:
+            model_path(name)
     rows = ([name, state_of(model), model.extra or "all builds", model.licence] for name, model in MODELS.items())
     say(f"Model folder: {model_folder()} (set MORPHSET_MODELS to change it)")
     table([["model", "state", "needed by", "licence"], *rows])

@@ -5,7 +5,6 @@ either first or last. Its first output is one number, which is higher for a morp
 and for morph. The metadata entry "morphset" may hold the fields of `Description` as JSON.
 """
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +18,7 @@ from morphset.faces.face import Face
 from morphset.pipelines.single_image import portrait
 from morphset.rendering.frame import SIDES
 from morphset.support.arrays import RGB, Array, Size
+from morphset.support.documents import parse_json
 from morphset.support.errors import MorphsetError
 from morphset.support.files import require_size
 from morphset.support.settings import Settings, parse
@@ -166,10 +166,7 @@ def _read_description(path: Path, data: bytes) -> Description:
                 "torch.onnx.export(..., external_data=False), or onnx.save(onnx.load(old), new)."
             )
     metadata = {entry.key: entry.value for entry in model.metadata_props}
-    try:
-        values = json.loads(metadata.get(METADATA_KEY, "{}"))
-    except (ValueError, RecursionError) as error:
-        raise MorphsetError(f"{path}: the metadata entry {METADATA_KEY!r} is not JSON ({error})") from error
+    values = parse_json(metadata.get(METADATA_KEY, "{}"), f"{path}: the metadata entry {METADATA_KEY!r}")
     return parse(Description, values, f"{path}: metadata")
 
 

@@ -35,7 +35,7 @@ _STATE = ".morphset-synth"
 _QUALITY = 88
 _MOST_MATCHING = 0.008
 """The share of pairs of enrolment photos that either matcher may accept. Real look-alikes match too."""
-_SAME_PERSON = {"dlib": 0.46, "sface": 0.58}
+_SAME_PERSON = {"dlib": 0.455, "sface": 0.595}
 """A little short of where a build takes two ids for one person."""
 _CANDIDATES_A_WORKER = 8
 _MOST_FAILURES = 500
@@ -137,21 +137,28 @@ def synthesise(
         if len(population) > subjects:
             raise MorphsetError(f"{target} already has {len(population)} people; choose a new folder for {subjects}.")
         runner: Runner = pool if workers > 1 else in_process
-        failures = 0
-        report("Drawing people", len(population), subjects)
-        while len(population) < subjects:
-            count = min(workers * _CANDIDATES_A_WORKER, max(workers, subjects - len(population)))
-            numbers = range(population.next_candidate, population.next_candidate + count)
-            for candidate in _candidates(target, seed, probes, numbers, runner):
-                if len(population) < subjects:
-                    failures = 0 if population.consider(candidate) else failures + 1
-                    report("Drawing people", len(population), subjects)
+        try:
+            _grow(population, subjects, seed, runner, workers, report)
+        finally:
             population.write_table()
-            if failures > _MOST_FAILURES:
-                raise MorphsetError(f"The generator finds no more distinct faces. {target} has {len(population)}.")
-        population.write_table()
-        shutil.rmtree(target / _STATE / "candidates", ignore_errors=True)
+    shutil.rmtree(target / _STATE / "candidates", ignore_errors=True)
     return population.likeness
+
+
+def _grow(population: Population, subjects: int, seed: int, runner: Runner, workers: int, report: Report) -> None:
+    failures = 0
+    report("Drawing people", len(population), subjects)
+    while len(population) < subjects:
+        count = min(workers * _CANDIDATES_A_WORKER, max(workers, subjects - len(population)))
+        numbers = range(population.next_candidate, population.next_candidate + count)
+        for candidate in _candidates(population.folder, seed, population.probes, numbers, runner):
+            failures = 0 if population.consider(candidate) else failures + 1
+            report("Drawing people", len(population), subjects)
+            if len(population) == subjects:
+                return
+        population.write_table()
+        if failures > _MOST_FAILURES:
+            raise MorphsetError(f"The generator finds no new faces. {population.folder} has {len(population)} people.")
 
 
 @contextmanager

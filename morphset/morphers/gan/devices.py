@@ -1,6 +1,8 @@
 """Where PyTorch computes. The user's choice is kept in the environment, so that worker processes inherit it."""
 
+import ctypes
 import os
+import platform
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -58,6 +60,14 @@ def torch_threads(count: int) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+def reuse_freed_memory() -> None:
+    """glibc returns large blocks to the system at once; faulting them in again costs more than the sums."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max = -1, -4
+        ctypes.CDLL(None).mallopt(trim_threshold, 1 << 30)
+        ctypes.CDLL(None).mallopt(mmap_max, 0)
 
 
 def _standard_name(given: str) -> str:

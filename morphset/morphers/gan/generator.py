@@ -1,7 +1,5 @@
 """What the rest of the package needs from a face generator."""
 
-import ctypes
-import platform
 from abc import ABC, abstractmethod
 from functools import cache
 
@@ -9,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from morphset.morphers.gan.devices import find_device, torch_threads
+from morphset.morphers.gan.devices import find_device, reuse_freed_memory, torch_threads
 from morphset.support.arrays import RGB
 
 one_thread = torch_threads(1)
@@ -44,16 +42,8 @@ def device() -> torch.device:
     """Fixed at the first use in a process, since the networks stay where they were loaded."""
     found = find_device()
     if found.type == "cpu":
-        _reuse_freed_memory()
+        reuse_freed_memory()
     return found
-
-
-def _reuse_freed_memory() -> None:
-    """glibc returns large blocks to the system at once; faulting them in again costs more than the sums."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_max = -1, -4
-        ctypes.CDLL(None).mallopt(trim_threshold, 1 << 30)
-        ctypes.CDLL(None).mallopt(mmap_max, 0)
 
 
 @cache

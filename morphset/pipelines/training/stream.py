@@ -1,41 +1,56 @@
 """Endless fresh morphs for a training loop."""
 
+import logging
 import math
 import multiprocessing
 import operator
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from multiprocessing.context import get_spawning_popen
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+import cv2
 import numpy as np
-from pydantic import Field
 
-from morphset.faces.decode import decode
+from morphset.cameras.capture import capture, draw_capture
+from morphset.cameras.gates import draw_gate, eyes_in, gate_capture
 from morphset.faces.face import Face
+from morphset.manifests.columns import GivenColumns
 from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.subjects import Role
 from morphset.morphers.base import Request
 from morphset.morphers.registry import get_morpher
+from morphset.pipelines.execution.runner import Runner, in_process
 from morphset.pipelines.execution.workers import Pool, all_cores
-from morphset.pipelines.recipe import Methods, Share
 from morphset.pipelines.single_image import as_frame, finish
-from morphset.pipelines.training.stream_faces import FaceShelf, gather_cast
-from morphset.postprocess.encoding import jpeg
+from morphset.pipelines.training.camera_variety import FILTERS, through_jpeg, vary_camera
+from morphset.pipelines.training.face_cache import FaceCache
+from morphset.pipelines.training.mixture import Mixture
+from morphset.pipelines.training.morph_variety import finish_as_any_tool
+from morphset.pipelines.training.subjects import StreamSubjects, gather_subjects
 from morphset.printscan.profiles import draw_parameters
 from morphset.printscan.simulate import print_and_scan
 from morphset.rendering.blend import Blend
 from morphset.rendering.frame import EYES_MM, Frame, Framing
+from morphset.support import geometry
 from morphset.support.arrays import RGB, Size
 from morphset.support.errors import MorphsetError
-from morphset.support.settings import Settings, as_list, as_range, folded, parse
+from morphset.support.progress import Report, silent
+from morphset.support.settings import parse
 
 T = TypeVar("T")
+Source = str | PathLike[str] | DatasetFolder
 _JITTER = 0.04
 """How far the frame shifts, in inter-eye distances, so that no bona fide sample repeats."""
+_ZOOM = 0.1
+"""How much more or less of the photo a varied sample shows."""
+_GATE_EYES = 120.0
+_GATE_REACH = 2.5
+"""What a gate capture needs: pixels between the eyes, and inter-eye distances around them."""
 _NOTHING = np.zeros(0, np.uint8)
+_log = logging.getLogger("morphset")
 
 
 class Sample(NamedTuple):
@@ -56,36 +71,60 @@ class Sample(NamedTuple):
     """A probe of someone who would present the image. Empty unless asked for."""
 
 
-class Mixture(Settings):
-    seed: Annotated[int, Field(ge=0)] = 0
-    length: Annotated[int, Field(ge=1)] = 100_000
-    morph_share: Share = 0.5
-    methods: Methods = ["landmark", "opencv"]
-    alpha: Annotated[tuple[Annotated[float, Field(gt=0, lt=1)], Annotated[float, Field(gt=0, lt=1)]], as_range] = (
-        0.3,
-        0.5,
-    )
-    pairs: Annotated[Literal["lookalike", "random"], folded] = "lookalike"
-    neighbours: Annotated[int, Field(ge=1, le=1000)] = 10
-    retouch: Share = 1.0
-    printscan: Share = 0.0
-    profiles: Annotated[list[Annotated[str, folded]], Field(min_length=1), as_list] = ["photo-lab"]
-    compression: Share = 0.0
-    jpeg_quality: Annotated[tuple[Annotated[int, Field(ge=1)], Annotated[int, Field(le=100)]], as_range] = (40, 95)
-    sources: bool = False
-    probe: bool = False
+class TooFewPeople(MorphsetError):
+    source_number = 0
+    """Which of the stream's sources has too few, from 0."""
+
+
+@dataclass(frozen=True)
+class _Group:
+    """The people of one source. Morphs stay within it, so that no mix of two cameras gives one away."""
+
+    people: StreamSubjects
+    names: list[str]
+    faces: FaceCache
+    probes: FaceCache
+    lookalikes: list[list[int]] | None
+
+    def face(self, row: int, role: Role, rng: np.random.Generator) -> Face:
+        cache = self.probes if role == "probe" else self.faces
+        return cache.get(_one(self.people.subjects[row].with_role(role), rng).sha256)
+
+    def partner(self, holder: int, rng: np.random.Generator) -> int:
+        if self.lookalikes is not None:
+            return _one(self.lookalikes[holder], rng)
+        subjects, person = self.people.subjects, self.people.person
+        while True:
+            other = int(rng.integers(len(subjects)))
+            if person[subjects[other].id] != person[subjects[holder].id]:
+                return other
+
+
+@dataclass(frozen=True)
+class _Shot:
+    """All of a sample but the morph. It is drawn first, and does not depend on the class."""
+
+    is_morph: bool
+    group: _Group
+    holder: int
+    face: Face
+    varied: bool
+    frame: Frame
+    """A varied sample is rendered larger or smaller than it is wanted, and then resized by `resampling`."""
+    resampling: int
+    camera_seed: int
 
 
 class MorphStream:
     """A map-style dataset in which sample i depends only on the seed, the epoch and i.
 
-    `source` is a built dataset, a subjects table or a folder of photos. The other settings are the fields
-    of `Mixture`. `len` is the length of an epoch, but any index from 0 up gives a new sample.
+    `source` is a built dataset, a subjects table or a folder of photos, or a list of these. The other settings are
+    the fields of `Mixture`. `len` is the length of an epoch, but any index from 0 up gives a new sample.
     """
 
     def __init__(
         self,
-        source: str | PathLike[str] | DatasetFolder,
+        source: Source | Sequence[Source],
         size: Size | int = 256,
         seed: int = 0,
         morph_share: float = 0.5,
@@ -93,35 +132,65 @@ class MorphStream:
         split: str = "train",
         framing: Framing = "icao",
         photos: str | PathLike[str] | None = None,
+        columns: GivenColumns = None,
+        report: Report = silent,
         **settings: Any,
     ) -> None:
-        self.mixture = mixture = parse(Mixture, {"seed": seed, "morph_share": morph_share, **settings}, "MorphStream")
-        self._frame = frame = as_frame(size, framing)
-        for profile in mixture.profiles:
-            draw_parameters(profile, np.random.default_rng(0))
-        for method in mixture.methods:
-            get_morpher(method)
-        reach = math.hypot(frame.size[0] / 2, max(frame.eye_height, frame.size[1] - frame.eye_height))
-        with Pool(all_cores()) as pool:
-            cast = gather_cast(
-                source.root if isinstance(source, DatasetFolder) else Path(source).expanduser(),
-                split.lower(),
-                photos,
-                pool,
-            )
-            if mixture.probe:
-                cast = cast.with_probes()
-            self._cast = cast
-            self._shelf = FaceShelf(cast.store, cast.paths, frame.eye_distance, reach / frame.eye_distance + 0.2)
-            self._shelf.stock(
-                [p.sha256 for s in cast.subjects for p in s.photos if mixture.probe or p.role == "enrolment"], pool
-            )
-        self._partners = cast.lookalikes(mixture.neighbours) if mixture.pairs == "lookalike" else None
+        self.mixture = parse(Mixture, {"seed": seed, "morph_share": morph_share, **settings}, "MorphStream")
+        self.frame = as_frame(size, framing)
+        paths = _as_paths(source)
+        _check_names(self.mixture)
+        weights = self.mixture.weights or [1.0] * len(paths)
+        if len(weights) != len(paths):
+            raise MorphsetError(f"MorphStream: there are {len(weights)} weights for {len(paths)} sources")
+        self._cumulative_shares = (np.cumsum(weights) / sum(weights))[:-1]
+        workers = self.mixture.workers or all_cores()
+        with Pool(workers) as pool:
+            runner: Runner = pool if workers > 1 else in_process
+            gathered = gather_subjects(paths, split.lower(), photos, columns, runner, report)
+            if self.mixture.probe:
+                gathered = [people.with_probes() for people in gathered]
+            for number, people in enumerate(gathered):
+                for warning in people.warnings:
+                    _log.warning(warning)
+                _require_two(people, split, number)
+            prefixes = _prefixes(paths)
+            self._groups = [
+                self._group_of(people, prefix, 1 / len(paths), runner, report)
+                for people, prefix in zip(gathered, prefixes, strict=True)
+            ]
         self._epoch = multiprocessing.RawValue("q", 0)
+
+    def _group_of(
+        self, people: StreamSubjects, prefix: str, memory_share: float, runner: Runner, report: Report
+    ) -> _Group:
+        mixture, frame = self.mixture, self.frame
+        corner = math.hypot(frame.size[0] / 2, max(frame.eye_height, frame.size[1] - frame.eye_height))
+        reach = (1 + _ZOOM) * corner / frame.eye_distance + 0.1
+        if mixture.probe:
+            memory_share /= 2
+        faces = FaceCache(people.store, people.paths, frame.eye_distance, reach, memory_share)
+        faces.fill(people.hashes("enrolment"), runner, report)
+        probes = faces
+        if mixture.probe:
+            probes = replace(faces, eye_distance=max(frame.eye_distance, _GATE_EYES), reach=max(reach, _GATE_REACH))
+            probes.fill(people.hashes("probe"), runner, report)
+        return _Group(
+            people=people,
+            names=[prefix + subject.id for subject in people.subjects],
+            faces=faces,
+            probes=probes,
+            lookalikes=people.lookalikes(mixture.neighbours) if mixture.pairs == "lookalike" else None,
+        )
 
     @property
     def subjects(self) -> list[str]:
-        return [subject.id for subject in self._cast.subjects]
+        return [name for group in self._groups for name in group.names]
+
+    @property
+    def people(self) -> list[StreamSubjects]:
+        """For each source: who is used, how it was read, and who was left out."""
+        return [group.people for group in self._groups]
 
     @property
     def epoch(self) -> int:
@@ -131,7 +200,13 @@ class MorphStream:
         """Call before each pass. It reaches a DataLoader's workers, persistent ones too."""
         if epoch < 0:
             raise MorphsetError(f"An epoch is 0 or more, not {epoch}")
+        self.require_consent()
         self._epoch.value = epoch
+
+    def require_consent(self) -> None:
+        for people in self.people:
+            if people.anyone_withdrew():
+                raise MorphsetError(f"Someone in {people.source} has withdrawn since the stream began; start it again.")
 
     def __len__(self) -> int:
         return self.mixture.length
@@ -140,57 +215,173 @@ class MorphStream:
         return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, index: int) -> Sample:
-        index = operator.index(index) + len(self) * (index < 0)
+        rng = self._generator(index)
+        return self._sample(self._draw_shot(rng), rng)
+
+    def matched_pair(self, index: int) -> tuple[Sample, Sample]:
+        """A bona fide sample and a morph with the same holder, frame, camera and print. One of them is sample i."""
+        samples = []
+        for is_morph in (False, True):
+            rng = self._generator(index)
+            samples.append(self._sample(replace(self._draw_shot(rng), is_morph=is_morph), rng))
+        return samples[0], samples[1]
+
+    def _generator(self, index: int) -> np.random.Generator:
+        index = operator.index(index)
+        if index < -len(self):
+            raise IndexError(index)
         if index < 0:
-            raise IndexError(index - len(self))
-        mixture, rng = self.mixture, np.random.default_rng([self.mixture.seed, self.epoch, index])
-        # Everything but the morph itself is drawn first, and alike for both classes.
-        is_morph, retouched, printed, compressed, across, down = rng.random(6).tolist()
-        shift = 2 * _JITTER * self._frame.eye_distance
-        frame = replace(
-            self._frame, eye_height=self._frame.eye_height + (down - 0.5) * shift, shift=(across - 0.5) * shift
+            index += len(self)
+        return np.random.default_rng([self.mixture.seed, self.epoch, index])
+
+    def _draw_shot(self, rng: np.random.Generator) -> _Shot:
+        group = self._groups[np.searchsorted(self._cumulative_shares, rng.random())]
+        holder = int(rng.integers(len(group.names)))
+        varied = rng.random() < self.mixture.variety
+        zoom = rng.uniform(1 - _ZOOM, 1 + _ZOOM) if varied and rng.random() < 0.5 else 1.0
+        width, height = self.frame.size
+        most_shift = _JITTER * self.frame.eye_distance
+        frame = Frame(
+            size=(round(width * zoom), round(height * zoom)),
+            eye_distance=self.frame.eye_distance,
+            eye_height=self.frame.eye_height * zoom + rng.uniform(-most_shift, most_shift),
+            shift=rng.uniform(-most_shift, most_shift),
         )
-        holder = hidden = int(rng.integers(len(self._cast.subjects)))
-        a = b = self._face(holder, "enrolment", rng)
-        if is_morph < mixture.morph_share:
-            hidden = self._partner(holder, rng)
-            b = self._face(hidden, "enrolment", rng)
+        return _Shot(
+            is_morph=rng.random() < self.mixture.morph_share,
+            group=group,
+            holder=holder,
+            face=group.face(holder, "enrolment", rng),
+            varied=varied,
+            frame=frame,
+            resampling=_one(FILTERS, rng),
+            camera_seed=int(rng.integers(1 << 48)),
+        )
+
+    def _sample(self, shot: _Shot, rng: np.random.Generator) -> Sample:
+        mixture, group = self.mixture, shot.group
+        if shot.is_morph:
+            hidden = group.partner(shot.holder, rng)
+            hidden_face = group.face(hidden, "enrolment", rng)
             method = _one(mixture.methods, rng)
             alpha = rng.uniform(min(mixture.alpha), max(mixture.alpha))
-            request = Request(frame, alpha, alpha, int(rng.integers(1 << 48)), self._cast.latents)
-            image = finish(get_morpher(method).blend(a, b, request), retouched < mixture.retouch)
+            image = self._morph(shot, hidden_face, method, alpha, rng)
         else:
-            image, method, alpha = _portrait(a, frame), "none", 0.0
-        if printed < mixture.printscan:
+            hidden, hidden_face, method, alpha = shot.holder, shot.face, "none", 0.0
+            image = self._bona_fide(shot)
+        sources = probe = _NOTHING
+        if mixture.sources:
+            sources = np.stack([self._resized(_portrait(face, shot.frame), shot) for face in (shot.face, hidden_face)])
+        if mixture.probe:
+            holder_presents = alpha > 0.5 or (alpha == 0.5 and rng.random() < 0.5)
+            probe = self._probe(group.face(shot.holder if holder_presents else hidden, "probe", rng), rng)
+        return Sample(
+            image=self._photograph(self._resized(image, shot), shot),
+            label=int(shot.is_morph),
+            alpha=alpha,
+            method=method,
+            subjects=(group.names[shot.holder], group.names[hidden]),
+            sources=sources,
+            probe=probe,
+        )
+
+    def _bona_fide(self, shot: _Shot) -> RGB:
+        return _portrait(shot.face, shot.frame)
+
+    def _morph(self, shot: _Shot, hidden: Face, method: str, alpha: float, rng: np.random.Generator) -> RGB:
+        morpher, store = get_morpher(method), shot.group.people.latents
+        if morpher.prepares:
+            for face in (shot.face, hidden):
+                # What is prepared is stored as the photo's own and builds use it, so the cut face will not do.
+                if not morpher.prepared(face.sha256, store).exists():
+                    self.require_consent()
+                    morpher.prepare(shot.group.faces.whole(face.sha256), store)
+        request = Request(shot.frame, shape=alpha, texture=alpha, seed=int(rng.integers(1 << 48)), store=store)
+        blend = morpher.blend(shot.face, hidden, request)
+        if self.mixture.retouch is not None:
+            return finish(blend, rng.random() < self.mixture.retouch)
+        return finish_as_any_tool(blend, rng) if shot.varied else finish(blend, retouch=True)
+
+    def _resized(self, image: RGB, shot: _Shot) -> RGB:
+        if shot.frame.size == self.frame.size:
+            return image
+        return cv2.resize(image, self.frame.size, interpolation=shot.resampling)
+
+    def _photograph(self, image: RGB, shot: _Shot) -> RGB:
+        """The one path of both classes after rendering: capture, another camera, print and scan, compression."""
+        mixture = self.mixture
+        rng = np.random.default_rng(shot.camera_seed)
+        image = capture(image, draw_capture(rng))
+        if shot.varied:
+            image = vary_camera(image, rng)
+        if rng.random() < mixture.printscan:
             drawn = draw_parameters(_one(mixture.profiles, rng), rng)
-            image = print_and_scan(image, drawn, width_mm=EYES_MM * frame.size[0] / frame.eye_distance)
-        if compressed < mixture.compression:
-            image = decode(jpeg(image, int(rng.integers(min(mixture.jpeg_quality), max(mixture.jpeg_quality) + 1))))
-        sources = np.stack([_portrait(a, frame), _portrait(b, frame)]) if mixture.sources else _NOTHING
-        presenter = holder if alpha > 0.5 or (alpha == 0.5 and rng.random() < 0.5) else hidden
-        probe = _portrait(self._face(presenter, "probe", rng), self._frame) if mixture.probe else _NOTHING
-        names = self._cast.subjects[holder].id, self._cast.subjects[hidden].id
-        return Sample(image, int(holder != hidden), alpha, method, names, sources, probe)
+            image = print_and_scan(image, drawn, width_mm=EYES_MM * self.frame.size[0] / self.frame.eye_distance)
+        if rng.random() < mixture.compression:
+            image = through_jpeg(image, int(rng.integers(min(mixture.jpeg_quality), max(mixture.jpeg_quality) + 1)))
+        return image
 
-    def _face(self, subject: int, role: Role, rng: np.random.Generator) -> Face:
-        return self._shelf.get(_one(self._cast.subjects[subject].with_role(role), rng).sha256)
-
-    def _partner(self, holder: int, rng: np.random.Generator) -> int:
-        if self._partners is not None:
-            return _one([row for row in self._partners[holder].tolist() if row >= 0], rng)
-        while self._cast.person[other := int(rng.integers(len(self._cast.person)))] == self._cast.person[holder]:
-            pass
-        return other
+    def _probe(self, face: Face, rng: np.random.Generator) -> RGB:
+        if not self.mixture.gates:
+            return _portrait(face, self.frame)
+        drawn = draw_gate(_one(self.mixture.gates, rng), rng)
+        return geometry.cut_out(
+            gate_capture(face, drawn), geometry.between(eyes_in(drawn), self.frame.eyes), self.frame.size
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker that is being spawned shares the epoch; any other copy gets one of its own."""
-        epoch = self._epoch if get_spawning_popen() else self.epoch
-        return {**self.__dict__, "_shelf": self._shelf.emptied(), "_epoch": epoch}
+        return {**self.__dict__, "_epoch": self._epoch if get_spawning_popen() else self.epoch}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         if isinstance(state["_epoch"], int):
             self._epoch = multiprocessing.RawValue("q", state["_epoch"])
+
+
+def _as_paths(source: Source | Sequence[Source]) -> list[Path]:
+    given = [source] if isinstance(source, str | PathLike | DatasetFolder) else list(source)
+    if not given:
+        raise MorphsetError("A stream needs a source: a dataset, a subjects table or a folder of photos.")
+    return [own.root if isinstance(own, DatasetFolder) else Path(own).expanduser().absolute() for own in given]
+
+
+def source_name(path: Path) -> str:
+    """A folder's name or a table's. A table that is called subjects.csv goes by its folder's."""
+    if path.is_dir():
+        return path.resolve().name
+    return path.resolve().parent.name if path.stem.lower() == "subjects" else path.stem
+
+
+def _prefixes(paths: list[Path]) -> list[str]:
+    """What keeps the ids of several sources apart: their names, or their numbers if two have one name."""
+    if len(paths) == 1:
+        return [""]
+    names = [source_name(path) for path in paths]
+    if len(set(names)) < len(names):
+        names = [str(number) for number in range(1, len(paths) + 1)]
+    return [f"{name}/" for name in names]
+
+
+def _require_two(people: StreamSubjects, split: str, number: int) -> None:
+    if people.people < 2:
+        error = TooFewPeople(
+            "A stream needs two people in its split, both with probes if probe=True. "
+            f"{people.source} has {people.people} in the split {split!r}."
+        )
+        error.source_number = number
+        raise error
+
+
+def _check_names(mixture: Mixture) -> None:
+    """Each of these raises for a name that it does not know, before any long work."""
+    rng = np.random.default_rng(0)
+    for profile in mixture.profiles:
+        draw_parameters(profile, rng)
+    for gate in mixture.gates:
+        draw_gate(gate, rng)
+    for method in mixture.methods:
+        get_morpher(method)
 
 
 def _one(items: Sequence[T], rng: np.random.Generator) -> T:

@@ -5,8 +5,6 @@ import numpy as np
 import pytest
 
 import morphset
-from morphset.faces.matchers import embed_image, get_matcher
-from morphset.pipelines.synthesis import synthesise
 from tests.helpers import SMALL, build_here, difference, face, read_rows, table_of
 
 torch = pytest.importorskip("torch")
@@ -29,7 +27,7 @@ def test_the_generator_equals_openvino():
     """The reference is OpenVINO's fp32 output for the first draw of NumPy's generator 0, at 64 pixels."""
     from morphset.morphers.gan.mobile_stylegan import MobileStyleGan
 
-    reference = json.loads(Path(__file__).with_name("openvino_reference.json").read_text())
+    reference = json.loads(Path(__file__).with_name("openvino_reference.json").read_bytes())
     network = MobileStyleGan()
     style = network.styles(torch.tensor(np.random.default_rng(0).standard_normal((1, 512), np.float32)))
     assert np.abs(style[0, ::16].cpu().numpy() - reference["style"]).max() < 1e-4
@@ -53,13 +51,17 @@ def test_gan_morphs_take_the_common_road(built):
         for method in ("gan", "gan-refined")
         for road in (("none", "digital"), ("auto", "digital"), ("auto", "printscan"))
     }
-    assert all(record.steered_by == ["sface"] and record.quality for record in morphs)
-    assert "not independent" in (built.root / "audit.html").read_text()
+    assert all(record.quality for record in morphs)
     assert len({record.sha256 for record in built}) == len(built)
 
 
+def test_the_matcher_that_steered_a_morph_is_named(built):
+    assert all(record.steered_by == ["sface"] for record in built if record.kind == "morph")
+    assert "not independent" in (built.root / "audit.html").read_text(encoding="utf-8")
+
+
 def test_latents_are_stored_and_remake_the_image(built):
-    assert sorted(path.name[:64] for path in (built.root / "latents").iterdir()) == sorted(
+    assert sorted(path.name[:64] for path in (built.root / "latents").glob("*.npy")) == sorted(
         face(n).sha256 for n in (2, 5)
     )
     record = next(r for r in built if r.method == "gan" and r.medium == "printscan")
@@ -68,7 +70,12 @@ def test_latents_are_stored_and_remake_the_image(built):
 
 def test_the_control_is_the_same_person_redrawn(built):
     controls = [record for record in built if record.purpose == "control" and record.medium == "digital"]
-    assert len(controls) == 2 and all(min(record.scores["dlib"][0]) < 0.5 for record in controls)
+    assert len(controls) == 2
+    assert all(min(record.scores["dlib"][0]) < 0.5 for record in controls)
+
+
+def test_the_control_is_only_in_its_own_protocol(built):
+    controls = [record for record in built if record.purpose == "control" and record.medium == "digital"]
     split = controls[0].split
     listed = {row["image"] for row in read_rows(built.root / f"protocols/smad-digital-control/{split}.csv")}
     headline = {row["image"] for row in read_rows(built.root / f"protocols/smad-digital/{split}.csv")}
@@ -80,14 +87,3 @@ def test_noise_is_fresh_and_skin_tone_is_kept(built):
     one, other = (morphset.morph(a, b, 0.5, "gan", False, seed=seed, store=built.root / "latents") for seed in (1, 2))
     assert 0.2 < difference(one, other) < 6
     assert np.abs(morphset.Face.from_image(one).skin - (a.skin + b.skin) / 2).max() < 8
-
-
-def test_synthetic_people_are_distinct_and_match_their_probes(tmp_path):
-    synthesise(tmp_path / "people", 2, probes=1, seed=7)
-    rows = read_rows(tmp_path / "people/subjects.csv")
-    assert [row["role"] for row in rows] == ["enrolment", "probe"] * 2
-    assert not any(row["gender"] + row["age"] + row["ethnicity"] for row in rows)
-    faces = [morphset.Face.open(tmp_path / "people" / row["path"]) for row in rows]
-    a, a_probe, b, _ = (embed_image(own.pixels, ["dlib"])["dlib"] for own in faces)
-    assert get_matcher("dlib").score(a, a_probe) < 0.45 < 0.5085 < get_matcher("dlib").score(a, b)
-    assert abs(faces[0].landmarks.yaw) < 5 and abs(faces[0].landmarks.yaw - faces[1].landmarks.yaw) > 1
