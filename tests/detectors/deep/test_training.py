@@ -1,0 +1,108 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import morphset
+from morphset.detectors.deep import patches
+from morphset.detectors.deep.training import STREAM, train_deep
+from morphset.detectors.onnx_file import OnnxDetector
+from tests.helpers import face, photo, pixels, write_rows
+
+torch = pytest.importorskip("torch")
+SAMPLES = 40
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_datasets_known_to_the_fixtures(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MORPHSET_STATE", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
+def table(path, splits):
+    rows = [(f"p{number}", photo(number), split) for number, split in splits.items()]
+    return write_rows(path, [("subject", "path", "split"), *rows])
+
+
+@pytest.fixture(scope="module")
+def people(tmp_path_factory):
+    splits = {1: "train", 2: "train", 3: "train", 4: "dev", 5: "dev", 6: "test"}
+    return table(tmp_path_factory.mktemp("people") / "lab.csv", splits)
+
+
+@pytest.fixture(scope="module")
+def model(people):
+    train_deep([people], people.with_name("model.onnx"), samples=SAMPLES, workers=1)
+    return people.with_name("model.onnx")
+
+
+def stopped_run(people, out):
+    def stop_at_the_end(stage, done, total):
+        if stage == "Training" and done == total:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train_deep([people], out, samples=SAMPLES, workers=1, report=stop_at_the_end)
+
+
+def test_the_file_says_what_it_was_trained_on(model):
+    description = OnnxDetector(model).description
+    assert [(source["name"], source["people"]) for source in description.trained_on["sources"]] == [("lab", 3)]
+    assert description.trained_on["stream"]["printscan"] > 0
+    assert description.trained_on["dev"]["sources"][0]["people"] == 2
+    assert description.threshold == description.trained_on["dev"]["threshold"]
+    assert str(model.parent).encode() not in model.read_bytes()
+
+
+def test_the_file_runs_without_pytorch(model):
+    code = (
+        "import sys; sys.modules['torch'] = None\n"
+        "from pathlib import Path\n"
+        "from morphset.detectors.onnx_file import OnnxDetector\n"
+        "from morphset.faces.decode import read_image\n"
+        "print(OnnxDetector(Path(sys.argv[1]))(read_image(Path(sys.argv[2]))))"
+    )
+    result = subprocess.run([sys.executable, "-c", code, model, photo(6)], capture_output=True, text=True, check=True)
+    assert float(result.stdout) == pytest.approx(OnnxDetector(model)(pixels(6)))
+
+
+def test_a_stopped_run_goes_on_to_the_same_file(people, model, tmp_path):
+    stopped_run(people, tmp_path / "model.onnx")
+    steps = []
+    train_deep([people], tmp_path / "model.onnx", samples=SAMPLES, workers=1, report=lambda *step: steps.append(step))
+    assert steps == [("Training", SAMPLES, SAMPLES)]
+    assert (tmp_path / "model.onnx").read_bytes() == model.read_bytes()
+    assert [path.name for path in tmp_path.iterdir()] == ["model.onnx"]
+
+
+def test_a_checkpoint_is_not_used_once_one_of_its_people_has_gone(people, tmp_path):
+    stopped_run(people, tmp_path / "model.onnx")
+    fewer = table(tmp_path / "lab.csv", {1: "train", 2: "train", 4: "dev", 5: "dev"})
+    lines = []
+    train_deep([fewer], tmp_path / "model.onnx", samples=SAMPLES, workers=1, say=lines.append)
+    assert any(line.startswith("Starting again") for line in lines)
+
+
+def test_without_a_dev_split_nothing_is_trained(tmp_path):
+    with pytest.raises(morphset.MorphsetError, match="dev split"):
+        train_deep([table(tmp_path / "lab.csv", {1: "train", 2: "train"})], tmp_path / "model.onnx", workers=1)
+
+
+def test_it_learns_and_the_file_scores_as_the_network_does(people, tmp_path):
+    """Averages of two unwarped faces are quick to learn. The people are new to the network."""
+    from morphset.detectors.deep.fitting import Run
+    from morphset.detectors.deep.network import FaceNetwork, to_onnx
+    from morphset.detectors.onnx_file import Description
+
+    settings = STREAM | {"methods": "average", "variety": 0, "retouch": 0, "printscan": 0, "workers": 1}
+    run = Run(240, torch.device("cpu"), tmp_path / "checkpoint", "")
+    dev = morphset.MorphStream(people, split="dev", length=6, **settings)
+    best = run.fit(morphset.MorphStream(people, **settings), dev, 1, lambda *_: None, lambda _: None)
+    assert best.auc > 0.9
+
+    (tmp_path / "model.onnx").write_bytes(to_onnx(run.network, Description(crop=patches.FRAMING)))
+    crop = morphset.portrait(face(6), patches.CROP, patches.FRAMING)
+    expected = FaceNetwork(run.network).eval()(torch.from_numpy(np.array([crop]))).item()
+    assert OnnxDetector(tmp_path / "model.onnx")(pixels(6)) == pytest.approx(expected, abs=1e-4)
