@@ -26,6 +26,10 @@ MorphsOption = Annotated[
     list[Path] | None,
     typer.Option(metavar="FOLDER", help="The morphs that go with a folder of bona fide images. Repeatable."),
 ]
+ProbesOption = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FOLDER", help="The probes that go with a folder of bona fide images. Repeatable."),
+]
 
 
 def check_outputs(page: Path | None, folders: Sequence[Path | None]) -> None:

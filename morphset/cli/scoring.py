@@ -12,6 +12,7 @@ from morphset.cli.results import (
     ByOption,
     MorphsOption,
     PageOption,
+    ProbesOption,
     TablesOption,
     check_outputs,
     say_tables_written,
@@ -71,6 +72,7 @@ def evaluate(
     lenient: Annotated[bool, typer.Option("--lenient", help="Count missing and NaN scores as failures.")] = False,
     columns: ColumnsOption = None,
     morphs: MorphsOption = None,
+    probes: ProbesOption = None,
     time_limit: Annotated[
         float, typer.Option("--time-limit", "--timeout", min=0.01, help="A detector's seconds for one attempt.")
     ] = 60,
@@ -119,7 +121,9 @@ def evaluate(
     check_outputs(out, [tables, score_folder])
     refuse_overwriting([out, json_file, score_file], inputs)
 
-    sources, train_sources = open_sources(sets, train, key, given.without(SCORE_COLUMNS), morphs or [])
+    set_columns = given.without(SCORE_COLUMNS) if scores else given
+    sources, train_sources = open_sources(sets, train, key, set_columns, morphs or [], probes or [])
+    reads_tables = any(source.origin == "foreign" and source.path.is_file() for source in (*sources, *train_sources))
     if score_file and not protocol and len(sources[0].default_protocols()) > 1:
         raise MorphsetError("To save scores to one file, name one --protocol.")
     plan = Plan(
@@ -135,7 +139,7 @@ def evaluate(
             threshold=threshold,
             high_means=high_means,
             lenient=lenient,
-            score_columns=given.only(SCORE_COLUMNS) if any(one.origin == "foreign" for one in sources) else given,
+            score_columns=given.only(SCORE_COLUMNS) if reads_tables else given,
         )
     )
     say_reading(plan.reading())

@@ -10,7 +10,7 @@ from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.sources.opening import open_source
 from morphset.manifests.sharing.seal import seal
 from morphset.support.errors import MorphsetError
-from tests.evaluation.made_up import command, noisy, write_scores
+from tests.evaluation.made_up import command, noisy, spy_on_detectors, write_scores
 from tests.helpers import copy_of
 
 SMAD, DMAD = ("--protocol", "smad-digital"), ("--protocol", "dmad-digital")
@@ -118,15 +118,7 @@ def test_refusals_come_before_any_work(dataset, options, message):
 
 @pytest.fixture
 def spy(monkeypatch):
-    """Stands in for every detector, and keeps what each run was given to learn from and to score."""
-    runs = []
-
-    def run_detector(name, test, train, *_, **__):
-        runs.append((train, test))
-        return noisy(test, 2, name)
-
-    monkeypatch.setattr("morphset.detectors.runners.run_detector", run_detector)
-    return runs
+    return spy_on_detectors(monkeypatch)
 
 
 def people_in(benchmark):

@@ -54,6 +54,18 @@ def write_scores(path, benchmark, values):
     return path
 
 
+def spy_on_detectors(monkeypatch):
+    """Stands in for every detector. The list that it returns gets (train, test) for each run."""
+    runs = []
+
+    def run_detector(name, test, train, *_, **__):
+        runs.append((train, test))
+        return noisy(test, 2, name)
+
+    monkeypatch.setattr("morphset.detectors.runners.run_detector", run_detector)
+    return runs
+
+
 def command(*arguments):
     """What it prints. A MorphsetError is raised as it is."""
     result = CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)

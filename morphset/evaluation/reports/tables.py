@@ -12,7 +12,7 @@ _ROWS_A_PAGE = 44
 _LINE_POINTS = 505
 """The width of a table across both columns of a paper."""
 _GAP_POINTS = 8
-_LONGEST_CELL = 48
+_CELL_POINTS = 185
 _LATEX = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
     **{sign: "{" + sign + "}" for sign in "[]*"},  # after a row's end they would be read as its options
@@ -147,15 +147,17 @@ def _numbers(cell: Cell) -> list[object]:
 def _width(text: str) -> float:
     """Roughly, in points of LaTeX's footnote size."""
     narrow = sum(letter in " .,[]" for letter in text)
-    wide = sum(letter.isupper() or letter in "mw+-%&#<>" for letter in text)
+    wide = sum(letter.isupper() or letter in "mw+-%&#<>…" for letter in text)
     return 4.3 * len(text) - 1.7 * narrow + 2.2 * wide + 40 * latex_text(text).count("(U+")
 
 
 def _shortened(text: str) -> str:
-    if len(text) <= _LONGEST_CELL:
-        return text
-    half = _LONGEST_CELL // 2
-    return f"{text[: half - 1]}…{text[-half:]}"
+    """A long name loses its middle."""
+    short, half = text, min(len(text) // 2, 40)
+    while _width(short) > _CELL_POINTS:
+        half -= 1
+        short = f"{text[:half]}…{text[-half:]}"
+    return short
 
 
 def _latex_figure(text: str) -> str:

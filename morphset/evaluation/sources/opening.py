@@ -4,35 +4,61 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from morphset.evaluation.sources.base import TrialSource
+from morphset.evaluation.sources.foreign import ForeignSource
 from morphset.evaluation.sources.naming import distinct_names
 from morphset.evaluation.sources.own import DatasetSource, ReleaseSource
 from morphset.manifests.columns import GivenColumns
+from morphset.manifests.folder import INFO, MANIFEST, read_info
+from morphset.manifests.foreign.reading import read_foreign
 from morphset.manifests.sharing.release import is_release
 from morphset.support.errors import MorphsetError
 
 
 def open_source(
-    path: Path, key: Path | None = None, columns: GivenColumns = None, morphs: Sequence[Path] = ()
+    path: Path,
+    key: Path | None = None,
+    columns: GivenColumns = None,
+    morphs: Sequence[Path] = (),
+    probes: Sequence[Path] = (),
 ) -> TrialSource:
     """A dataset, a release, or someone else's table or folders. No image is opened."""
     path = path.expanduser()
+    if not path.exists():
+        raise MorphsetError(f"There is no file or folder {path}")
+    is_dataset = read_info(path) is not None or ((path / INFO).exists() and (path / MANIFEST).exists())
+    if (is_dataset or is_release(path)) and (morphs or probes):
+        raise MorphsetError(f"--morphs and --probes go with a folder of bona fide images, and {path} is one of ours.")
     if is_release(path):
         return ReleaseSource(path, key)
-    return DatasetSource(path)
+    if is_dataset:
+        return DatasetSource(path)
+    if found := read_foreign(path, morphs, columns, probes):
+        return ForeignSource(found)
+    raise MorphsetError(
+        f"{path} is not a morphset dataset or release, and names no classes. A table needs the columns path and label "
+        "(see --columns). Folders must be named for bona fide images and morphs, or be given with --morphs."
+    )
 
 
 def open_sources(
-    tests: Sequence[Path], trains: Sequence[Path], key: Path | None, columns: GivenColumns, morphs: Sequence[Path]
+    tests: Sequence[Path],
+    trains: Sequence[Path],
+    key: Path | None,
+    columns: GivenColumns,
+    morphs: Sequence[Path],
+    probes: Sequence[Path],
 ) -> tuple[list[TrialSource], list[TrialSource]]:
     """The sets to test on and to learn from, each opened once and with a title of its own."""
-    if morphs and len(tests) > 1:
-        raise MorphsetError("--morphs goes with one folder of bona fide images. Describe several sets by tables.")
+    if (morphs or probes) and len(tests) > 1:
+        raise MorphsetError(
+            "--morphs and --probes go with one folder of bona fide images. Give several sets as tables."
+        )
     if releases := [path for path in trains if is_release(path)]:
         raise MorphsetError(f"{releases[0]} is a sealed release, so nothing may be trained on it.")
-    opened: dict[Path, TrialSource] = {}
-    for path in (*tests, *trains):
+    opened = {path.resolve(): open_source(path, key, columns, morphs, probes) for path in dict.fromkeys(tests)}
+    for path in trains:
         if path.resolve() not in opened:
-            opened[path.resolve()] = open_source(path, key, columns, morphs if path in tests else ())
+            opened[path.resolve()] = open_source(path, columns=columns)
     for path, title in distinct_names(list(opened)).items():
         opened[path].title = title
 

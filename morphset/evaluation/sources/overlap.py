@@ -13,11 +13,14 @@ from morphset.manifests.tables import count_of
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.progress import Report
 
+_BY_CHANCE = 0.01
+"""Between large sets, up to this share of the test's faces may match someone else's."""
+
 
 @dataclass(frozen=True)
 class _Portrait:
     person: str
-    """Empty where the set does not say."""
+    """Or the image's path, where the set does not say who it is."""
     path: Path
 
 
@@ -26,26 +29,28 @@ def without_test_people(
 ) -> tuple[Benchmark, str | None]:
     """The trials that are safe to learn from, and a note if any were left out."""
     learners, tested = _people_in(train), _people_in(test)
-    if train_source.path == test_source.path:
-        shared = learners & tested
-    else:
+    is_one_set = train_source.path == test_source.path
+    shared = learners & tested if is_one_set else set()
+    if not is_one_set:
         known = test_source.photos()
         test_photos = {photo for name in tested for photo in known.get(name, ())}
         shared = {name for name, photos in train_source.photos().items() if name in learners and photos & test_photos}
+    if not is_one_set or train.origin == "foreign":  # the build has searched our own splits for one face
         shared |= _same_faces(train, test, shared, report)
     if not shared:
         return train, None
-    found = (
-        f"The training set {train.title} shares {count_of(len(shared), 'person', 'people')} with the test "
-        f"({some_of(sorted(shared))})"
-    )
-    kept = [trial for trial in train.tasks if shared.isdisjoint(trial.people)]
-    if not all(trial.people for trial in kept):
-        raise MorphsetError(f"{found}, and does not say which of its images they are in. Train on other people.")
+    people = count_of(len(shared), "person", "people")
+    found = f"The training set {train.title} shares {people} with the test ({some_of(sorted(shared))})"
+    kept = [trial for trial in train.tasks if shared.isdisjoint((*trial.people, trial.image))]
+    is_hidden_in_morphs = not all(trial.people for trial in kept)
+    if is_hidden_in_morphs and len(shared) > _BY_CHANCE * len(list(_portraits(test))):
+        raise MorphsetError(f"{found}, and does not say which morphs they are in. Train on other people.")
     if len({trial.is_attack for trial in kept}) < 2:
         raise MorphsetError(f"{found}, and has too little left without them. Train on other people, or use --folds.")
     dropped = count_of(len(train.tasks) - len(kept), "task")
-    note = f"{found}. This overlap would flatter a detector, so their {dropped} were left out of training."
+    note = f"{found}. This overlap would flatter a detector, so training leaves out their {dropped}."
+    if is_hidden_in_morphs:
+        note += " The set does not say who is in its morphs, so those all stay."
     return train.with_tasks(kept), note
 
 
@@ -62,18 +67,20 @@ def _portraits(benchmark: Benchmark) -> Iterator[_Portrait]:
             continue
         seen |= names
         path = trial.probe if trial.is_attack and trial.probe else trial.image
-        for person in trial.people or ("",):
+        for person in trial.people or (trial.image,):
             yield _Portrait(person, benchmark.file(path))
 
 
 def _same_faces(train: Benchmark, test: Benchmark, found: set[str], report: Report) -> set[str]:
-    """The people of `train` with a face that is in `test`, or their images' names where people are not known."""
+    """The people of `train` with a face that is in `test`."""
     learners = [portrait for portrait in _portraits(train) if portrait.person not in found]
     if not learners:
         return set()
     portraits = [*learners, *_portraits(test)]
     faces: dict[int, Embeddings] = {}
     for index, portrait in enumerate(portraits):
+        if not portrait.path.is_file():
+            raise MorphsetError(f"There is no file {portrait.path}")
         if embeddings := _embeddings(portrait.path, portrait.path.stat().st_mtime_ns):
             faces[index] = embeddings
         report("Looking for people in both train and test", index + 1, len(portraits))
@@ -82,7 +89,7 @@ def _same_faces(train: Benchmark, test: Benchmark, found: set[str], report: Repo
     for first, second in same_person_pairs(list(faces.values())).tolist() if faces else []:
         learner, other = sorted((places[first], places[second]))
         if learner < len(learners) <= other:
-            shared.add(learners[learner].person or learners[learner].path.name)
+            shared.add(learners[learner].person)
     return shared
 
 

@@ -7,6 +7,7 @@ from morphset.manifests.records import Record
 from morphset.manifests.subjects import CORE_ATTRIBUTES, Subject
 from morphset.manifests.trials import Attributes, Trial, attributes_from
 
+NO_GATE = "real probe"
 _OF_MORPHS = ("method", "alpha", "retouch", "quality", "editor")
 _OF_IMAGES = ("medium", "printer", "scanner", "origin", "split")
 
@@ -69,7 +70,7 @@ class Describer:
     def probe_attributes(self, probe: Record) -> Attributes:
         of_photo = attributes_from(self._photo_cells(probe), self._photo_columns)
         attributes = {f"probe_{name}": groups for name, groups in of_photo.items()}
-        attributes["gate"] = (getattr(probe, "gate", None) or "none",)
+        attributes["gate"] = (probe.gate or NO_GATE,)
         return attributes
 
     def _photo_cells(self, record: Record) -> dict[str, str]:
