@@ -40,6 +40,8 @@ class Record(Stored):
     kind: Kind
     subjects: list[str]
     """The document holder, then the hidden identity."""
+    sites: list[str] = []
+    """Where each subject was photographed. Empty if the table names no sites."""
     method: str | None = None
     alpha: float | None = None
     quality: Literal["high", "low", "unknown"] | None = None
