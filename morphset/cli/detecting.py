@@ -12,7 +12,7 @@ import typer
 
 from morphset.cli.display import printable, progress, refuse_overwriting, say
 from morphset.cli.options import ColumnsOption
-from morphset.cli.results import MorphsOption
+from morphset.cli.results import MorphsOption, ProbesOption
 from morphset.support.errors import MorphsetError, unknown
 from morphset.support.files import visible_files, write_atomic
 
@@ -45,6 +45,7 @@ def train(
     recipe: RecipeOption = None,
     columns: ColumnsOption = None,
     morphs: MorphsOption = None,
+    probes: ProbesOption = None,
     samples: Annotated[int | None, typer.Option(min=1, help="deep: how many images to train on.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="deep: the seed of its training. Default: 0.")] = None,
     device: Annotated[str | None, typer.Option(help="deep: auto, cpu, cuda or cuda:N. Default: auto.")] = None,
@@ -61,7 +62,7 @@ def train(
     if is_deep:
         from morphset.detectors.deep.training import train_deep
 
-        _refuse_options(detector, protocol=protocol, recipe=recipe, morphs=morphs)
+        _refuse_options(detector, protocol=protocol, recipe=recipe, morphs=morphs, probes=probes)
         with progress() as report:
             train_deep(
                 sources,
@@ -78,10 +79,10 @@ def train(
         _refuse_options(detector, samples=samples, seed=seed, device=device)
         if len(sources) > 1:
             raise MorphsetError(f"{detector} learns from one source; only deep mixes several.")
-        learning = _Learning(sources[0], protocol, columns, morphs, recipe or _if_dataset(sources[0]), workers)
+        learning = _Learning(sources[0], protocol, columns, recipe or _if_dataset(sources[0]), workers, morphs, probes)
         trained, trained_on = learning.train(detector, differential=False, outputs=[out], tell=say)
         save_detector(trained, out, trained_on)
-    say(f"Wrote {out}. Score images with: morphset detect IMAGE --detector {out}")
+    say(f"Wrote {out}. Give it as --detector to `morphset detect` or `morphset evaluate`.")
 
 
 def detect(
@@ -117,7 +118,7 @@ def detect(
         ready = _ready_detector(detector)
     elif is_detector_name(detector):
         _require_probe(_new_detector(detector, differential=probe is not None), detector, probe)
-        learning = _Learning(train, protocol, columns, morphs, recipe, workers)
+        learning = _Learning(train, protocol, columns, recipe, workers, morphs)
         ready, _ = learning.train(detector, differential=probe is not None, outputs=[out], tell=_tell)
     else:
         raise MorphsetError(f"--train is for a detector that is given by name, and {detector} is not one.")
@@ -153,9 +154,10 @@ class _Learning:
     source: Path
     protocol: str | None
     columns: list[str] | None
-    morphs: list[Path] | None
     recipe: Path | None
     workers: int | None
+    morphs: list[Path] | None = None
+    probes: list[Path] | None = None
 
     def train(
         self, name: str, differential: bool, outputs: list[Path | None], tell: Callable[[str], None]
@@ -168,7 +170,7 @@ class _Learning:
         needs_probe = _new_detector(name, differential).needs_probe
         if is_release(self.source):
             raise MorphsetError(f"{self.source} is a sealed release, so nothing may be trained on it.")
-        source = open_source(self.source, columns=self.columns, morphs=self.morphs or [])
+        source = open_source(self.source, columns=self.columns, morphs=self.morphs or [], probes=self.probes or [])
         train, dev = open_training_trials(source, self.protocol, needs_probe)
         refuse_overwriting(outputs, [file for trial in train.tasks for file in train.files(trial)])
         for line in source.reading:

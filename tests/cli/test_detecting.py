@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from morphset.cli.main import app
 from morphset.support.errors import MorphsetError
-from tests.helpers import copy_of, photo, probe, read_rows, run, save
+from tests.helpers import copy_of, photo, probe, read_rows, run, save, write_rows
 
 
 def invoke(*arguments):
@@ -58,6 +58,18 @@ def test_a_folder_stands_for_its_images_and_nothing_of_them_is_cached(prnu, tmp_
     copies = [str(shutil.copy(photo(number), tmp_path / "photos")) for number in (1, 2)]
     assert list(scores_in(invoke("detect", tmp_path / "photos", "--detector", prnu))) == copies
     assert not (tmp_path / "cache").exists()
+
+
+def test_a_baseline_learns_from_someone_elses_table(tmp_path):
+    rows = [("picture", "label", "subject", "probe")]
+    for number in (1, 2, 3):
+        rows.append((photo(number), "bona fide", number, probe(number)))
+        rows.append((photo(number + 3), "morph", number, probe(number)))
+    table = write_rows(tmp_path / "theirs.csv", rows)
+    trained = invoke("train", table, "--columns", "path=picture", "--detector", "dfr", "-o", tmp_path / "dfr.npz")
+    assert "3 morph and 3 bona fide trials" in trained.stdout
+    scores = scores_in(invoke("detect", photo(7), photo(8), "--detector", tmp_path / "dfr.npz", "--probe", probe(7)))
+    assert float(scores[str(photo(7))]) < float(scores[str(photo(8))])
 
 
 def test_fade_needs_no_training():
