@@ -71,6 +71,18 @@ def grids(image: RGB) -> Statistics:
             yield f"{name} grid of {period}", float(abs((steps - steps.mean()) @ wave) / (steps.sum() + 1e-9))
 
 
+def periodicity(image: RGB) -> Statistics:
+    """The strongest period in the luma's curvature, which a source's blocks keep through resizing."""
+    luma = planes(image)["Y"]
+    curvature = np.abs(cv2.Laplacian(luma, cv2.CV_32F))
+    curvature = np.minimum(curvature, 3 * curvature.mean())
+    waves = np.abs(np.fft.rfft2(curvature - curvature.mean())) / curvature.sum()
+    radius = np.hypot(np.fft.fftfreq(luma.shape[0])[:, None], np.fft.rfftfreq(luma.shape[1]))
+    yield "strongest period", float(np.log(waves[radius > 0.08].max()))
+    yield "strongest period across", float(np.log(waves[0, radius[0] > 0.08].max()))
+    yield "strongest period down", float(np.log(waves[radius[:, 0] > 0.08, 0].max()))
+
+
 def colours(image: RGB) -> Statistics:
     for name, plane in planes(image).items():
         yield f"mean {name}", float(plane.mean())
@@ -164,6 +176,7 @@ TUNED_ON = (
     equal_neighbours,
     detail,
     grids,
+    periodicity,
     colours,
     spectra,
     co_occurrences,

@@ -1,15 +1,16 @@
 """The capture step: what a camera adds to every picture, drawn alike for both classes and too faint to see.
 
-A photo that was stored as JPEG or HEIC keeps whole-number luma and chroma, and its chroma is flat between steps. A
-blend of two photos has neither trait, so one line of code would tell the classes apart. This step replaces those
-traces with a camera's own: it smooths the chroma, applies a lens's response to the luma, and adds fresh noise.
+A photo that was stored as JPEG or HEIC keeps whole-number luma and chroma, flat chroma between steps, and a faint grid
+of blocks. A warped blend of two photos has none of these, so one line of code would tell the classes apart. This step
+replaces those traces with a camera's own. It smooths the chroma, applies a lens's response to the luma, and adds
+fresh noise. A grid cannot be taken out, so it lays a stronger one, of a drawn period, over the grain of both classes.
 
 Records remake their bytes through this code. It uses IEEE arithmetic in a fixed order and its own random numbers, so
 its result depends on no library's version. Any change to that result needs a new step with another name.
 """
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,12 +23,17 @@ RANGES = {
     "gain": (0.99, 1.01),
     "offset": (-0.5, 0.5),
     "saturation": (0.93, 1.07),
-    "luma_noise": (0.6, 1.5),
+    "luma_noise": (0.55, 1.15),
     "chroma_noise": (0.6, 1.2),
+    "grid_depth": (0.45, 1.15),
+    "grid_period": (5.5, 8.0),
+    "grid_left": (0.0, 1.0),
+    "grid_top": (0.0, 1.0),
 }
 """Contrasts are shares by which a band of detail grows. The offset and the noise's deviation are in levels of 255.
+The grid's period is in pixels, and its depth is the share by which the grain grows on a line.
 
-Noise under 0.6 levels leaves a measurable part of the whole-number lattice.
+Any less noise would leave a measurable part of the whole-number lattice.
 """
 
 _RADIUS = 3
@@ -40,6 +46,22 @@ _RING = 8
 """How many converted rows are kept. It is a power of two, and more than one filter spans."""
 _NOISE_STARTS = 4096
 _f32 = np.float32
+
+
+class _Settings(NamedTuple):
+    """A draw as the kernel takes it, in single precision."""
+
+    fine_contrast: np.float32
+    middle_contrast: np.float32
+    gain: np.float32
+    offset: np.float32
+    saturation: np.float32
+    luma_noise: np.float32
+    chroma_noise: np.float32
+    grid_depth: np.float32
+    grid_period: np.float32
+    grid_left: np.float32
+    grid_top: np.float32
 
 
 def draw_capture(rng: np.random.Generator, camera: np.random.Generator | None = None) -> dict[str, Any]:
@@ -59,38 +81,19 @@ def capture(image: RGB, drawn: Mapping[str, Any]) -> RGB:
     if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
         raise ValueError(f"The capture step takes 8-bit RGB pixels, not {image.dtype} of shape {image.shape}")
     height, width = image.shape[:2]
-    gain = drawn["gain"]
-    rows = _capture(
-        rows=np.require(image, requirements="CW").reshape(height, width * 3),
-        taps=_lens_taps(drawn["fine_contrast"], drawn["middle_contrast"]),
-        gain=_f32(gain),
-        offset=_f32(128 * (1 - gain) + drawn["offset"]),  # the gain turns about mid-grey
-        saturation=_f32(drawn["saturation"]),
-        luma_noise=_f32(drawn["luma_noise"]),
-        chroma_noise=_f32(drawn["chroma_noise"]),
-        seed=int(drawn["seed"]),
-    )
-    return rows.reshape(height, width, 3)
-
-
-def _lens_taps(fine_contrast: float, middle_contrast: float) -> Array:
-    return (_NO_BLUR + fine_contrast * _FINE_BAND + middle_contrast * _MIDDLE_BAND).astype(np.float32)
+    settings = _Settings(*(_f32(drawn[name]) for name in _Settings._fields))
+    rows = np.require(image, requirements="CW").reshape(height, width * 3)
+    return _capture(rows, settings, int(drawn["seed"])).reshape(height, width, 3)
 
 
 @kernel
-def _capture(
-    rows: Array,
-    taps: Array,
-    gain: float,
-    offset: float,
-    saturation: float,
-    luma_noise: float,
-    chroma_noise: float,
-    seed: int,
-) -> Array:
-    """Works a row at a time, in short loops that the compiler can vectorise."""
+def _capture(rows: Array, settings: _Settings, seed: int) -> Array:
+    """Works a row at a time, in short loops that the compiler can vectorise. Planes are luma, blue and red chroma."""
     height, width = rows.shape[0], rows.shape[1] // 3
-    out = np.empty_like(rows)
+    out = np.empty((height, width * 3), np.uint8)
+    taps = (_NO_BLUR + settings.fine_contrast * _FINE_BAND + settings.middle_contrast * _MIDDLE_BAND).astype(np.float32)
+    grid_across = _grid(width, settings.grid_left, settings)
+    grid_down = _grid(height, settings.grid_top, settings)
     table = _noise_table(seed, _NOISE_STARTS + width)
     channels = np.empty((3, width), np.uint8)
     ring = np.empty((3, _RING, width), np.float32)
@@ -101,12 +104,24 @@ def _capture(
         _split(rows[min(max(entering, 0), height - 1)], channels, ring, _slot(entering))
         if y < 0:
             continue
-        _expose_luma(ring[0], y, taps, gain, offset, _row_noise(table, seed, 3 * y), luma_noise, padded, planes[0])
+        noise = _row_noise(table, seed, 3 * y)
+        _expose_luma(ring[0], y, taps, grid_across, grid_down[y], noise, settings, padded, planes[0])
         for plane in (1, 2):
-            noise = _row_noise(table, seed, 3 * y + plane)
-            _expose_chroma(ring[plane], y, saturation, noise, chroma_noise, padded, planes[plane])
+            _expose_chroma(ring[plane], y, _row_noise(table, seed, 3 * y + plane), settings, padded, planes[plane])
         _merge(planes, out[y])
     return out
+
+
+@kernel
+def _grid(length: int, start: float, settings: _Settings) -> Array:
+    """For each column or row, the share by which its grain grows: the depth on a line, and 0 midway between two."""
+    shares = np.empty(length, np.float32)
+    for index in range(length):
+        cells = index / settings.grid_period + start
+        from_middle = 2 * (cells - np.floor(cells)) - 1
+        squared = from_middle * from_middle
+        shares[index] = settings.grid_depth * squared * squared
+    return shares
 
 
 @inlined
@@ -157,14 +172,14 @@ def _expose_luma(
     ring: Array,
     y: int,
     taps: Array,
-    gain: float,
-    offset: float,
+    grid_across: Array,
+    grid_down: float,
     noise: tuple[Array, Array],
-    deviation: float,
+    settings: _Settings,
     padded: Array,
     out: Array,
 ) -> None:
-    """Filter with the lens's taps, down the columns and then along the row, and add noise."""
+    """Filter with the lens's taps, down the columns and then along the row, and add the grid and noise."""
     centre, near, further, far = taps
     for x in range(len(out)):
         padded[_RADIUS + x] = (
@@ -175,29 +190,36 @@ def _expose_luma(
         )
     _repeat_ends(padded)
     first, second = noise
+    above, below = ring[_slot(y - 1)], ring[_slot(y + 1)]
+    offset = _f32(128) * (_f32(1) - settings.gain) + settings.offset  # the gain turns about mid-grey
+    mean_grid = _f32(0.4) * settings.grid_depth  # taken off again, so that the grid does not sharpen the image
     for x in range(len(out)):
+        beside = padded[x + 2] + padded[x + 4]
         filtered = (
             centre * padded[x + 3]
-            + near * (padded[x + 2] + padded[x + 4])
+            + near * beside
             + further * (padded[x + 1] + padded[x + 5])
             + far * (padded[x] + padded[x + 6])
         )
-        out[x] = filtered * gain + offset + (first[x] + second[x]) * deviation
+        grid = grid_across[x] + grid_down
+        grain = _f32(0.5) * padded[x + 3] - _f32(0.125) * (beside + above[x] + below[x])
+        fresh = (first[x] + second[x]) * settings.luma_noise
+        out[x] = filtered * settings.gain + offset + (grid - mean_grid) * grain + (_f32(1) + grid) * fresh
 
 
 @inlined
 def _expose_chroma(
-    ring: Array, y: int, saturation: float, noise: tuple[Array, Array], deviation: float, padded: Array, out: Array
+    ring: Array, y: int, noise: tuple[Array, Array], settings: _Settings, padded: Array, out: Array
 ) -> None:
     """Blur with a 3 x 3 binomial filter, and add noise."""
     for x in range(len(out)):
         padded[_RADIUS + x] = ring[_slot(y - 1), x] + _f32(2) * ring[_slot(y), x] + ring[_slot(y + 1), x]
     _repeat_ends(padded)
     first, second = noise
-    scale = saturation * _f32(1 / 16)
+    scale = settings.saturation * _f32(1 / 16)
     for x in range(len(out)):
         total = padded[x + 2] + _f32(2) * padded[x + 3] + padded[x + 4]
-        out[x] = total * scale + (first[x] + second[x]) * deviation
+        out[x] = total * scale + (first[x] + second[x]) * settings.chroma_noise
 
 
 @inlined
@@ -214,7 +236,7 @@ def _repeat_ends(padded: Array) -> None:
         padded[last - x] = padded[last - _RADIUS]
 
 
-@inlined
+@kernel
 def _merge(planes: Array, row: Array) -> None:
     luma, blue_chroma, red_chroma = planes[0], planes[1], planes[2]
     for x in range(len(luma)):

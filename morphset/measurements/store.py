@@ -8,48 +8,85 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, PlainSerializer, PlainValidator
+from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 
 from morphset.faces.decode import PhotoRejected, decode, read_bytes
 from morphset.faces.detect import locate
 from morphset.faces.matchers import embed_image
 from morphset.manifests.folder import PRIVATE
 from morphset.manifests.records import Record
+from morphset.measurements.residuals import residuals_of
+from morphset.measurements.surround import thumbnail
 from morphset.measurements.traits import fingerprint, traits_of
-from morphset.support.arrays import RGB
+from morphset.support.arrays import RGB, Array
 from morphset.support.errors import MorphsetError
 from morphset.support.files import inside, sha256_bytes, write_atomic
 
 MEASURED = f"{PRIVATE}/measured"
-
-Vector = Annotated[
-    Any,
-    PlainValidator(lambda value: np.frombuffer(base64.b64decode(value), "<f4") if isinstance(value, str) else value),
-    PlainSerializer(lambda vector: base64.b64encode(vector.astype("<f4").tobytes()).decode()),
-]
+_VERSION = 2
+"""Raise it when a trait is added or changed. Cached images are then measured again, and keep their embeddings."""
 
 
-class Measurement(BaseModel):
+def _read_vector(value: Any) -> Array:
+    return np.frombuffer(base64.b64decode(value), "<f4") if isinstance(value, str) else value
+
+
+def _write_vector(vector: Array) -> str:
+    return base64.b64encode(vector.astype("<f4").tobytes()).decode()
+
+
+Vector = Annotated[Any, PlainValidator(_read_vector), PlainSerializer(_write_vector)]
+
+
+class Embedded(BaseModel):
+    """The part of a measurement that every version has."""
+
+    version: int = 1
     sha256: str
     matchers: list[str]
     embeddings: dict[str, Vector]
-    """Empty if no face was found."""
+    """By the matcher's key. Empty if no face was found."""
+
+
+class Measurement(Embedded):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
     traits: dict[str, float]
+    """Of the file and the framing."""
+    residual_traits: dict[str, float]
+    residuals: Vector
+    residuals_resaved: Vector
     fingerprint: Vector
+    thumbnail: bytes
+    """For `surround_traits`. Empty if no face was found."""
 
 
-def measure_image(data: bytes, matchers: Iterable[str], pixels: RGB | None = None) -> Measurement:
-    image, names = decode(data) if pixels is None else pixels, list(matchers)
+def measure_image(
+    data: bytes, matchers: Iterable[str], pixels: RGB | None = None, earlier: Embedded | None = None
+) -> Measurement:
+    """The embeddings of an `earlier` measurement of the same file are kept, and are not made again."""
+    image = decode(data) if pixels is None else pixels
     try:
         face = locate(image)
     except PhotoRejected:
         face = None
+    done = earlier.matchers if earlier else []
+    embeddings = dict(earlier.embeddings) if earlier else {}
+    wanted = [key for key in matchers if key not in done]
+    if face and wanted:
+        embeddings |= embed_image(image, wanted, face)
+    residuals = residuals_of(image, face.eyes if face else None)
     return Measurement(
+        version=_VERSION,
         sha256=sha256_bytes(data),
-        matchers=names,
-        embeddings=embed_image(image, names, face) if face else {},
+        matchers=done + wanted,
+        embeddings=embeddings,
         traits=traits_of(data, image, face),
+        residual_traits=residuals.traits,
+        residuals=residuals.statistics,
+        residuals_resaved=residuals.resaved,
         fingerprint=fingerprint(image),
+        thumbnail=thumbnail(image, face.eyes) if face else b"",
     )
 
 
@@ -58,15 +95,16 @@ class Measurements:
     root: Path
 
     def has(self, record: Record, matchers: list[str]) -> bool:
-        return self._stored(record, matchers) is not None
+        return _is_enough(self._stored(record), matchers)
 
     def get(self, record: Record, matchers: list[str]) -> Measurement:
-        if stored := self._stored(record, matchers):
+        stored = self._stored(record)
+        if isinstance(stored, Measurement) and _is_enough(stored, matchers):
             return stored
         data = read_bytes(inside(self.root, record.path))
         if sha256_bytes(data) != record.sha256:
             raise MorphsetError(f"{self.root / record.path} has changed since it was recorded")
-        measurement = measure_image(data, matchers)
+        measurement = measure_image(data, matchers, earlier=stored)
         if (self.root / PRIVATE).is_dir():
             with suppress(OSError):  # someone else's dataset may be read-only
                 write_atomic(self._path(record), measurement.model_dump_json())
@@ -79,9 +117,14 @@ class Measurements:
     def _path(self, record: Record) -> Path:
         return inside(self.root / MEASURED, f"{record.id}.json")
 
-    def _stored(self, record: Record, matchers: list[str]) -> Measurement | None:
-        with suppress(OSError, ValueError):
-            stored = Measurement.model_validate_json(self._path(record).read_bytes())
-            if stored.sha256 == record.sha256 and set(matchers) <= set(stored.matchers):
-                return stored
+    def _stored(self, record: Record) -> Embedded | None:
+        """A whole `Measurement` if this version wrote it."""
+        for kind in (Measurement, Embedded):
+            with suppress(OSError, ValueError):
+                stored = kind.model_validate_json(self._path(record).read_bytes())
+                return stored if stored.sha256 == record.sha256 else None
         return None
+
+
+def _is_enough(stored: Embedded | None, matchers: list[str]) -> bool:
+    return isinstance(stored, Measurement) and stored.version == _VERSION and set(matchers) <= set(stored.matchers)

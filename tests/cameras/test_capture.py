@@ -16,7 +16,7 @@ from tests.helpers import face
 TO_YCBCR = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]])
 FAINTEST = {name: low for name, (low, _) in RANGES.items()} | {"seed": 1}
 STRONGEST = {name: high for name, (_, high) in RANGES.items()} | {"seed": 2}
-NOISE_ONLY = STRONGEST | {"fine_contrast": 0, "middle_contrast": 0, "gain": 1, "offset": 0, "saturation": 1}
+NOISE_ONLY = STRONGEST | {"gain": 1, "offset": 0, "grid_depth": 0}
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +77,14 @@ def test_the_noise_is_white_and_as_strong_as_recorded():
         assert abs(np.corrcoef(luma.ravel(), neighbour.ravel())[0, 1]) < 0.04
 
 
+def test_the_drawn_grid_is_the_strongest_period_in_the_grain(portrait):
+    image = capture(saved_as(portrait, "JPEG"), STRONGEST | {"grid_period": 6.0})
+    curvature = np.abs(np.diff(image[..., 1].astype(float), 2, axis=1)).mean(axis=0)[:408]
+    waves = np.abs(np.fft.rfft(curvature))
+    waves[:30] = 0
+    assert np.argmax(waves) == 408 / 6
+
+
 def test_a_recorded_capture_keeps_its_bytes_for_ever():
     image = (np.arange(37 * 41 * 3) ** 2 % 251).astype(np.uint8).reshape(37, 41, 3)
     drawn = {
@@ -88,8 +96,12 @@ def test_a_recorded_capture_keeps_its_bytes_for_ever():
         "saturation": 0.97,
         "luma_noise": 0.9,
         "chroma_noise": 1.1,
+        "grid_depth": 0.7,
+        "grid_period": 6.3,
+        "grid_left": 0.2,
+        "grid_top": 0.9,
     }
-    assert hashlib.sha256(capture(image, drawn).tobytes()).hexdigest()[:16] == "77cb124d1311ed02"
+    assert hashlib.sha256(capture(image, drawn).tobytes()).hexdigest()[:16] == "a5ae96eb8ebaa572"
 
 
 def test_a_draw_survives_json(portrait):
