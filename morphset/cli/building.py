@@ -3,16 +3,19 @@
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from morphset.cli.display import DatasetArgument, progress, say, table
+from morphset.cli.display import DatasetArgument, progress, refuse_overwriting, say, table
+from morphset.cli.options import ColumnsOption, say_reading
 from morphset.support.errors import MorphsetError, some_of
 
 if TYPE_CHECKING:
     from morphset.manifests.records import Record, Reject
+    from morphset.pipelines.build.stages import Job
     from morphset.pipelines.dataset import Dataset
 
 Out = Annotated[Path, typer.Option("-o", "--out", metavar="DIR", help="The dataset's folder.")]
@@ -23,69 +26,101 @@ def demo(out: Out = Path("demo"), workers: Workers = None) -> None:
     """Build a small dataset from the synthetic people in the package."""
     from morphset.pipelines.demo import SAMPLE
 
-    build(SAMPLE / "subjects.csv", out, str(SAMPLE / "recipe.toml"), workers=workers)
+    build([SAMPLE / "subjects.csv"], out, recipe=str(SAMPLE / "recipe.toml"), workers=workers)
 
 
 def build(
-    subjects: Annotated[Path, typer.Argument(help="A subjects table, or a folder of photos.")],
+    subjects: Annotated[
+        list[Path], typer.Argument(metavar="TABLE...", help="A subjects table or a folder of photos, for each site.")
+    ],
     out: Out,
     recipe: Annotated[
         str | None, typer.Option(metavar="NAME|FILE", help="default, printers, sotamd or a TOML file.")
     ] = None,
     pairs: Annotated[Path | None, typer.Option(metavar="FILE", help="A table of subject_a and subject_b.")] = None,
+    columns: ColumnsOption = None,
     seed: Annotated[int | None, typer.Option(min=0)] = None,
     workers: Workers = None,
+    device: Annotated[str | None, typer.Option(help="For GAN methods: auto, cpu, cuda or cuda:N.")] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan and write nothing.")] = False,
 ) -> None:
     """Build a dataset, or continue or update one."""
     started = time.monotonic()
     from morphset.manifests.folder import FORMAT, read_info, read_json
-    from morphset.pipelines.build import build as building
+    from morphset.morphers.gan.devices import choose_device
+    from morphset.pipelines.build.build import forecast, run
+    from morphset.pipelines.build.preparation import prepare
     from morphset.pipelines.dataset import NOTES
 
-    job = building.prepare(subjects, out, recipe, pairs, seed)
-    for note in job.population.notes:
-        say(note)
+    choose_device(device)
+    job = prepare(subjects, out, recipe, pairs, seed, columns)
+    say_reading(job.reading)
     if (before := read_info(job.root)) and before.format < FORMAT:
         say(
             f"{out} is in format {before.format}, and a build brings it up to date. Splits, pairs and imports stay. "
             "Every other image is made again under a new id, with the capture step and any gate captures."
         )
-    with progress() as report:
-        result = building.forecast(job, workers, report) if dry_run else building.run(job, workers, scheduler, report)
-    _counts(result.records)
-    if isinstance(result, building.Forecast):
-        for note in result.notes:
-            say(note)
-        _left_out(result.rejects)
-        say(f"A build would make {len(result.records):,} images, about {result.bytes / 1e6:,.0f} MB.")
+    if dry_run:
+        with progress() as report:
+            plan = forecast(job, workers, report, scheduler)
+        _counts(plan.records, job)
+        say_reading(plan.notes)
+        _left_out(plan.rejects)
+        say(f"A build would make {len(plan.records):,} images, about {plan.bytes / 1e6:,.0f} MB.")
         return
-    _quality(result)
-    for note in read_json(result.root / NOTES, list[str]):
-        say(note)
-    _left_out(result.rejects)
-    if gone := len(job.population.subjects) - len(result.subjects):
+    with progress() as report:
+        dataset = run(job, workers, scheduler, report)
+    _counts(dataset.records, job)
+    if awaited := [name for name in job.recipe.labelling.matchers if name not in dataset.info.thresholds]:
+        for name in awaited:
+            say(
+                f"Quality is unknown until the scores of {name} are in. Run `morphset comparisons {out} -o "
+                f"{job.recipe.matchers[name].scores}`, fill in the scores, and build again."
+            )
+    else:
+        _quality(dataset)
+    say_reading(read_json(dataset.root / NOTES, list[str]))
+    _left_out(dataset.rejects)
+    if gone := len(job.population.subjects) - len(dataset.subjects):
         say(f"Withdrawn ({gone}): left out, though the table still lists them.")
-    if empty := [name for name, share in job.recipe.splits if share and name not in {r.split for r in result}]:
-        say(f"Nobody is in {' or '.join(empty)}: people whom pairs link share a split, and there are too few groups.")
-    say(f"{len(result):,} images in {out}, after {time.monotonic() - started:.0f} s.")
+    say(f"{len(dataset):,} images in {out}, after {time.monotonic() - started:.0f} s.")
     say(f"Start with {out / 'audit.html'}. Beside it are manifest.jsonl, protocols/, pairs.csv and rejects.csv.")
 
 
-def _counts(records: "list[Record]") -> None:
+def _counts(records: "list[Record]", job: "Job") -> None:
     from morphset.manifests.records import SPLITS
 
-    counts = Counter((r.split, "gate capture" if r.gate else r.kind, r.medium) for r in records)
-    kinds = sorted({key[1:] for key in counts})
-    rows: list[list[object]] = [["", *SPLITS]]
-    rows.append(["people", *(len({r.holder for r in records if r.split == split}) for split in SPLITS)])
-    pairs = {(r.split, frozenset(r.subjects)) for r in records if r.kind == "morph"}
-    rows.append(["pairs", *(sum(own == split for own, _ in pairs) for split in SPLITS)])
-    rows += [
-        [f"{kind.replace('_', ' ')}, {medium}", *(counts[s, kind, medium] for s in SPLITS)] for kind, medium in kinds
-    ]
+    def row(title: str, splits: Iterable[str]) -> list[object]:
+        counts = Counter(splits)
+        return [title, *(counts[split] for split in SPLITS)]
+
+    split_of = {record.holder: record.split for record in records}
+    sites: dict[str, list[str]] = {}
+    for subject in job.population.subjects:
+        if subject.site and subject.id in split_of:
+            sites.setdefault(subject.site, []).append(split_of[subject.id])
+    images: dict[str, list[str]] = {}
+    for record in records:
+        kind = "gate capture" if record.gate else record.kind.replace("_", " ")
+        images.setdefault(f"{kind}, {record.medium}", []).append(record.split)
+    pairs = {frozenset(record.subjects): record.split for record in records if record.kind == "morph"}
+    rows: list[list[object]] = [["", *SPLITS], row("people", split_of.values())]
+    if len(sites) > 1:
+        rows += [row(f"  at {site}", sites[site]) for site in sorted(sites)]
+    rows.append(row("pairs", pairs.values()))
+    rows += [row(title, images[title]) for title in sorted(images)]
     table(rows)
+
+    wanted = [split for split, share in zip(SPLITS, job.recipe.splits.shares, strict=True) if share]
+    filled = set(split_of.values())
+    if empty := [split for split in wanted if split not in filled]:
+        stated = any("split" in subject.attributes for subject in job.population.subjects)
+        too_few = "people whom pairs link share a split, and there are too few groups"
+        say(f"Nobody is in {' or '.join(empty)}: {'the split column puts nobody there' if stated else too_few}.")
+    for site, splits in sorted(sites.items()):
+        if empty := [split for split in wanted if split in filled and split not in splits]:
+            say(f"Nobody from {site} is in {' or '.join(empty)}.")
 
 
 def _quality(dataset: "Dataset") -> None:
@@ -107,8 +142,21 @@ def _quality(dataset: "Dataset") -> None:
         say(f"* Steered by {', '.join(steering)}, whose scores are not independent.")
     limits = (f"{name} {limit.value:.4f} ({limit.source})" for name, limit in dataset.info.thresholds.items())
     say(f"Thresholds: {', '.join(limits)}.")
+    _genuine_refusals(dataset)
+    if unknown := sum(record.quality == "unknown" for record in dataset):
+        say(f"The quality of {unknown:,} morphs is unknown: one of their people has no probe, or a score is not in.")
     if already := [f"{pair.a}+{pair.b}" for pair in dataset.ledger.pairs if pair.already_match]:
         say(f"Pairs that match without morphing: {some_of(already)}.")
+
+
+def _genuine_refusals(dataset: "Dataset") -> None:
+    """A user's matcher that is fed wrongly still gives scores, but turns many genuine probes away."""
+    portraits = [record for record in dataset if record.kind == "bona_fide" and record.medium == "digital"]
+    for name, threshold in dataset.info.thresholds.items():
+        scores = [score for record in portraits for score in record.scores[name][0]]
+        if name in dataset.recipe.matchers and scores:
+            refused = sum(not threshold.accepts(score) for score in scores) / len(scores)
+            say(f"At its threshold, {name} refuses {refused:.1%} of genuine probes.")
 
 
 def _left_out(rejects: "list[Reject]") -> None:
@@ -117,6 +165,22 @@ def _left_out(rejects: "list[Reject]") -> None:
         say(f"{reason.replace('_', ' ').capitalize()} ({len(names)}): {some_of(names)}.")
     if not rejects:
         say("Nothing was left out.")
+
+
+def comparisons(
+    dataset: DatasetArgument,
+    out: Annotated[Path, typer.Option("-o", "--out", metavar="FILE", help="The CSV file to write.")],
+) -> None:
+    """List the comparisons for a face matcher that morphset cannot call."""
+    from morphset.manifests.comparisons import write_comparisons
+    from morphset.pipelines.dataset import Dataset
+
+    refuse_overwriting([out], [])
+    opened = Dataset.open(dataset)
+    listed = write_comparisons(out, opened.records, opened.ledger.twins, opened.recipe.labelling.fmr)
+    kinds = Counter(comparison.kind for comparison in listed)
+    say(f"Wrote {out}: {', '.join(f'{count:,} {kind}' for kind, count in kinds.items())} comparisons.")
+    say(f"Paths are relative to {dataset}. Fill in the scores, name the file in the recipe, and build again.")
 
 
 def withdraw(

@@ -12,7 +12,7 @@ from PIL import ExifTags, Image
 from pillow_heif import register_heif_opener
 
 from morphset.faces import colour, samples
-from morphset.support.arrays import RGB
+from morphset.support.arrays import RGB, Size
 from morphset.support.errors import MorphsetError
 
 MAX_PIXELS = 150_000_000
@@ -81,6 +81,17 @@ def decode(data: bytes, page: int = 0) -> RGB:
         raise PhotoRejected("unreadable", "not an image in a supported format") from error
     except Exception as error:  # image libraries raise nearly every type on a damaged file
         raise PhotoRejected("unreadable", f"the image is damaged ({error})") from error
+
+
+def upright_size(path: Path) -> Size:
+    """The width and height that `read_image` gives, from the header alone where it can be read."""
+    with suppress(Exception), warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
+        if image.format == "TIFF" or (image.format == "PNG" and "exif" not in image.info):
+            return image.size  # a TIFF's is upright already, and looking further in a PNG would decode it
+        sideways = _upright(Image.new("1", (2, 1)), _orientation(image)).size == (1, 2)
+        return (image.height, image.width) if sideways else image.size
+    height, width = read_image(path).shape[:2]
+    return width, height
 
 
 def count_pages(data: bytes, most: int) -> int:

@@ -1,16 +1,18 @@
 """For a matcher that morphset cannot call: the list of comparisons to make, and the scores that come back."""
 
 import itertools
-import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 from typing import Literal, NamedTuple
 
 from morphset.manifests.columns import GivenColumns
-from morphset.manifests.records import Record, probes_by_subject
-from morphset.manifests.tables import count_of, is_missing, parse_number, read_table, to_csv
+from morphset.manifests.ledger import first_ids
+from morphset.manifests.records import Record, captures_by_subject, probes_by_subject
+from morphset.manifests.tables import Table, count_of, is_missing, parse_number, read_table, to_csv
 from morphset.support.errors import MorphsetError
+from morphset.support.files import write_atomic
 from morphset.support.seeds import digest
 
 COLUMNS = ("image", "probe", "score")
@@ -23,35 +25,37 @@ _FALSE_MATCHES_WANTED = 30
 """So many put a false-match rate within about a third of its true value, 19 times in 20."""
 _MOST_IMPOSTORS = 300_000
 
+Kind = Literal["morph", "genuine", "impostor"]
+
 
 class Comparison(NamedTuple):
     image: Record
     probe: Record
-    kind: Literal["morph", "genuine", "impostor"]
+    kind: Kind
 
 
-def list_comparisons(records: Sequence[Record], same_people: Sequence[Sequence[str]], fmr: float) -> list[Comparison]:
-    """Each image with its own people's probes, for the labels; then impostors, for the threshold."""
-    probes = probes_by_subject(list(records))
-    comparisons = [
-        Comparison(record, probe, "morph" if record.kind == "morph" else "genuine")
-        for record in records
-        if record.kind != "probe"
-        for subject in record.subjects
-        for probe in probes.get(subject, [])
-    ]
+def list_comparisons(records: Sequence[Record], same_people: list[list[str]], fmr: float) -> list[Comparison]:
+    """Each image with its own people's probes and captures, for labels and tiers; then impostors, for a threshold."""
+    probes, captures = probes_by_subject(records), captures_by_subject(records)
+    comparisons = []
+    for record in records:
+        if record.kind != "probe":
+            kind: Kind = "morph" if record.kind == "morph" else "genuine"
+            for subject in record.subjects:
+                own = probes.get(subject, []) + captures.get(subject, [])
+                comparisons += [Comparison(record, probe, kind) for probe in own]
     wanted = min(round(_FALSE_MATCHES_WANTED / fmr), _MOST_IMPOSTORS)
     return comparisons + list(itertools.islice(_impostors(records, same_people), wanted))
 
 
-def _impostors(records: Sequence[Record], same_people: Sequence[Sequence[str]]) -> Iterator[Comparison]:
+def _impostors(records: Sequence[Record], same_people: list[list[str]]) -> Iterator[Comparison]:
     """Every portrait meets one more probe in each round, so a list that is cut short still covers everyone."""
-    person = {name: group[0] for group in same_people for name in group}
+    person = first_ids(same_people)
     portraits: dict[str, Record] = {}
     for record in records:
-        if record.kind == "bona_fide" and record.medium == "digital" and record.purpose == "detection":
+        if _is_portrait(record):
             portraits.setdefault(record.holder, record)
-    probes = [record for record in records if record.kind == "probe" and record.parent is None]
+    probes = [record for record in records if record.kind == "probe" and not record.gate]
     probes.sort(key=lambda probe: digest("impostor", probe.id))
     for shift in range(len(probes)):
         for place, portrait in enumerate(portraits.values()):
@@ -60,9 +64,22 @@ def _impostors(records: Sequence[Record], same_people: Sequence[Sequence[str]]) 
                 yield Comparison(portrait, probe, "impostor")
 
 
-def comparisons_csv(comparisons: Sequence[Comparison]) -> str:
+def _is_portrait(record: Record) -> bool:
+    return record.kind == "bona_fide" and record.medium == "digital" and record.purpose == "detection"
+
+
+def write_comparisons(
+    path: Path, records: Sequence[Record], same_people: list[list[str]], fmr: float
+) -> list[Comparison]:
+    """A matcher's scores may have taken days, so a file that holds any is never replaced."""
+    if path.exists() and any(score is not None for score in _read_values(_read(path, None)).values()):
+        raise MorphsetError(f"{path} already holds scores; name a new file.")
+    comparisons = list_comparisons(records, same_people, fmr)
+    if not comparisons:
+        raise MorphsetError("The dataset has no probes, so there is nothing to compare its images with.")
     rows = [(image.path, probe.path, kind, "") for image, probe, kind in comparisons]
-    return to_csv([("image", "probe", "kind", "score"), *rows])
+    write_atomic(path, to_csv([("image", "probe", "kind", "score"), *rows]))
+    return comparisons
 
 
 @dataclass(frozen=True)
@@ -72,45 +89,43 @@ class ReturnedScores:
     """By the names of the image's and the probe's file, without folder or suffix. None where the matcher failed."""
     reading: str
 
+    @property
+    def distinct_values(self) -> set[float]:
+        return {score for score in self.values.values() if score is not None}
+
     def has(self, image: Record, probe: Record) -> bool:
-        return (_name(image.path), _name(probe.path)) in self.values
+        return _names(image, probe) in self.values
 
     def get(self, image: Record, probe: Record) -> float | None:
-        return self.values.get((_name(image.path), _name(probe.path)))
+        return self.values.get(_names(image, probe))
 
-    def of_kind(self, kind: str, comparisons: Sequence[Comparison]) -> list[float]:
-        scores = (self.get(one.image, one.probe) for one in comparisons if one.kind == kind)
-        return [score for score in scores if score is not None]
+    def genuine_and_impostor(
+        self, records: Sequence[Record], same_people: list[list[str]]
+    ) -> tuple[list[float], list[float]]:
+        """The scores of portraits against real probes, of the same person and of others."""
+        person = first_ids(same_people)
+        portraits = {_name(r.path): person.get(r.holder, r.holder) for r in records if _is_portrait(r)}
+        real_probes = [record for record in records if record.kind == "probe" and not record.gate]
+        probes = {_name(r.path): person.get(r.holder, r.holder) for r in real_probes}
+        genuine: list[float] = []
+        impostor: list[float] = []
+        for (image, probe), score in self.values.items():
+            if score is not None and image in portraits and probe in probes:
+                scores = genuine if portraits[image] == probes[probe] else impostor
+                scores.append(score)
+        return genuine, impostor
 
-    def require_plausible(self, name: str, comparisons: Sequence[Comparison], distance: bool) -> None:
-        """Stop if the scores are another dataset's, or run the other way than the recipe says."""
-        if not any(self.has(one.image, one.probe) for one in comparisons):
-            raise MorphsetError(f"No row of {self.path} is a comparison of this dataset; run `morphset comparisons`.")
-        genuine, impostor = self.of_kind("genuine", comparisons), self.of_kind("impostor", comparisons)
-        if not genuine or not impostor:
-            return
-        usual_genuine, usual_impostor = statistics.median(genuine), statistics.median(impostor)
-        if usual_genuine != usual_impostor and (usual_genuine < usual_impostor) != distance:
-            raise MorphsetError(
-                f"{self.path}: genuine comparisons score about {usual_genuine:g} and impostors {usual_impostor:g}, so "
-                f"a {'high' if distance else 'low'} score means a match. "
-                f"Set distance = {'false' if distance else 'true'} in [matchers.{name}]."
-            )
+    def is_about(self, records: Sequence[Record]) -> bool:
+        names = {_name(record.path) for record in records}
+        return any(image in names and probe in names for image, probe in self.values)
 
 
 def read_returned_scores(path: Path, columns: GivenColumns = None) -> ReturnedScores | None:
     """None while the file does not exist, or has no score filled in."""
     if not path.exists():
         return None
-    table = read_table(path, COLUMNS, _ALIASES, columns, one_of_several=True)
-    table.require_one_reading(_ALIASES, COLUMNS)
-    values: dict[tuple[str, str], float | None] = {}
-    for number, row in table.rows:
-        score = parse_number(row["score"])
-        if score is None and not is_missing(row["score"]):
-            raise table.error(number, f"the score {row['score']!r} is no number; leave it empty if the matcher failed")
-        if values.setdefault((_name(row["image"]), _name(row["probe"])), score) != score:
-            raise table.error(number, "an earlier row gives this comparison another score")
+    table = _read(path, columns)
+    values = _read_values(table)
     failures = sum(score is None for score in values.values())
     if failures == len(values):
         return None
@@ -125,6 +140,28 @@ def read_returned_scores(path: Path, columns: GivenColumns = None) -> ReturnedSc
     return ReturnedScores(path, values, reading)
 
 
+def _read(path: Path, columns: GivenColumns) -> Table:
+    table = read_table(path, COLUMNS, _ALIASES, columns, one_of_several=True)
+    table.require_one_reading(_ALIASES, COLUMNS)
+    return table
+
+
+def _read_values(table: Table) -> dict[tuple[str, str], float | None]:
+    values: dict[tuple[str, str], float | None] = {}
+    for number, row in table.rows:
+        score = parse_number(row["score"])
+        if score is None and not is_missing(row["score"]):
+            raise table.error(number, f"the score {row['score']!r} is no number; leave it empty if the matcher failed")
+        if values.setdefault((_name(row["image"]), _name(row["probe"])), score) != score:
+            raise table.error(number, "an earlier row gives this comparison another score")
+    return values
+
+
+def _names(image: Record, probe: Record) -> tuple[str, str]:
+    return _name(image.path), _name(probe.path)
+
+
+@lru_cache(maxsize=1 << 16)
 def _name(path: str) -> str:
     """A matcher's software may have been given copies in another folder or format."""
     return PureWindowsPath(path).stem.lower()

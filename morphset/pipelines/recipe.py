@@ -1,6 +1,6 @@
 """The recipe: every choice that shapes a dataset, read from TOML."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -9,8 +9,11 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from morphset.cameras.settings import Gates
 from morphset.faces.matchers import BUILT_IN, matcher_name
-from morphset.manifests.subjects import attribute_name
+from morphset.faces.matchers.own.code import plugins
+from morphset.faces.matchers.own.matcher import own_key
+from morphset.faces.matchers.own.settings import OwnMatchers
 from morphset.morphers.registry import method_name
+from morphset.pipelines.pairing.settings import MatcherNames, Pairing, Splits
 from morphset.postprocess.encoding import CHIPS, Chip, Format
 from morphset.postprocess.retouch.steps import STEPS, step_name
 from morphset.printscan.profiles import BUILT_IN as PROFILES
@@ -32,7 +35,6 @@ def _each(standard: Callable[[str], str]) -> AfterValidator:
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Some = Field(min_length=1)
-Matchers = Annotated[list[str], Some, as_list, _each(matcher_name)]
 Methods = Annotated[list[str], Some, as_list, _each(method_name)]
 Side = Annotated[int, Field(ge=128, le=SIDES[-1])]
 
@@ -48,31 +50,6 @@ class Intake(Settings):
     least_eye_distance: Annotated[float, Field(ge=20)] = 60.0
     most_yaw: Annotated[float, Field(gt=0, le=90)] = 20.0
     most_pitch: Annotated[float, Field(gt=0, le=90)] = 25.0
-
-
-class Pairing(Settings):
-    strategy: Annotated[Literal["lookalike", "random"], folded] = "lookalike"
-    matchers: Matchers = list(BUILT_IN)
-    same: Annotated[list[str], as_list, _each(attribute_name)] = ["gender", "ethnicity"]
-    most_years_apart: Annotated[float, Field(ge=0)] = 15.0
-    partners: Annotated[int, Field(ge=1, le=100)] = 1
-
-
-class Splits(Settings):
-    train: Annotated[float, Field(ge=0)] = 0.5
-    dev: Annotated[float, Field(ge=0)] = 0.2
-    test: Annotated[float, Field(ge=0)] = 0.3
-
-    @model_validator(mode="after")
-    def _whole(self) -> Self:
-        total = self.train + self.dev + self.test
-        if min(abs(total - 1), abs(total / 100 - 1)) > 0.011:
-            raise ValueError(f"train, dev and test must add up to 1 or to 100, not {total:g}")
-        return self
-
-    @property
-    def shares(self) -> list[float]:
-        return [round(share / (self.train + self.dev + self.test), 9) for _, share in self]
 
 
 class Morphing(Settings):
@@ -131,7 +108,7 @@ class ChipImage(Settings):
 
 
 class Labelling(Settings):
-    matchers: Matchers = list(BUILT_IN)
+    matchers: MatcherNames = list(BUILT_IN)
     fmr: Annotated[float, Field(gt=0, le=0.1)] = 0.001
 
 
@@ -143,6 +120,7 @@ class Recipe(Settings):
     seed: Annotated[int, Field(ge=0)] = 0
     about: About = About()
     intake: Intake = Intake()
+    matchers: OwnMatchers = {}
     pairing: Pairing = Pairing()
     splits: Splits = Splits()
     morphing: Morphing = Morphing()
@@ -167,10 +145,35 @@ class Recipe(Settings):
             raise MorphsetError(unknown("recipe", str(source), [*built_in, "or a TOML file"]))
         return parse(cls, read_toml(path), str(source), folder=path.parent)
 
+    @model_validator(mode="after")
+    def _known_matchers(self) -> Self:
+        for section, names in (("pairing", self.pairing.matchers), ("labelling", self.labelling.matchers)):
+            for name in names:
+                if name not in BUILT_IN and name not in self.matchers:
+                    try:
+                        matcher_name(name, [*self.matchers, *plugins()])
+                    except MorphsetError as error:
+                        raise ValueError(f"{section}.matchers: {error}; or define [matchers.<name>]") from error
+        for name in self.pairing.matchers:
+            if self.gives_only_scores(name):
+                raise ValueError(f"pairing.matchers: {name} gives only scores; choose pairs with it, and pass --pairs")
+        return self
+
+    def gives_only_scores(self, matcher: str) -> bool:
+        return matcher in self.matchers and self.matchers[matcher].kind == "scores"
+
+    def key_of(self, matcher: str) -> str:
+        """What a matcher's embeddings and threshold are kept under. For the user's own, it holds the model's hash."""
+        return own_key(matcher, self.matchers[matcher]) if matcher in self.matchers else matcher
+
+    def embedding_keys(self, matchers: Iterable[str]) -> dict[str, str]:
+        """By name, the keys of those of the matchers that make embeddings."""
+        return {name: self.key_of(name) for name in matchers if not self.gives_only_scores(name)}
+
     @property
-    def matchers(self) -> list[str]:
-        """All that photos are embedded with. Intake's own checks use the built-in two."""
-        return _distinct([*BUILT_IN, *self.pairing.matchers, *self.labelling.matchers])
+    def matcher_keys(self) -> list[str]:
+        """Of all the matchers that photos are embedded with. Intake's own checks use the built-in two."""
+        return list(self.embedding_keys([*BUILT_IN, *self.pairing.matchers, *self.labelling.matchers]).values())
 
     @property
     def methods(self) -> list[str]:

@@ -65,3 +65,22 @@ def test_stated_splits_are_read_in_their_usual_spellings(tmp_path):
 def test_a_split_that_cannot_be_honoured_is_refused(rows, cause, tmp_path):
     with pytest.raises(MorphsetError, match=cause):
         stated_in(tmp_path, rows)
+
+
+def test_splits_are_balanced_and_fixed_units_stay():
+    rng = np.random.default_rng(0)
+    groups = [(rng.choice(["f", "m"]), rng.choice(["a", "b", "c"], p=[0.8, 0.15, 0.05])) for _ in range(200)]
+    units = [
+        [
+            Subject(f"{i}{side}", attributes={"gender": g, "ethnicity": e, "age": str(rng.integers(20, 70))})
+            for side in "ab"
+        ]
+        for i, (g, e) in enumerate(groups)
+    ]
+    splits = deal(units, ["test"] * 10 + [None] * 190, np.array([0.5, 0.2, 0.3]), seed=0)
+    assert splits[:10] == ["test"] * 10
+    for value in "fmabc":
+        own = Counter(split for split, group in zip(splits, groups, strict=True) if value in group)
+        assert [own["train"], own["dev"], own["test"]] == pytest.approx(
+            np.array([0.5, 0.2, 0.3]) * own.total(), abs=1.1
+        )

@@ -17,6 +17,9 @@ from morphset import MorphsetError, Recipe
         ("[images]\nsize = [500, 500]", "ratio 35 to 45"),
         ("[printscan]\nprofiles = ['lazer']", "did you mean 'laser'"),
         ("[printscan.custom.mine]\ngrain = [1, 0]", "printscan.custom.mine.grain: give a number or"),
+        ("[pairing]\nmatchers = ['sfase']", "pairing.matchers: unknown matcher 'sfase'.*did you mean 'sface'"),
+        ("[matchers.mine]\nonx = 'a.onnx'", "matchers.mine: unknown key 'onx'"),
+        ("[matchers.'a/b']\nonnx = 'a.onnx'", "name the matcher 'a/b' anew"),
         ("seed = = 1", "not valid TOML.*line 1"),
     ],
 )
@@ -41,9 +44,16 @@ def test_a_recipe_as_typed_on_windows(encoding, tmp_path):
     assert Recipe.load(tmp_path / "r.toml") == Recipe.load(clean)
 
 
-def test_built_in_recipes_and_custom_profiles():
-    assert Recipe.load("default") == Recipe() and "gan" not in Recipe().morphing.methods
+def test_the_default_recipe_needs_no_gan():
+    assert Recipe.load("default") == Recipe()
+    assert "gan" not in Recipe().morphing.methods
+
+
+def test_a_built_in_recipe_is_found_in_any_case():
     assert Recipe.load("SOTAMD").morphing.methods == ["landmark", "opencv", "average", "gan"]
+
+
+def test_a_custom_profile_starts_from_its_base_and_survives_being_stored():
     recipe = Recipe.load(
         {"printscan": {"profiles": "office", "custom": {"office": {"base": "laser", "screen_lpi": 100}}}}
     )

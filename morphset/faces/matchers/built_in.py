@@ -14,7 +14,7 @@ from morphset.support.arrays import RGB, Array
 class Dlib(Matcher):
     name = "dlib"
     is_similarity = False
-    london_threshold = 0.5085
+    london_threshold: float = 0.5085
 
     @cached_property
     def _session(self) -> Any:
@@ -31,7 +31,7 @@ class Dlib(Matcher):
 
 class SFace(Matcher):
     name = "sface"
-    london_threshold = 0.4047
+    london_threshold: float = 0.4047
 
     @cached_property
     def _session(self) -> Any:

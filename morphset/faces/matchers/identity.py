@@ -3,6 +3,7 @@
 import numpy as np
 
 from morphset.faces.matchers.base import Embeddings
+from morphset.faces.matchers.built_in import Dlib, SFace
 from morphset.faces.matchers.registry import get_matcher
 from morphset.support.arrays import Array, similar_pairs
 
@@ -22,6 +23,17 @@ def same_person_pairs(images: list[Embeddings]) -> Array:
 
 
 def plainly_differ(one: Embeddings, other: Embeddings) -> bool:
+    distance, similarity = _scores(one, other)
+    return distance > _SOMEONE_ELSE["dlib"] and similarity < _SOMEONE_ELSE["sface"]
+
+
+def match_together(one: Embeddings, other: Embeddings) -> bool:
+    """Whether the two matchers' margins over their thresholds add up to a match. Their scores spread about alike."""
+    distance, similarity = _scores(one, other)
+    return (Dlib.london_threshold - distance) + (similarity - SFace.london_threshold) > 0
+
+
+def _scores(one: Embeddings, other: Embeddings) -> tuple[float, float]:
     distance = get_matcher("dlib").score(one["dlib"], other["dlib"])
     similarity = get_matcher("sface").score(one["sface"], other["sface"])
-    return distance > _SOMEONE_ELSE["dlib"] and similarity < _SOMEONE_ELSE["sface"]
+    return distance, similarity

@@ -72,8 +72,15 @@ def is_in_tier(
     person = record.subjects.index(probe.holder)
     attempt = [other.id for other in probes[probe.holder]].index(probe.id)
     scores = record.gate_scores if probe.gate else record.scores
+    if not _all_scored(scores, thresholds, person):
+        return False
     refusals = sum(not limit.accepts(scores[name][person][attempt]) for name, limit in thresholds.items())
     return tier(refusals, len(thresholds)) == spec.tier
+
+
+def _all_scored(scores: dict[str, list[list[float | None]]], thresholds: dict[str, Threshold], person: int) -> bool:
+    """A matcher that gives only scores may not have seen this image yet."""
+    return bool(thresholds) and all(scores[name][person] for name in thresholds)
 
 
 def tasks_csv(tasks: list[Task], labelled: bool = True) -> str:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from morphset.manifests.records import MEDIA, Medium, Record
 from morphset.manifests.steps import ReconstructStep
+from morphset.support.seeds import digest
 
 TaskKind = Literal["smad", "dmad"]
 TASK_KINDS: tuple[TaskKind, ...] = ("smad", "dmad")
@@ -24,6 +25,13 @@ def slug(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:40]
 
 
+def _site_slug(site: str) -> str:
+    """Sites are named by users. Where a slug drops letters, as of Zürich or 東京, a digest keeps two sites apart."""
+    if re.fullmatch(r"[a-z0-9]+([ _-][a-z0-9]+)*", site.lower()) and len(site) <= 40:
+        return slug(site)
+    return f"{slug(site)}-{digest(site)[:6]}".lstrip("-")
+
+
 @dataclass(frozen=True)
 class ProtocolSpec:
     """With only a task and a medium, it is a headline list."""
@@ -39,7 +47,8 @@ class ProtocolSpec:
     """Their morphs stand against bona fide images that the same generator redrew."""
     held_out_method: str | None = None
     held_out_printer: str | None = None
-    """The test split has this method or printer alone, and the other splits have all the others."""
+    held_out_site: str | None = None
+    """The test split has this method, printer or site alone, and the other splits have all the others."""
     tier: str | None = None
 
     @property
@@ -57,6 +66,8 @@ class ProtocolSpec:
             words += ["unseen", "method", slug(self.held_out_method)]
         if self.held_out_printer:
             words += ["unseen", "printer", slug(self.held_out_printer)]
+        if self.held_out_site:
+            words += ["unseen", "site", _site_slug(self.held_out_site)]
         if self.tier:
             words.append(self.tier)
         return "-".join(words)
@@ -69,6 +80,11 @@ class ProtocolSpec:
         for held_out, value in ((self.held_out_method, record.method), (self.held_out_printer, record.printer)):
             if held_out and value and (value == held_out) != (part == "test"):
                 return f"an image made with {value} does not belong in this part"
+        if self.held_out_site:
+            at_the_site = [site == self.held_out_site for site in record.sites]
+            belongs = all(at_the_site) if part == "test" else not any(at_the_site)
+            if not belongs:
+                return f"an image from {' and '.join(record.sites)} does not belong in this part"
         if not self._is_of_its_kind(record, easy_methods):
             return f"{record.id} is not of the kind that this protocol holds"
         return None
@@ -113,6 +129,9 @@ def _specs_for(task: TaskKind, records: list[Record], easy_methods: list[str]) -
         printers = sorted({record.printer for record in morphs if record.printer})
         if len(printers) > 1:
             yield from (replace(headline, held_out_printer=printer) for printer in printers)
+        sites = sorted({site for record in morphs for site in record.sites if site})
+        if len(sites) > 1:
+            yield from (replace(headline, held_out_site=site) for site in sites)
         if task == "dmad":
             yield from (replace(headline, tier=tier) for tier in TIERS)
     if any(record.medium == "printscan" for record in records):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,13 @@ from morphset import __version__
 from morphset.faces.decode import read_bytes
 from morphset.faces.matchers import BUILT_IN, Embeddings
 from morphset.faces.store import FaceStore
+from morphset.manifests.comparisons import ReturnedScores
 from morphset.manifests.folder import MANIFEST, Info, read_lines
 from morphset.manifests.imported import read_imported, require_imported_files
 from morphset.manifests.ledger import Ledger
 from morphset.manifests.owners import Owners
 from morphset.manifests.records import UNPAIRED, Record
-from morphset.manifests.subjects import Population
+from morphset.manifests.subjects import Population, Subject
 from morphset.measurements.store import measure_image
 from morphset.morphers.registry import get_morpher
 from morphset.pipelines.build.environment import library_versions, model_hashes
@@ -24,11 +25,12 @@ from morphset.pipelines.build.from_record import face_store
 from morphset.pipelines.build.identity import FaceLookup, changed_ids, follow_photos
 from morphset.pipelines.build.images import measure, produce
 from morphset.pipelines.build.intake import Admitted, admit
-from morphset.pipelines.build.labelling import label
+from morphset.pipelines.build.labelling import Labeller
 from morphset.pipelines.build.plan import Planner, in_order
 from morphset.pipelines.build.publish import Contents, mark_unfinished, publish, write_ledger
 from morphset.pipelines.build.sittings import choose_gates
 from morphset.pipelines.build.take_over import take_over
+from morphset.pipelines.build.thresholds import set_thresholds_from_scores
 from morphset.pipelines.dataset import NOTES, SOURCE
 from morphset.pipelines.execution.runner import Runner
 from morphset.pipelines.pairing.allocation import allocate
@@ -46,6 +48,10 @@ class Job:
     recipe: Recipe
     ledger: Ledger
     pairs: list[Couple] | None
+    returned_scores: dict[str, ReturnedScores] = field(default_factory=dict)
+    """By name, of the matchers that cannot be called and whose scores have come back."""
+    reading: list[str] = field(default_factory=list)
+    """How the input was read, in a few lines for the user."""
 
 
 @dataclass(frozen=True)
@@ -61,8 +67,11 @@ def make_plan(job: Job, store: FaceStore, runner: Runner, report: Report) -> Pla
     admitted = admit(job.population, job.recipe, job.ledger, store, runner, report)
     ledger = follow_photos(admitted, job.ledger, _stored_faces(job.root))
     ledger = allocate(admitted, job.recipe, ledger, job.pairs)
+    if not job.ledger.members and not ledger.pairs:
+        raise MorphsetError(_nobody_paired(admitted, ledger))
     gates = choose_gates(admitted.subjects, job.population, job.recipe.gates, store, runner, report)
     records = Planner(job.recipe, ledger).records(admitted.subjects, admitted.templates, gates.simulated)
+    set_thresholds_from_scores(ledger, records, job.recipe, job.returned_scores)
     notes = list(gates.reasons)
     if changed := [f"{old} is now {new}" for old, new in changed_ids(job.ledger, ledger)]:
         notes.append(f"Splits, pairs and imports follow the photos to their new ids: {some_of(changed)}.")
@@ -89,8 +98,6 @@ def run_chain(job: Job, runner: Runner, report: Report) -> None:
     take_over(root)
     plan = make_plan(job, face_store(root), runner, report)
     admitted, ledger = plan.admitted, plan.ledger
-    if not job.ledger.members and not ledger.pairs:
-        raise MorphsetError(_nobody_paired(admitted, ledger))
 
     def changing(stage: str, work: Any, batches: Sequence[Any]) -> Iterator[int]:
         ending = runner(stage, work, batches)
@@ -102,17 +109,24 @@ def run_chain(job: Job, runner: Runner, report: Report) -> None:
     imported = [owners.up_to_date(record) for record in imports_to_keep(root, ledger)]
     photos = {p.sha256: job.population.locate(p) for subject in admitted.subjects for p in subject.photos}
     planned = plan.records + Planner(recipe, ledger).prints_of_edits(imported)
-    made, failed = produce(root, planned, photos, recipe.labelling.matchers, changing, report)
-    measure(root, made + imported, recipe.labelling.matchers, changing, report)
-    info, usable = describe(recipe, ledger, imported), {subject.id for subject in admitted.subjects}
+    info = describe(recipe, ledger, imported)
+    labeller = Labeller.of_build(root, recipe, info.thresholds, job.returned_scores)
+    made, failed = produce(root, planned, photos, labeller.keys, changing, report)
+    measure(root, made + imported, labeller.keys, changing, report)
+    usable = {subject.id for subject in admitted.subjects}
     subjects = [replace(s, split=ledger.members[s.id].split if s.id in usable else None) for s in admitted.everyone]
     owners = Owners(ledger, made + imported)
     imported = [owners.up_to_date(record) for record in imported]
-    records = label(root, in_order(made + imported), info.thresholds)
+    records = labeller.label(_with_sites(in_order(made + imported), subjects))
     write_atomic(root / SOURCE, json.dumps(str(job.population.root)))
     write_atomic(root / NOTES, json.dumps(plan.notes))
     face_store(root).keep_only({photo.sha256 for subject in subjects for photo in subject.photos})
     publish(root, Contents(info, ledger, subjects, records, admitted.rejects + failed))
+
+
+def _with_sites(records: list[Record], subjects: list[Subject]) -> list[Record]:
+    sites = {subject.id: subject.site for subject in subjects if subject.site}
+    return [r.replace(sites=[sites.get(name, "") for name in r.subjects] if sites else []) for r in records]
 
 
 def imports_to_keep(root: Path, ledger: Ledger) -> list[Record]:
@@ -124,21 +138,24 @@ def imports_to_keep(root: Path, ledger: Ledger) -> list[Record]:
 
 def describe(recipe: Recipe, ledger: Ledger, imported: Sequence[Record] = ()) -> Info:
     methods = {*recipe.morphing.methods, *(r.method for r in imported if r.method == "average")}
+    keys = {name: recipe.key_of(name) for name in recipe.labelling.matchers}
     return Info(
         seed=recipe.seed,
         recipe=recipe.model_dump(mode="json"),
-        thresholds={name: ledger.thresholds[name] for name in recipe.labelling.matchers if name in ledger.thresholds},
+        thresholds={name: ledger.thresholds[key] for name, key in keys.items() if key in ledger.thresholds},
         easy_methods=sorted(method for method in methods if get_morpher(method).easy),
         models=model_hashes(recipe.methods),
-        versions={"morphset": __version__, **library_versions(recipe.methods, recipe.matchers)},
+        versions={"morphset": __version__, **library_versions(recipe.methods, recipe.matcher_keys)},
     )
 
 
 def _nobody_paired(admitted: Admitted, ledger: Ledger) -> str:
-    causes = [f"{r.path or r.subject}: {r.detail}" for r in admitted.rejects if r.reason != UNPAIRED]
-    advice = (
-        "" if ledger.pairs_given else " Partners must agree in pairing.same and be within pairing.most_years_apart."
-    )
-    return (
-        f"No two of the {len(admitted.subjects)} usable subjects can be paired.{advice} {some_of(causes, '; ')}".strip()
-    )
+    sentences = [f"No two of the {len(admitted.subjects)} usable subjects can be paired."]
+    if not ledger.pairs_given:
+        sentences.append(
+            "Partners must agree in pairing.same, be within pairing.most_years_apart, "
+            "and share their site and split where the table gives those."
+        )
+    if causes := [f"{r.path or r.subject}: {r.detail}" for r in admitted.rejects if r.reason != UNPAIRED]:
+        sentences.append(some_of(causes, "; "))
+    return " ".join(sentences)

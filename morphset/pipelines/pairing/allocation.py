@@ -1,7 +1,7 @@
 """Growing the ledger: newcomers get partners and a split, and nobody who is in it moves."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
@@ -10,12 +10,13 @@ from morphset.faces.matchers import get_matcher
 from morphset.manifests.ledger import Ledger, Member, Pair, first_ids
 from morphset.manifests.protocols import demorphing
 from morphset.manifests.records import SAME_PERSON, Split, unpaired
-from morphset.manifests.splits import deal
-from morphset.manifests.subjects import Subject
+from morphset.manifests.splits import deal, stated_splits
+from morphset.manifests.subjects import Photo, Subject
 from morphset.pipelines.build.identity import packed_face
 from morphset.pipelines.build.intake import Admitted, source_of
-from morphset.pipelines.build.thresholds import calibrate
+from morphset.pipelines.build.thresholds import set_thresholds
 from morphset.pipelines.pairing.lookalikes import Couple, Matchmaker
+from morphset.pipelines.pairing.units import Units
 from morphset.pipelines.recipe import Recipe
 from morphset.support.errors import MorphsetError, some_of
 
@@ -26,110 +27,129 @@ def allocate(admitted: Admitted, recipe: Recipe, before: Ledger, given: list[Cou
         causes = [f"{reject.path}: {reject.detail}" for reject in admitted.rejects]
         raise MorphsetError(f"No photo can be used. {some_of(causes, '; ')}")
     ledger = before.model_copy(deep=True)
-    ledger.pairs_given |= given is not None
-    for name in recipe.labelling.matchers:
-        if name not in ledger.thresholds:
-            ledger.thresholds[name] = calibrate(name, admitted, recipe.labelling.fmr)
-    step = _Allocation(admitted, recipe, ledger, _Units(ledger))
-    step.tie_same_people()
-    maker = Matchmaker(admitted, recipe.pairing, recipe.seed, ledger.twins)
+    if given is not None:
+        ledger.pairs_given = True
+    set_thresholds(ledger, admitted, recipe)
+    allocation = _Allocation(admitted, recipe, ledger)
+    allocation.tie_same_people()
+    maker = Matchmaker(admitted, recipe, ledger.twins)
     newcomers = {subject.id for subject in admitted.subjects} - ledger.members.keys()
-    first = step.given_pairs(given or []) if ledger.pairs_given else step.first_partners(maker, newcomers)
-    step.deal_newcomers(newcomers)
-    step.note_photos()
-    step.add(first)
+    if ledger.pairs_given:
+        first_pairs = allocation.given_pairs(given or [])
+    else:
+        first_pairs = allocation.first_partners(maker) if newcomers else []
+    allocation.deal_newcomers(newcomers)
+    allocation.note_photos()
+    allocation.add_pairs(first_pairs)
     if not ledger.pairs_given and (newcomers or recipe.pairing.partners != before.partners):
-        step.further_partners(maker)
+        allocation.add_further_partners(maker)
     ledger.partners = recipe.pairing.partners
     if recipe.protocols.shared_demorphing:
-        step.demorphing_pairs(maker)
-    step.list_unpaired()
+        allocation.add_demorphing_pairs(maker)
+    _score_pairs(ledger, len(before.pairs), admitted, recipe)
+    allocation.list_unpaired()
     return ledger
 
 
-class _Units:
-    """Sets of people who must share a split, each with the split that it is already bound to."""
-
-    def __init__(self, ledger: Ledger) -> None:
-        self.sets = DisjointSet(ledger.members)
-        self.bound: dict[str, Split | None] = {name: member.split for name, member in ledger.members.items()}
-
-    def split(self, name: str) -> Split | None:
-        self.sets.add(name)
-        return self.bound.get(self.sets[name])
-
-    def join(self, a: str, b: str) -> bool:
-        one, other = self.split(a), self.split(b)
-        if one and other and one != other:
-            return False
-        self.sets.merge(a, b)
-        self.bound[self.sets[a]] = one or other
-        return True
+def _bound_splits(stated: dict[str, Split], ledger: Ledger) -> dict[str, Split]:
+    """Each member's frozen split, and each newcomer's split as the table states it."""
+    frozen = {name: member.split for name, member in ledger.members.items()}
+    moved = [
+        f"{name} from {frozen[name]} to {split}" for name, split in stated.items() if frozen.get(name, split) != split
+    ]
+    if moved:
+        raise MorphsetError(
+            f"The table's split column would move {some_of(moved)}, but splits are frozen at a dataset's first build. "
+            "Build into a new folder, or add --columns split= to keep the dataset's splits."
+        )
+    return frozen | stated
 
 
-@dataclass
 class _Allocation:
-    admitted: Admitted
-    recipe: Recipe
-    ledger: Ledger
-    units: _Units
+    def __init__(self, admitted: Admitted, recipe: Recipe, ledger: Ledger) -> None:
+        self.admitted = admitted
+        self.recipe = recipe
+        self.ledger = ledger
+        self.stated = stated_splits(admitted.everyone)
+        self.units = Units(_bound_splits(self.stated, ledger))
 
     @property
     def _couples(self) -> list[Couple]:
         return [pair.subjects for pair in self.ledger.pairs]
+
+    @property
+    def _usable_ids(self) -> set[str]:
+        return {subject.id for subject in self.admitted.subjects}
 
     def _partner_counts(self) -> Counter[str]:
         return Counter(name for pair in self.ledger.pairs if pair.purpose == "detection" for name in pair.subjects)
 
     def tie_same_people(self) -> None:
         """One person under two ids, whether both are in the table now or one was before."""
-        # What the photos say now decides between ids that are both here, so that a mended table mends the link.
-        here = {subject.id for subject in self.admitted.subjects}
-        owners = {
-            photo: name for name, member in self.ledger.members.items() if name not in here for photo in member.photos
-        }
-        remembered = [group for group in self.ledger.twins + self.ledger.crossings if not here >= set(group)]
-        links = [(group[0], name) for group in [*remembered, *self.admitted.twins] for name in group[1:]]
-        links += [(owners[p.sha256], s.id) for s in self.admitted.subjects for p in s.photos if p.sha256 in owners]
+        here, members = self._usable_ids, self.ledger.members
+        links = self._same_person_links(here)
         self.ledger.crossings = []
-        same, refused = DisjointSet(), set()
-        for a, b in (link for link in dict.fromkeys(links) if link[0] != link[1]):
+        people, refused = DisjointSet(), set()
+        for a, b in links:
             if self.units.join(a, b):
-                same.add(a)
-                same.add(b)
-                same.merge(a, b)
-            else:  # their splits are frozen, so one has to go: the newcomer, or else the later id
-                self.ledger.crossings.append(sorted((a, b)))
-                out = max(a, b, key=lambda name: (name not in self.ledger.members, name))
-                if here >= {a, b} or (out in here and out not in self.ledger.members):
-                    refused.add(out)
-                    other = a if out == b else b
-                    self.admitted.reject(out, "same_person_in_two_splits", "is one person with the other", other=other)
+                people.add(a)
+                people.add(b)
+                people.merge(a, b)
+                continue
+            # They are bound to different splits, so one has to go: the newcomer, or else the later id.
+            self.ledger.crossings.append(sorted((a, b)))
+            stays, goes = sorted((a, b), key=lambda name: (name not in members, name))
+            if goes in here and (stays in here or goes not in members):
+                refused.add(goes)
+                self.admitted.reject(goes, "same_person_in_two_splits", "is one person with the other", other=stays)
         self.admitted.subjects = [subject for subject in self.admitted.subjects if subject.id not in refused]
-        self.ledger.twins = sorted(sorted(group) for group in same.subsets())
+        self.ledger.twins = sorted(sorted(ids) for ids in people.subsets())
 
-    def first_partners(self, maker: Matchmaker, newcomers: set[str]) -> list[Couple]:
-        if not newcomers:
-            return []
+    def _same_person_links(self, here: set[str]) -> list[Couple]:
+        # What the photos say now decides between ids that are both here, so that a mended table mends the link.
+        remembered = [ids for ids in self.ledger.twins + self.ledger.crossings if not here.issuperset(ids)]
+        links = [(ids[0], name) for ids in remembered + self.admitted.duplicate_ids for name in ids[1:]]
+        absent_owners = {}
+        for name, member in self.ledger.members.items():
+            if name not in here:
+                absent_owners.update(dict.fromkeys(member.photos, name))
+        for subject in self.admitted.subjects:
+            links += [(absent_owners[p.sha256], subject.id) for p in subject.photos if p.sha256 in absent_owners]
+        return [(a, b) for a, b in dict.fromkeys(links) if a != b]
+
+    def first_partners(self, maker: Matchmaker) -> list[Couple]:
+        """Pairs come before splits, so that everyone who is not yet bound to one can have their best partner."""
         counts = self._partner_counts()
         single = [name for name in maker.ids if not counts[name]]
-        bound: dict[str, str] = {name: split for name in single if (split := self.units.split(name))}
-        return [pair for pair in maker.match(single, self._couples, bound) if self.units.join(*pair)]
+        pairs: list[Couple] = []
+        if self.stated:  # people whom the table leaves open pair among themselves first, so that they can be dealt
+            pairs = self._joined(maker, single, {name: self.units.split_of(name) or "open" for name in single})
+        paired = {name for pair in pairs for name in pair}
+        left = [name for name in single if name not in paired]
+        return pairs + self._joined(maker, left, {name: self.units.split_of(name) for name in left})
+
+    def _joined(self, maker: Matchmaker, among: list[str], splits: Mapping[str, str | None]) -> list[Couple]:
+        pairs = []
+        for a, b in maker.match(among, self._couples, same=splits):
+            if self.units.join(a, b):
+                pairs.append((a, b))
+        return pairs
 
     def given_pairs(self, given: list[Couple]) -> list[Couple]:
-        usable, known = {s.id for s in self.admitted.subjects}, set(map(frozenset, self._couples))
+        usable = self._usable_ids
         present = {subject.id for subject in self.admitted.everyone}
-        person = first_ids(self.ledger.twins)
+        known = set(map(frozenset, self._couples))
+        first_id = first_ids(self.ledger.twins)
         pairs = []
         for a, b in given:
             if frozenset((a, b)) in known or not present >= {a, b}:
                 continue
             if not usable >= {a, b}:
                 cause = "one of the two has no usable photo"
-            elif person.get(a, a) == person.get(b, b):
+            elif first_id.get(a, a) == first_id.get(b, b):
                 cause = "they are one person"
             elif not self.units.join(a, b):
-                cause = "they are in different splits, which are frozen"
+                cause = "they are in different splits, by the table or by an earlier build"
             else:
                 pairs.append((a, b))
                 continue
@@ -137,21 +157,28 @@ class _Allocation:
         return pairs
 
     def deal_newcomers(self, newcomers: set[str]) -> None:
-        members, subjects = self.ledger.members, self.admitted.subjects
+        members = self.ledger.members
         if newcomers:
-            for pair in self._couples:
-                self.units.join(*pair)
-            groups: dict[str, list[Subject]] = {}
-            for subject in subjects:
-                self.units.sets.add(subject.id)
-                groups.setdefault(self.units.sets[subject.id], []).append(subject)
-            fixed = [self.units.split(name) for name in groups]
-            splits = deal(list(groups.values()), fixed, np.array(self.recipe.splits.shares), self.recipe.seed)
-            turns = {m.split: m.turn + 1 for m in sorted(members.values(), key=lambda member: member.turn)}
-            for group, split in zip(groups.values(), splits, strict=True):
-                for subject in (subject for subject in group if subject.id in newcomers):
-                    members[subject.id] = Member(split=split, turn=turns.get(split, 0))
-                    turns[split] = turns.get(split, 0) + 1
+            for a, b in self._couples:
+                self.units.join(a, b)
+            units: dict[str, list[Subject]] = {}
+            for subject in self.admitted.subjects:
+                units.setdefault(self.units.unit_of(subject.id), []).append(subject)
+            splits = deal(
+                list(units.values()),
+                fixed=[self.units.split_of(name) for name in units],
+                shares=np.array(self.recipe.splits.shares),
+                seed=self.recipe.seed,
+                balance=self.recipe.splits.balance,
+            )
+            next_turn: Counter[Split] = Counter()
+            for member in members.values():
+                next_turn[member.split] = max(next_turn[member.split], member.turn + 1)
+            for unit, split in zip(units.values(), splits, strict=True):
+                for subject in unit:
+                    if subject.id in newcomers:
+                        members[subject.id] = Member(split=split, turn=next_turn[split])
+                        next_turn[split] += 1
         self.ledger.members = dict(sorted(members.items()))
 
     def note_photos(self) -> None:
@@ -164,53 +191,69 @@ class _Allocation:
             member.photos = sorted({*member.photos, *(photo.sha256 for photo in subject.photos)})
             member.face = packed_face(self.admitted.embeddings[source_of(subject).sha256])
 
-    def further_partners(self, maker: Matchmaker) -> None:
-        splits: dict[str, str] = {name: member.split for name, member in self.ledger.members.items()}
+    def add_further_partners(self, maker: Matchmaker) -> None:
+        splits = {name: member.split for name, member in self.ledger.members.items()}
         while True:
             counts = self._partner_counts()
             wanting = [name for name in maker.ids if counts[name] < self.recipe.pairing.partners]
-            if not (pairs := maker.match(wanting, self._couples, splits)):
+            pairs = maker.match(wanting, self._couples, same=splits)
+            if not pairs:
                 return
-            self.add(pairs)
+            self.add_pairs(pairs)
 
-    def demorphing_pairs(self, maker: Matchmaker) -> None:
+    def add_demorphing_pairs(self, maker: Matchmaker) -> None:
         """New pairs of two people whom a demorpher learns from, and of one such person with a stranger."""
         seen = {name for pair in self.ledger.pairs if demorphing.is_seen(pair) for name in pair.subjects}
         train = [name for name in maker.ids if self.ledger.members[name].split == "train"]
-        for purpose in (demorphing.SEEN, demorphing.ONE_SEEN):
+
+        def waiting_for(purpose: str) -> list[str]:
             done = {name for pair in self.ledger.pairs if pair.purpose == purpose for name in pair.subjects}
-            among = [name for name in train if name not in done and (name in seen or purpose == demorphing.ONE_SEEN)]
-            differ = {name: name in seen for name in among} if purpose == demorphing.ONE_SEEN else None
-            self.add(maker.match(among, self._couples, {}, differ), purpose)
+            return [name for name in train if name not in done]
 
-    def add(self, couples: list[Couple], purpose: str = "detection") -> None:
-        subjects = {subject.id: subject for subject in self.admitted.subjects}
-        turns = {pair.split: pair.turn + 1 for pair in self.ledger.pairs if pair.purpose == purpose}
+        both_seen = [name for name in waiting_for(demorphing.SEEN) if name in seen]
+        self.add_pairs(maker.match(both_seen, self._couples), demorphing.SEEN)
+        is_seen = {name: name in seen for name in waiting_for(demorphing.ONE_SEEN)}
+        self.add_pairs(maker.match(list(is_seen), self._couples, differ=is_seen), demorphing.ONE_SEEN)
+
+    def add_pairs(self, couples: list[Couple], purpose: str = "detection") -> None:
+        next_turn = {pair.split: pair.turn + 1 for pair in self.ledger.pairs if pair.purpose == purpose}
         for a, b in couples:
-            split, matchers = self.ledger.members[a].split, self.recipe.labelling.matchers
-            photos = [self.admitted.embeddings[source_of(subjects[name]).sha256] for name in (a, b)]
-            scores = {name: round(get_matcher(name).score(photos[0][name], photos[1][name]), 5) for name in matchers}
-            already = all(self.ledger.thresholds[name].accepts(scores[name]) for name in matchers) or any(
-                self._passes_as(subjects[one], subjects[other]) for one, other in ((a, b), (b, a))
+            split = self.ledger.members[a].split
+            turn = next_turn.get(split, 0)
+            self.ledger.pairs.append(
+                Pair.model_validate({"a": a, "b": b, "split": split, "turn": turn, "purpose": purpose})
             )
-            facts = {"split": split, "turn": turns.get(split, 0), "purpose": purpose, "already_match": already}
-            self.ledger.pairs.append(Pair.model_validate({"a": a, "b": b, "scores": scores, **facts}))
-            turns[split] = turns.get(split, 0) + 1
-
-    def _passes_as(self, one: Subject, other: Subject) -> bool:
-        embeddings = self.admitted.embeddings
-        photo = embeddings[source_of(one).sha256]
-        probes = [embeddings[p.sha256] for p in other.with_role("probe")]
-        return all(
-            any(self.ledger.thresholds[name].accepts(get_matcher(name).score(photo[name], p[name])) for p in probes)
-            for name in self.recipe.labelling.matchers
-        )
+            next_turn[split] = turn + 1
 
     def list_unpaired(self) -> None:
-        usable = {subject.id for subject in self.admitted.subjects}
+        usable = self._usable_ids
         self.admitted.rejects += [unpaired(name) for name in self.ledger.unpaired(usable)]
-        for group in self.ledger.twins:
-            for name in (name for name in group[1:] if name in usable):
-                self.admitted.reject(
-                    name, SAME_PERSON, "is one person with the other: kept in one split, never paired", other=group[0]
-                )
+        for first, *others in self.ledger.twins:
+            for name in others:
+                if name in usable:
+                    detail = "is one person with the other: kept in one split, never paired"
+                    self.admitted.reject(name, SAME_PERSON, detail, other=first)
+
+
+def _score_pairs(ledger: Ledger, first_new: int, admitted: Admitted, recipe: Recipe) -> None:
+    """How alike each new pair is before morphing. A user's model may have changed, so with one all pairs are."""
+    keys = recipe.embedding_keys(recipe.labelling.matchers)
+    subjects = {subject.id: subject for subject in admitted.subjects}
+
+    def score(key: str, one: Photo, other: Photo) -> float:
+        return get_matcher(key).score(admitted.embeddings[one.sha256][key], admitted.embeddings[other.sha256][key])
+
+    def passes_as(one: Subject, other: Subject) -> bool:
+        for key in keys.values():
+            scores = [score(key, source_of(one), probe) for probe in other.with_role("probe")]
+            if not any(map(ledger.thresholds[key].accepts, scores)):
+                return False
+        return True
+
+    has_own_matcher = any(name in recipe.matchers for name in keys)
+    for pair in ledger.pairs[0 if has_own_matcher else first_new :]:
+        if keys and pair.a in subjects and pair.b in subjects:
+            a, b = subjects[pair.a], subjects[pair.b]
+            pair.scores = {name: round(score(key, source_of(a), source_of(b)), 5) for name, key in keys.items()}
+            photos_match = all(ledger.thresholds[key].accepts(pair.scores[name]) for name, key in keys.items())
+            pair.already_match = photos_match or passes_as(a, b) or passes_as(b, a)

@@ -1,12 +1,9 @@
 import json
 from collections import Counter
 
-import numpy as np
 import pytest
 
 import morphset
-from morphset.manifests.splits import deal
-from morphset.manifests.subjects import Subject
 from morphset.support.files import sha256_file
 from tests.helpers import copy_of, read_rows, run
 
@@ -38,7 +35,8 @@ def test_dmad_follows_sotamds_rule(dataset):
         met.setdefault(record.id, (record, []))[1].append(probe.subjects[0])
     assert {record.alpha for record, _ in met.values()} == {None, 0.3, 0.5}
     for record, people in met.values():
-        assert Counter(people) == dict.fromkeys(record.subjects[1:] if record.alpha == 0.3 else record.subjects, 2)
+        presenters = [record.hidden] if record.alpha == 0.3 else record.subjects
+        assert Counter(people) == dict.fromkeys(presenters, dataset.recipe.gates.captures)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +65,8 @@ def test_demorphing_scenarios(dataset):
 
     for scenario, known in (("demorph-seen", 2), ("demorph-one-seen", 1), ("demorph-unseen", 0)):
         train, test = pairs(f"{scenario}/train"), pairs(f"{scenario}/test")
-        assert test and not train & test
+        assert test
+        assert not train & test
         assert {len(pair & frozenset().union(*train)) for pair in test} == {known}
 
 
@@ -81,45 +80,53 @@ def test_mask_matrix(dataset):
 def rewrite(dataset, name, change):
     """Change a file and its recorded hash, as a careless tool would."""
     path = dataset.root / name
-    path.write_text(change(path.read_text()))
+    path.write_text(change(path.read_text("utf-8")), "utf-8")
     info = json.loads((dataset.root / "dataset.json").read_text())
     info["files"][name] = sha256_file(path)
     (dataset.root / "dataset.json").write_text(json.dumps(info))
-    return "\n".join(morphset.Dataset.open(dataset.root).verify())
+    return "\n".join(morphset.Dataset.open(dataset.root).verify(read_images=False))
 
 
-def test_verify_names_each_fault(dataset, tmp_path):
+def test_a_built_dataset_is_sound(dataset):
     assert dataset.verify() == []
-    copy, first = copy_of(dataset, tmp_path), dataset.records[0]
-    assert "the label should be morph" in rewrite(
-        copy, "protocols/smad-digital/dev.csv", lambda t: t.replace(",morph\n", ",bona_fide\n", 1)
-    )
+
+
+def test_verify_finds_a_wrong_label(dataset, tmp_path):
+    def mislabel(text):
+        return text.replace(",morph\n", ",bona_fide\n", 1)
+
+    problems = rewrite(copy_of(dataset, tmp_path), "protocols/smad-digital/dev.csv", mislabel)
+    assert "the label should be morph" in problems
+
+
+def test_verify_finds_a_morph_of_the_wrong_kind(dataset, tmp_path):
     easy = next(r for r in dataset if r.method == "average" and r.split == "train" and r.medium == "digital")
-    assert "not of the kind" in rewrite(copy, "protocols/smad-digital/train.csv", lambda t: f"{t}x,{easy.path},morph\n")
-    leak = f"x,{first.path},bona_fide\n"
-    assert "outside the test split" in rewrite(copy, "protocols/smad-digital/test.csv", lambda text: text + leak)
-    moved = rewrite(copy, "manifest.jsonl", lambda text: text.replace('"split":"train"', '"split":"test"', 1))
-    assert f"record {first.id} is in the test split, but subject {first.subjects[0]} is in train" in moved
-    copy.file(dataset.records[1]).write_bytes(b"changed")
-    copy.file(dataset.records[2]).unlink()
+    row = f"x,{easy.path},morph\n"
+    assert "not of the kind" in rewrite(
+        copy_of(dataset, tmp_path), "protocols/smad-digital/train.csv", lambda t: t + row
+    )
+
+
+def test_verify_finds_a_training_image_in_a_test_list(dataset, tmp_path):
+    row = f"x,{dataset.records[0].path},bona_fide\n"
+    problems = rewrite(copy_of(dataset, tmp_path), "protocols/smad-digital/test.csv", lambda text: text + row)
+    assert "outside the test split" in problems
+
+
+def test_verify_finds_a_record_in_another_split_than_its_subject(dataset, tmp_path):
+    def move(text):
+        return text.replace('"split":"train"', '"split":"test"', 1)
+
+    first = dataset.records[0]
+    problems = rewrite(copy_of(dataset, tmp_path), "manifest.jsonl", move)
+    assert f"record {first.id} is in the test split, but subject {first.holder} is in train" in problems
+
+
+def test_the_verify_command_names_changed_and_missing_images(dataset, tmp_path):
+    copy = copy_of(dataset, tmp_path)
+    changed, missing = dataset.records[1:3]
+    copy.file(changed).write_bytes(b"changed")
+    copy.file(missing).unlink()
     printed = run("verify", copy.root, check=False)
-    assert f"{dataset.records[1].path} has changed" in printed and f"{dataset.records[2].path} is missing" in printed
-
-
-def test_splits_are_balanced_and_fixed_units_stay():
-    rng = np.random.default_rng(0)
-    groups = [(rng.choice(["f", "m"]), rng.choice(["a", "b", "c"], p=[0.8, 0.15, 0.05])) for _ in range(200)]
-    units = [
-        [
-            Subject(f"{i}{side}", attributes={"gender": g, "ethnicity": e, "age": str(rng.integers(20, 70))})
-            for side in "ab"
-        ]
-        for i, (g, e) in enumerate(groups)
-    ]
-    splits = deal(units, ["test"] * 10 + [None] * 190, np.array([0.5, 0.2, 0.3]), seed=0)
-    assert splits[:10] == ["test"] * 10
-    for value in "fmabc":
-        own = Counter(split for split, group in zip(splits, groups, strict=True) if value in group)
-        assert [own["train"], own["dev"], own["test"]] == pytest.approx(
-            np.array([0.5, 0.2, 0.3]) * own.total(), abs=1.1
-        )
+    assert f"{changed.path} has changed" in printed
+    assert f"{missing.path} is missing" in printed

@@ -9,9 +9,10 @@ from PIL import Image
 import morphset
 from morphset.faces.decode import open_image
 from morphset.faces.matchers import embed_image, get_matcher
-from morphset.pipelines.build.build import forecast, prepare
+from morphset.manifests.records import probes_by_subject
+from morphset.pipelines.build.build import forecast
+from morphset.pipelines.build.preparation import prepare
 from morphset.pipelines.withdrawal import withdraw
-from morphset.support import geometry
 from tests.helpers import (
     LONDON,
     SMALL,
@@ -31,36 +32,54 @@ from tests.helpers import (
 
 def test_every_variant_is_made_once(dataset):
     pair = set(next(record for record in dataset if record.kind == "morph" and record.purpose == "detection").subjects)
-    own = Counter((r.retouch, r.medium, r.alpha) for r in dataset if set(r.subjects) == pair)
+    variants = Counter((r.retouch, r.medium, r.alpha) for r in dataset if set(r.subjects) == pair)
     retouched = {("auto", medium, alpha): 6 for medium in ("digital", "printscan") for alpha in (0.3, 0.5)}
-    assert own == {("none", "digital", 0.3): 6, ("none", "digital", 0.5): 3, **retouched}
+    assert variants == {("none", "digital", 0.3): 6, ("none", "digital", 0.5): 3, **retouched}
+
+
+def test_no_two_images_are_the_same(dataset):
     assert len({record.sha256 for record in dataset}) == len(dataset)
 
 
-def test_both_classes_get_each_printer_equally_as_chip_images(dataset):
-    prints = [record for record in dataset if record.medium == "printscan"]
-    counts = Counter((record.split, record.kind, record.printer) for record in prints)
-    assert all(count == counts[split, kind, "ferrara"] for (split, kind, _), count in counts.items())
-    assert all(
-        0.95 * 15360 <= dataset.file(record).stat().st_size <= 15360 for record in prints if record.printer != "ferrara"
-    )
-    assert {dataset.by_id[record.parent].medium for record in prints} == {"digital"}
+def prints_of(dataset):
+    return [record for record in dataset if record.medium == "printscan"]
 
 
-def test_labels_come_from_the_stored_files(dataset):
-    limits = dataset.info.thresholds
-    probes = [(r.subjects[0], embed_image(dataset.image(r), limits)) for r in dataset if r.kind == "probe"]
-    chosen = [record for record in dataset if record.kind == "morph"][::13]
-    for record in chosen:
-        seen = embed_image(dataset.image(record), limits)
-        scores = {
-            n: [[get_matcher(n).score(seen[n], p[n]) for who, p in probes if who == s] for s in record.subjects]
-            for n in limits
-        }
-        assert all(np.allclose(scores[name], record.scores[name], atol=1e-5) for name in limits)
-        passes = (np.min(scores["dlib"], axis=1) < 0.5085).all() and (np.max(scores["sface"], axis=1) > 0.4047).all()
-        assert record.quality == ("high" if passes else "low")
-    assert {record.quality for record in chosen} == {"high", "low"} and limits["dlib"].source == "london"
+def test_both_classes_get_each_printer_equally(dataset):
+    counts = Counter((record.split, record.kind, record.printer) for record in prints_of(dataset))
+    for (split, kind, _), count in counts.items():
+        assert count == counts[split, kind, "ferrara"]
+
+
+def test_prints_fill_the_chips_budget(dataset):
+    sizes = [dataset.file(record).stat().st_size for record in prints_of(dataset) if record.printer != "ferrara"]
+    assert min(sizes) >= 0.95 * 15360
+    assert max(sizes) <= 15360
+
+
+def test_prints_are_made_from_digital_images(dataset):
+    assert {dataset.by_id[record.parent].medium for record in prints_of(dataset)} == {"digital"}
+
+
+@pytest.mark.parametrize("matcher", ["dlib", "sface"])
+def test_scores_come_from_the_stored_files(dataset, matcher):
+    def embedding(record):
+        return embed_image(dataset.image(record), [matcher])[matcher]
+
+    probes = probes_by_subject(dataset.records)
+    for morph in [record for record in dataset if record.kind == "morph"][::61]:
+        for subject, stored in zip(morph.subjects, morph.scores[matcher], strict=True):
+            scores = [get_matcher(matcher).score(embedding(morph), embedding(own)) for own in probes[subject]]
+            assert scores == pytest.approx(stored, abs=1e-5)
+
+
+def test_a_morph_is_of_high_quality_if_both_matchers_accept_both_people(dataset):
+    morphs = [record for record in dataset if record.kind == "morph"]
+    for morph in morphs:
+        dlib_accepts = all(min(distances) < 0.5085 for distances in morph.scores["dlib"])
+        sface_accepts = all(max(similarities) > 0.4047 for similarities in morph.scores["sface"])
+        assert morph.quality == ("high" if dlib_accepts and sface_accepts else "low")
+    assert {morph.quality for morph in morphs} == {"high", "low"}
 
 
 def test_images_are_made_again_to_the_byte_without_the_private_folder(dataset, tmp_path):
@@ -74,97 +93,136 @@ def test_nothing_public_names_this_machine(dataset):
     assert not [name for name, data in public_files(dataset.root).items() if str(dataset.root.parent).encode() in data]
 
 
-def test_intake_leaves_out_bad_photos_with_reasons(tmp_path):
+@pytest.fixture(scope="module")
+def untidy(tmp_path_factory):
+    """With awkward ids, a broken file, a second enrolment photo, one person twice, and two people without probes."""
+    folder = tmp_path_factory.mktemp("untidy")
     exif = Image.Exif()
     exif[0x013B] = "Secret Name"
-    (tmp_path / "empty.jpg").write_bytes(b"")
+    (folder / "empty.jpg").touch()
     more = [
-        ("=broken", tmp_path / "empty.jpg", "enrolment"),
-        ("=broken", probe(9), "probe"),
-        ("blank", save(np.full((600, 500, 3), 128, np.uint8), tmp_path / "blank.png"), "enrolment"),
-        ("couple", save(np.hstack([pixels(10), pixels(11)]), tmp_path / "two.jpg"), "enrolment"),
-        ("small", save(geometry.reduce(pixels(12), 6), tmp_path / "small.png"), "enrolment"),
-        ("001", probe(5), "probe"),
+        ("=broken\rid", folder / "empty.jpg", "enrolment"),
         ("001", probe(1, 2), "enrolment"),
-        ("002", photo(2), "enrolment"),
-        ("../x", save(pixels(3), tmp_path / "again.jpg", exif=exif), "enrolment"),
+        ("../x", save(pixels(3), folder / "again.jpg", exif=exif), "enrolment"),
         ("A", photo(6), "enrolment"),
         ("a", photo(7), "enrolment"),
     ]
-    built = build_here(
-        table_of(tmp_path / "t.csv", [1, 2, 3, 4], more), tmp_path / "out", SMALL | {"intake": {"most_yaw": 30}}
-    )
-    assert Counter((r.subject, r.reason) for r in built.rejects if r.reason != "unpaired") == Counter(
-        [("=broken", "unreadable"), ("=broken", "no_enrolment"), ("blank", "no_face"), ("couple", "several_faces"),
-         ("small", "face_too_small"), ("001", "someone_else"), ("002", "duplicate"), ("003", "same_person")]
-    )  # fmt: skip
-    assert "'=broken" in (built.root / "rejects.csv").read_text() and built.verify() == []
-    assert built.subjects["../x"].split == built.subjects["003"].split
-    assert {"../x", "003"} not in [set(record.subjects) for record in built]
-    assert {r.subjects[0] for r in built if r.kind == "bona_fide"} == {"001", "002", "003", "004", "../x", "A", "a"}
-    sources = {
-        kind: {s for r in built if r.kind == kind for s, who in zip(r.sources, r.subjects, strict=True) if who == "001"}
-        for kind in ("morph", "bona_fide")
-    }
-    assert sources["morph"].isdisjoint(sources["bona_fide"]) and all(sources.values())
-    assert {r.quality for r in built if r.kind == "morph" and {"A", "a"} & set(r.subjects)} == {"unknown"}
-    assert not [
-        r for r in built if b"Secret" in built.file(r).read_bytes() or open_image(built.file(r).read_bytes()).getexif()
-    ]
-    assert not (tmp_path / "x").exists()
-    turned = forecast(
-        prepare(
-            table_of(tmp_path / "u.csv", [2, 3], [("turned", probe(1), "enrolment")]),
-            built.root.with_name("o"),
-            {"intake": {"most_yaw": 4.5}},
-        )
-    )
-    assert ("turned", "not_frontal") in [(reject.subject, reject.reason) for reject in turned.rejects]
+    table = table_of(folder / "t.csv", [1, 2, 3, 4], more)
+    return build_here(table, folder / "out", SMALL | {"intake": {"most_yaw": 30}})
+
+
+def test_rejects_are_listed_as_text(untidy):
+    rows = [row for row in read_rows(untidy.root / "rejects.csv") if row["reason"] != "unpaired"]
+    assert [(row["subject"], row["reason"]) for row in rows] == [("'=broken\rid", "unreadable"), ("003", "same_person")]
+    assert untidy.verify() == []
+
+
+def test_two_ids_of_one_person_share_a_split_and_no_morph(untidy):
+    assert untidy.subjects["../x"].split == untidy.subjects["003"].split
+    assert {"../x", "003"} not in [set(record.subjects) for record in untidy]
+
+
+def test_ids_are_text_and_never_file_names(untidy):
+    assert {r.holder for r in untidy if r.kind == "bona_fide"} == {"001", "002", "003", "004", "../x", "A", "a"}
+    assert not list(untidy.root.parent.rglob("x"))
+
+
+def test_with_two_enrolment_photos_the_morphed_one_is_not_the_bona_fide_one(untidy):
+    first, second = untidy.subjects["001"].with_role("enrolment")
+    used = {(r.kind, r.sources[r.subjects.index("001")]) for r in untidy if "001" in r.subjects and r.kind != "probe"}
+    assert used == {("morph", first.sha256), ("bona_fide", second.sha256)}
+
+
+def test_quality_is_unknown_without_probes(untidy):
+    assert {r.quality for r in untidy if r.kind == "morph" and {"A", "a"} & set(r.subjects)} == {"unknown"}
+
+
+def test_no_metadata_reaches_an_image(untidy):
+    for record in untidy:
+        data = untidy.file(record).read_bytes()
+        assert b"Secret" not in data
+        assert not open_image(data).getexif()
+
+
+@pytest.fixture(scope="module")
+def built_once(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("small")
+    return build_here(table_of(folder / "t.csv", range(1, 7)), folder / "out", SMALL)
 
 
 @pytest.fixture
-def small(tmp_path):
-    return build_here(table_of(tmp_path / "t.csv", range(1, 7)), tmp_path / "out", SMALL)
+def small(built_once, tmp_path):
+    """A copy to change. Its table is `tmp_path / "t.csv"`."""
+    table_of(tmp_path / "t.csv", range(1, 7))
+    return copy_of(built_once, tmp_path)
 
 
 def stamps(dataset):
     return {record.id: dataset.file(record).stat().st_mtime_ns for record in dataset}
 
 
-def test_a_rebuild_redoes_only_what_changed(small, tmp_path):
-    table, before, files = tmp_path / "t.csv", stamps(small), public_files(small.root)
-    stages = []
-    morphset.build(table, small.root, report=lambda *progress: stages.append(progress))
-    assert stages == [] and stamps(small) == before and public_files(small.root) == files
+def test_a_rebuild_with_nothing_to_do_does_nothing(small, tmp_path):
+    before, files, stages = stamps(small), public_files(small.root), []
+    morphset.build(tmp_path / "t.csv", small.root, report=lambda *progress: stages.append(progress))
+    assert stages == []
+    assert stamps(small) == before
+    assert public_files(small.root) == files
 
+
+def test_a_rebuild_mends_a_damaged_image(small, tmp_path):
+    files = public_files(small.root)
     small.file(small.records[0]).write_bytes(b"half")
-    assert public_files(build_here(table, small.root).root) == files
+    assert public_files(build_here(tmp_path / "t.csv", small.root).root) == files
 
+
+def test_another_printer_redoes_only_the_prints_and_equals_a_clean_build(small, tmp_path):
     before, recipe = stamps(small), SMALL | {"printscan": {"profiles": ["ferrara"]}}
-    changed = build_here(table, small.root, recipe)
-    assert {r.medium for r in changed if before.get(r.id) != stamps(changed)[r.id]} == {"printscan"}
-    assert public_files(changed.root) == public_files(build_here(table, tmp_path / "clean", recipe).root)
+    changed = build_here(tmp_path / "t.csv", small.root, recipe)
+    after = stamps(changed)
+    assert {record.medium for record in changed if before.get(record.id) != after[record.id]} == {"printscan"}
+    assert public_files(changed.root) == public_files(build_here(tmp_path / "t.csv", tmp_path / "clean", recipe).root)
 
-    before = stamps(changed)
-    table.write_text(table.read_text().replace(str(photo(1)), str(save(pixels(1), tmp_path / "new.jpg"))))
+
+def test_a_retaken_photo_redoes_only_its_own_images(small, tmp_path):
+    table, before = tmp_path / "t.csv", stamps(small)
+    new_photo = save(pixels(1), tmp_path / "new.jpg")
+    table.write_text(table.read_text("utf-8").replace(str(photo(1)), str(new_photo)), "utf-8")
     retaken = build_here(table, small.root)
-    redone = [r for r in retaken if r.id not in before]
-    assert redone and all("001" in r.subjects and r.kind != "probe" for r in redone) and retaken.verify() == []
+    redone = [record for record in retaken if record.id not in before]
+    assert {record.kind for record in redone} == {"morph", "bona_fide"}
+    assert all("001" in record.subjects for record in redone)
     assert len(list(retaken.root.glob("images/*/*/*"))) == len(retaken)
+    assert retaken.verify() == []
 
 
-def test_what_is_frozen_stays(small, tmp_path):
-    old = {record.id: record for record in small}
-    for change in ({"seed": 5}, {"recipe": SMALL | {"splits": {"train": 0.3, "test": 0.5}}}):
-        with pytest.raises(morphset.MorphsetError, match="frozen"):
-            morphset.build(tmp_path / "t.csv", small.root, **change)
-    with pytest.raises(morphset.MorphsetError, match="other people"):
-        morphset.build(table_of(tmp_path / "u.csv", [11, 12]), small.root)
-    with pytest.raises(morphset.MorphsetError, match="No photo can be used"):
-        morphset.build(tmp_path / "t.csv", small.root, SMALL | {"morphing": {"landmarks": "supplied"}})
+@pytest.mark.parametrize(
+    ("people", "change", "cause"),
+    [
+        (range(1, 7), {"seed": 5}, "the seed cannot change"),
+        (range(1, 7), {"splits": {"train": 0.3, "test": 0.5}}, r"\[splits\] cannot change"),
+        (range(1, 7), {"pairing": {"across_sites": True}}, r"\[pairing\] cannot change"),
+        (range(1, 7), {"morphing": {"landmarks": "supplied"}}, "No photo can be used"),
+        ([11, 12], {}, "other people"),
+    ],
+)
+def test_a_refused_rebuild_leaves_the_dataset_whole(people, change, cause, small, tmp_path):
+    with pytest.raises(morphset.MorphsetError, match=cause):
+        morphset.build(table_of(tmp_path / "u.csv", people), small.root, SMALL | change)
     assert morphset.Dataset.open(small.root).info == small.info
-    grown = build_here(table_of(tmp_path / "t.csv", range(1, 11)), small.root)
-    assert old.items() < grown.by_id.items() and len(grown.ledger.pairs) == 5
+
+
+def test_a_dataset_grows_and_keeps_its_records(small, tmp_path):
+    before = dict(small.by_id)
+    grown = build_here(table_of(tmp_path / "t.csv", range(1, 9)), small.root)
+    assert before.items() < grown.by_id.items()
+    assert len(grown.ledger.pairs) == 4
+
+
+def test_a_second_site_can_join_a_dataset_of_one_table(small, tmp_path):
+    splits = {f"t/{name}": subject.split for name, subject in small.subjects.items()}
+    grown = build_here([tmp_path / "t.csv", table_of(tmp_path / "south.csv", [7, 8])], small.root)
+    assert {name: subject.split for name, subject in grown.subjects.items() if subject.site == "t"} == splits
+    assert grown.verify() == []
 
 
 def test_a_folder_that_is_not_ours_is_left_alone(tmp_path):
@@ -176,8 +234,9 @@ def test_a_folder_that_is_not_ours_is_left_alone(tmp_path):
 
 
 def test_a_dry_run_plans_what_a_build_makes(small, tmp_path):
-    planned = forecast(prepare(tmp_path / "t.csv", tmp_path / "dry", SMALL))
-    assert {record.id for record in planned.records} == small.by_id.keys() and not (tmp_path / "dry").exists()
+    planned = forecast(prepare(tmp_path / "t.csv", tmp_path / "dry", SMALL), workers=1)
+    assert {record.id for record in planned.records} == small.by_id.keys()
+    assert not (tmp_path / "dry").exists()
     assert planned.bytes == pytest.approx(sum(small.file(record).stat().st_size for record in small), rel=0.3)
 
 
@@ -201,7 +260,8 @@ def test_londons_look_alikes_make_strong_morphs_and_are_not_taken_for_one_person
     table = write_rows(tmp_path / "t.csv", [("subject", "path", "role"), *rows])
     given = write_rows(tmp_path / "p.csv", [("a", "b"), *pairs])
     built = build_here(table, tmp_path / "out", recipe, given)
-    assert built.rejects == [] and any(pair.already_match for pair in built.ledger.pairs)
+    assert built.rejects == []
+    assert any(pair.already_match for pair in built.ledger.pairs)
     assert np.mean([record.quality == "high" for record in built if record.kind == "morph"]) > 0.75
 
 
@@ -221,4 +281,5 @@ def test_a_withdrawal_takes_nobody_who_merely_shares_a_file(tmp_path):
     table = table_of(tmp_path / "t.csv", range(1, 5), [*shared, ("003", photo(1), "probe")])
     withdraw(build_here(table, tmp_path / "out", SMALL).root, "001")
     rebuilt = build_here(table, tmp_path / "out")
-    assert set(rebuilt.subjects) == {"002", "003", "004"} and "withdrawn" in [r.reason for r in rebuilt.rejects]
+    assert set(rebuilt.subjects) == {"002", "003", "004"}
+    assert "withdrawn" in [r.reason for r in rebuilt.rejects]

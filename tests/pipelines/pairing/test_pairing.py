@@ -1,4 +1,6 @@
+from collections import Counter
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,8 +12,8 @@ from morphset.manifests.subjects import Photo, Subject
 from morphset.pipelines.build.intake import Admitted
 from morphset.pipelines.build.thresholds import calibrate
 from morphset.pipelines.pairing.allocation import allocate
-from morphset.pipelines.pairing.lookalikes import read_pairs
 from morphset.pipelines.pairing.neighbours import Candidates, nearest
+from morphset.pipelines.pairing.pairs_file import read_pairs
 from morphset.pipelines.pairing.solver import best_matching
 from morphset.pipelines.recipe import Recipe
 from morphset.support.errors import MorphsetError
@@ -68,34 +70,112 @@ def crowd(count):
     return admitted
 
 
-@pytest.mark.parametrize("strategy", ["lookalike", "random"])
-@pytest.mark.parametrize("partners", [1, 3])
-def test_pairs_obey_the_recipe(strategy, partners):
+@pytest.fixture(scope="module", params=[("lookalike", 1), ("lookalike", 3), ("random", 1), ("random", 3)], ids=str)
+def paired(request):
+    strategy, partners = request.param
     admitted = crowd(80)
-    admitted.twins = [["001", "002"]]
-    ledger = allocate(admitted, Recipe.load({"pairing": {"strategy": strategy, "partners": partners}}), Ledger())
-    people = {subject.id: subject for subject in admitted.subjects}
-    for pair in ledger.pairs:
-        a, b = people[pair.a], people[pair.b]
-        assert ledger.members[pair.a].split == ledger.members[pair.b].split == pair.split
-        if a.attributes and b.attributes:
-            assert abs(a.age - b.age) <= 15 and all(a.attributes[k] == b.attributes[k] for k in ("gender", "ethnicity"))
+    admitted.duplicate_ids = [["001", "002"]]
+    recipe = Recipe.load({"pairing": {"strategy": strategy, "partners": partners}})
+    ledger = allocate(admitted, recipe, Ledger())
     couples = [frozenset(pair.subjects) for pair in ledger.pairs]
-    assert len(set(couples)) == len(couples) > 30 * partners and {"001", "002"} not in couples
-    assert max(sum(name in couple for couple in couples) for name in people) == partners
-    assert ledger.members["001"].split == ledger.members["002"].split
-    unpaired = {reject.subject for reject in admitted.rejects if reject.reason == "unpaired"}
-    assert unpaired == people.keys() - set().union(*couples)
-    assert (np.mean([pair.scores["sface"] for pair in ledger.pairs]) > 0.12) == (strategy == "lookalike")
+    return SimpleNamespace(admitted=admitted, settings=recipe.pairing, ledger=ledger, couples=couples)
+
+
+def test_partners_share_a_split(paired):
+    for pair in paired.ledger.pairs:
+        assert {paired.ledger.members[name].split for name in pair.subjects} == {pair.split}
+
+
+def test_partners_agree_in_what_is_known_of_them(paired):
+    people = {subject.id: subject for subject in paired.admitted.subjects}
+    for pair in paired.ledger.pairs:
+        a, b = people[pair.a], people[pair.b]
+        if a.attributes and b.attributes:
+            assert abs(a.age - b.age) <= 15
+            assert a.attributes["gender"] == b.attributes["gender"]
+            assert a.attributes["ethnicity"] == b.attributes["ethnicity"]
+
+
+def test_nearly_everyone_gets_their_partners_and_no_more(paired):
+    assert len(set(paired.couples)) == len(paired.couples)
+    assert len(paired.couples) > 30 * paired.settings.partners
+    assert max(Counter(name for couple in paired.couples for name in couple).values()) == paired.settings.partners
+
+
+def test_two_ids_of_one_person_share_a_split_and_are_no_pair(paired):
+    assert {"001", "002"} not in paired.couples
+    assert paired.ledger.members["001"].split == paired.ledger.members["002"].split
+
+
+def test_whoever_has_no_partner_is_listed(paired):
+    listed = {reject.subject for reject in paired.admitted.rejects if reject.reason == "unpaired"}
+    assert listed == paired.ledger.members.keys() - set().union(*paired.couples)
+
+
+def test_only_look_alikes_look_alike(paired):
+    likeness = np.mean([pair.scores["sface"] for pair in paired.ledger.pairs])
+    assert (likeness > 0.12) == (paired.settings.strategy == "lookalike")
+
+
+def test_the_same_people_change_nothing():
+    first = allocate(crowd(61), Recipe(), Ledger())
+    assert allocate(crowd(61), Recipe(), first) == first
 
 
 def test_newcomers_join_and_nothing_frozen_moves():
     first = allocate(crowd(61), Recipe(), Ledger())
-    assert allocate(crowd(61), Recipe(), first) == first
     grown = allocate(crowd(120), Recipe(), first)
-    assert grown.pairs[: len(first.pairs)] == first.pairs and grown.thresholds == first.thresholds
-    assert all(grown.members[name] == member for name, member in first.members.items())
+    assert grown.pairs[: len(first.pairs)] == first.pairs
+    assert grown.thresholds == first.thresholds
+    assert {name: grown.members[name] for name in first.members} == first.members
     assert sum(member.split == "test" for member in grown.members.values()) == pytest.approx(36, abs=2)
+
+
+def crowd_with(column, values, count=60):
+    admitted = crowd(count)
+    for number, subject in enumerate(admitted.subjects):
+        value = values[number % len(values)]
+        subject.attributes = {column: value} if value else {}
+    return admitted
+
+
+@pytest.mark.parametrize("across_sites", [False, True])
+def test_pairs_cross_sites_only_when_asked_to(across_sites):
+    recipe = Recipe.load({"pairing": {"across_sites": across_sites, "partners": 2}})
+    ledger = allocate(crowd_with("site", ["north", "south"]), recipe, Ledger())
+    assert any((int(pair.a) - int(pair.b)) % 2 for pair in ledger.pairs) == across_sites
+
+
+def test_the_tables_splits_are_honoured_and_the_rest_fill_the_shares():
+    ledger = allocate(crowd_with("split", ["test", "test", "Train", "", "", ""]), Recipe(), Ledger())
+    splits = {int(name): member.split for name, member in ledger.members.items()}
+    assert {split for number, split in splits.items() if number % 6 < 2} == {"test"}
+    assert {split for number, split in splits.items() if number % 6 == 2} == {"train"}
+    assert all(splits[int(pair.a)] == splits[int(pair.b)] for pair in ledger.pairs)
+    assert len(ledger.pairs) == 30
+    dealt = Counter(splits.values())
+    assert [dealt["train"], dealt["dev"], dealt["test"]] == pytest.approx([30, 12, 18], abs=2)
+
+
+def test_one_person_whom_the_table_puts_in_two_splits_stays_in_one():
+    admitted = crowd_with("split", ["train", "test"], count=8)
+    admitted.duplicate_ids = [["000", "001"]]
+    ledger = allocate(admitted, Recipe(), Ledger())
+    assert "001" not in ledger.members
+    assert ("001", "same_person_in_two_splits") in [(reject.subject, reject.reason) for reject in admitted.rejects]
+
+
+def test_a_given_pair_across_the_tables_splits_is_left_out():
+    admitted = crowd_with("split", ["train", "test"], count=4)
+    ledger = allocate(admitted, Recipe(), Ledger(), [("000", "001"), ("000", "002")])
+    assert [pair.subjects for pair in ledger.pairs] == [("000", "002")]
+    assert admitted.rejects[0].reason == "pair_left_out"
+
+
+def test_a_split_column_cannot_move_a_member():
+    first = allocate(crowd(20), Recipe(), Ledger())
+    with pytest.raises(MorphsetError, match=r"would move .* to test.*--columns split="):
+        allocate(crowd_with("split", ["test"], count=20), Recipe(), first)
 
 
 def test_a_new_id_for_a_known_photo_keeps_its_split():
@@ -107,27 +187,33 @@ def test_a_new_id_for_a_known_photo_keeps_its_split():
     assert all(members[f"x{999 - int(name)}"].split == member.split for name, member in first.members.items())
 
 
-def test_thresholds_are_calibrated_or_fall_back_to_londons():
+def test_a_threshold_lets_through_the_asked_share_of_impostors():
     admitted = crowd(101)
-    limit = calibrate("sface", admitted, 0.001)
-    scores = np.array(
-        [
-            admitted.embeddings[f"{a}enrolment"]["sface"] @ admitted.embeddings[f"{b}probe"]["sface"]
-            for a in range(101)
-            for b in range(101)
-            if a != b
-        ]
-    )
-    assert (limit.source, limit.comparisons, limit.accepts(scores - 1e-6).sum()) == ("calibrated", 10_100, 10)
-    assert (calibrate("dlib", crowd(20), 0.001).source, calibrate("dlib", crowd(20), 0.001).value) == ("london", 0.5085)
+    threshold = calibrate("sface", admitted, 0.001)
+    enrolled = admitted.matrix("sface", [subject.photos[0] for subject in admitted.subjects])
+    probes = admitted.matrix("sface", [subject.photos[1] for subject in admitted.subjects])
+    impostors = (enrolled @ probes.T)[~np.eye(101, dtype=bool)]
+    assert threshold.source == "calibrated"
+    assert threshold.comparisons == 10_100
+    assert threshold.accepts(impostors - 1e-6).sum() == 10
 
 
-def test_a_pairs_file(tmp_path):
+def test_a_small_set_gets_londons_threshold():
+    threshold = calibrate("dlib", crowd(20), 0.001)
+    assert (threshold.source, threshold.value) == ("london", 0.5085)
+
+
+def test_a_pairs_file_links_its_people_into_one_split(tmp_path):
     admitted, path = crowd(6), tmp_path / "pairs.csv"
-    path.write_text("Subject A;Subject B\n001;002\n\n002;001\n002;003\n")
-    ledger = allocate(admitted, Recipe(), Ledger(), read_pairs(path, admitted.subjects, Ledger()))
+    path.write_text("Subject A;Subject B\n001;002\n\n002;001\n002;003\n", "utf-8")
+    given, _ = read_pairs(path, admitted.subjects, Ledger())
+    ledger = allocate(admitted, Recipe(), Ledger(), given)
     assert [pair.subjects for pair in ledger.pairs] == [("001", "002"), ("002", "003")]
     assert len({ledger.members[name].split for name in ("001", "002", "003")}) == 1
-    path.write_text("subject_a,subject_b\n1,2\n")
-    with pytest.raises(MorphsetError, match="row 2: the subjects table has no subject '1'; it has '001'"):
-        read_pairs(path, admitted.subjects, Ledger())
+
+
+@pytest.mark.parametrize(("known", "hint"), [("001", "it has '001'"), ("north/1", "starts with its site: 'north/1'")])
+def test_an_unknown_id_in_a_pairs_file_gets_a_hint(known, hint, tmp_path):
+    (tmp_path / "pairs.csv").write_text("subject_a,subject_b\n1,2\n", "utf-8")
+    with pytest.raises(MorphsetError, match=f"row 2: the subjects table has no subject '1'; .*{hint}"):
+        read_pairs(tmp_path / "pairs.csv", [Subject(known)], Ledger())

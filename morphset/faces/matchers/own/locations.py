@@ -16,8 +16,6 @@ from morphset.support.documents import read_json
 from morphset.support.errors import MorphsetError
 from morphset.support.files import user_cache, write_atomic
 
-_FOLDER = "matchers"
-
 
 def find(name: str, settings: MatcherSettings) -> MatcherSettings:
     """For a recipe that the user gave: the settings with absolute paths and the model's hash, ready to be loaded."""
@@ -69,7 +67,7 @@ def _candidates(name: str, stored: MatcherSettings, private_folder: Path) -> Ite
 
 
 def _note_path(folder: Path, name: str, settings: MatcherSettings) -> Path:
-    return folder / _FOLDER / f"{name}-{fingerprint(settings)}.json"
+    return folder / f"matcher-{name}-{fingerprint(settings)}.json"
 
 
 def _noted(folder: Path, name: str, stored: MatcherSettings) -> MatcherSettings | None:
