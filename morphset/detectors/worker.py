@@ -65,7 +65,8 @@ def _read_pixels(requests: BinaryIO, shape: list[int]) -> Any:
 
 
 def _describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"[:1000]
+    is_ours = type(error).__module__.startswith("morphset.")  # those messages are whole sentences
+    return (str(error) if is_ours else f"{type(error).__name__}: {error}")[:1000]
 
 
 if __name__ == "__main__":

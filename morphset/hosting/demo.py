@@ -12,7 +12,7 @@ from morphset.detectors.sandbox.bubblewrap import find_bubblewrap
 from morphset.hosting import setup
 from morphset.hosting.engine.benchmarks import add_benchmarks
 from morphset.hosting.engine.loop import open_engine
-from morphset.hosting.folders import SETTINGS, engine_folder, make_private, site_folder
+from morphset.hosting.folders import SETTINGS, engine_folder, site_folder
 from morphset.hosting.site.server import listening_socket
 from morphset.manifests.sharing.release import is_release
 from morphset.manifests.sharing.seal import seal
@@ -20,10 +20,11 @@ from morphset.pipelines.build.build import build
 from morphset.pipelines.demo import SAMPLE
 from morphset.pipelines.recipe import Recipe
 from morphset.support.errors import MorphsetError
+from morphset.support.folders import make_private
 from morphset.support.progress import Report
 
 _MARK = "demo.txt"
-_BASELINES = {"smad-digital": ["mblbp", "sse", "prnu"], "dmad-digital": ["dfr", "fade", "wl"]}
+_BASELINES = {"smad-digital": ["mblbp", "sse"], "dmad-digital": ["dfr", "fade", "wl"]}
 _SMALL_RECIPE = {
     "splits": {"train": 0.375, "dev": 0, "test": 0.625},
     "morphing": {"methods": ["landmark", "opencv"]},

@@ -9,7 +9,8 @@ from pydantic import AfterValidator, Field
 from morphset.hosting.messages import Offer
 from morphset.support.documents import read_json
 from morphset.support.errors import MorphsetError
-from morphset.support.files import write_atomic
+from morphset.support.files import write_private
+from morphset.support.folders import make_private
 from morphset.support.settings import Settings, parse
 
 SETTINGS = "settings.json"
@@ -73,10 +74,4 @@ def read_settings(folder: Path, kind: type[S]) -> S:
 
 def write_settings(folder: Path, settings: Settings) -> None:
     make_private(folder)
-    write_atomic(folder / SETTINGS, settings.model_dump_json(indent=2) + "\n")
-    (folder / SETTINGS).chmod(0o600)
-
-
-def make_private(folder: Path) -> Path:
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder
+    write_private(folder / SETTINGS, settings.model_dump_json(indent=2) + "\n")

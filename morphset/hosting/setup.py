@@ -10,7 +10,6 @@ from morphset.hosting.folders import (
     SiteSettings,
     check_address,
     engine_folder,
-    make_private,
     site_folder,
     write_settings,
 )
@@ -29,7 +28,6 @@ def init(
     if site.exists() or engine.exists():
         raise MorphsetError(f"{root} already holds a site or an engine; choose a new folder.")
     settings = SiteSettings(url=check_address(url), secret_key=secrets.token_urlsafe(50), database=database)
-    make_private(root)
     try:
         write_settings(site, settings)
         start_django(site)

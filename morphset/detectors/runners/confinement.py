@@ -23,6 +23,7 @@ def python_view(secrets: Iterable[Path]) -> View:
     view = View(secrets)
     show_python(view, our_python())
     view.show_named(WORKER.parents[1])
+    view.show_whole(WARM_UP_PHOTO)
     for model in MODELS.values():
         view.show_whole(model_folder() / model.file)
     return view
@@ -36,7 +37,6 @@ def worker_sandbox(name: str, limits: Limits, secrets: Iterable[Path]) -> Sandbo
     view = python_view(secrets)
     if is_onnx(name):
         view.show_whole(Path(name))
-        view.show_whole(WARM_UP_PHOTO)
     else:
         where = name.rpartition(":")[0]
         view.show_named(home_folder(name))

@@ -16,10 +16,11 @@ from morphset.detectors.sandbox.limits import Limits
 from morphset.detectors.sandbox.view import View
 from morphset.hosting.engine.client import LeaseLost, SiteClient, SiteUnreachable
 from morphset.hosting.engine.judging import judge
-from morphset.hosting.folders import EngineSettings, check_address, make_private, read_settings, site_folder
+from morphset.hosting.folders import EngineSettings, check_address, read_settings, site_folder
 from morphset.hosting.messages import Claim, HandedBack, Job, Message, Progress
 from morphset.support.errors import MorphsetError
 from morphset.support.files import user_cache
+from morphset.support.folders import make_private
 
 Say = Callable[[str], None]
 _POLL_SECONDS = 2

@@ -29,15 +29,15 @@ def runner_for(job: Job, upload: Path, benchmark: Benchmark, secrets: list[Path]
         try:
             return WorkerRunner(name, benchmark.differential, limits, sandbox, log.write)
         except CannotLoad as error:
-            raise EntryRejected(str(error)) from error
+            raise EntryRejected(str(error.__cause__).replace(name, "The file")) from error
     folder = _top_folder(_unpacked(upload, job.unpacked_mb))
     for name, words in _STARTS.items():
         if (folder / name).is_file():
             _mend_line_ends(folder / name)
-            log.write(f"The program is {name}.")
+            log.write(f"Found the program {name!r}.")
             return CommandRunner(words, limits, _sandbox({_INSIDE: folder}, limits, secrets), log.write)
     if (folder / nist.DRIVER).is_file():
-        log.write(f"The program is NIST's test driver, {nist.DRIVER}.")
+        log.write(f"Found NIST's test driver, {nist.DRIVER}.")
         if not os.path.lexists(folder / "config"):  # archives often lose an empty folder
             (folder / "config").mkdir()
         return nist.NistRunner(nist.actions_for(benchmark), _sandbox({_INSIDE: folder}, limits, secrets), log.write)

@@ -1,6 +1,7 @@
 """An entry's figures, drawn from its histogram alone."""
 
 import threading
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -12,6 +13,7 @@ from morphset.hosting.messages import Histogram
 from morphset.hosting.site.models import Run
 
 KINDS = ("det", "thresholds", "scores")
+_SMALL_INCHES = (3.4, 3.4)
 _MATPLOTLIB = threading.Lock()  # its settings are global, and the server has several threads
 
 
@@ -25,6 +27,8 @@ def figure_svg(kind: str, named_runs: tuple[tuple[str, Run], ...]) -> bytes:
         figure = threshold_figure("the score", _curve(first))
     else:
         figure = _density_figure(first.totals.histogram)
+    if len(named_runs) == 1:
+        figure = replace(figure, inches=_SMALL_INCHES)
     with _MATPLOTLIB:
         return figure.svg()
 

@@ -11,8 +11,9 @@ from django.core.management import call_command
 from django.db import Error as DatabaseError
 from filelock import FileLock
 
-from morphset.hosting.folders import LOOPBACK, SiteSettings, make_private, read_settings
+from morphset.hosting.folders import LOOPBACK, SiteSettings, read_settings
 from morphset.support.errors import MorphsetError
+from morphset.support.folders import make_private
 
 LOGIN_TRIES, LOCK_OUT_MINUTES = 5, 15
 _PASSWORD_CHECKS = "django.contrib.auth.password_validation"
