@@ -13,7 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
 
-WARM_UP_PHOTO = Path(__file__).resolve().parents[1] / "sample/enrolment/s0001.jpg"
+_WARM_UP_PHOTO = Path(__file__).resolve().parents[1] / "sample/enrolment/s0001.jpg"
 
 
 def main() -> None:
@@ -52,7 +52,7 @@ def _load_onnx(name: str, differential: bool) -> Callable[..., float]:
 
     detector = OnnxDetector(Path(name))
     # The first call loads and compiles our own face finder, which must not count against the time limit.
-    photo = read_image(WARM_UP_PHOTO)
+    photo = read_image(_WARM_UP_PHOTO)
     detector(photo, photo if differential else None)
     return lambda *images: detector(images[0], images[-1] if differential else None)
 

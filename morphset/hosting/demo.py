@@ -32,6 +32,7 @@ _SMALL_RECIPE = {
     "images": {"size": [413, 531]},
     "chip": {"profile": "bsi-5.2.1", "format": "jpeg"},
     "printscan": {"profiles": []},
+    "gates": {"captures": 2},
 }
 _INTRODUCTION = (
     "This is a demonstration. Its sixteen people are synthetic, and far too few to rank detectors. "

@@ -10,7 +10,6 @@ from morphset.detectors.sandbox.bubblewrap import SYSTEM_PATH, Sandbox, find_bub
 from morphset.detectors.sandbox.limits import Limits
 from morphset.detectors.sandbox.software import our_python, python_on_path, show_program, show_python
 from morphset.detectors.sandbox.view import View
-from morphset.detectors.worker import WARM_UP_PHOTO
 from morphset.faces.models import MODELS, model_folder
 
 _SCRIPT_SUFFIXES = (".py", ".sh", ".jar", ".r", ".m", ".js", ".pl", ".rb", ".jl")
@@ -22,8 +21,7 @@ def python_view(secrets: Iterable[Path]) -> View:
     find_bubblewrap()
     view = View(secrets)
     show_python(view, our_python())
-    view.show_named(WORKER.parents[1])
-    view.show_whole(WARM_UP_PHOTO)
+    view.show_whole(WORKER.parents[1])
     for model in MODELS.values():
         view.show_whole(model_folder() / model.file)
     return view

@@ -60,17 +60,20 @@ def show_program(view: View, program: Path) -> None:
     """A program, with the installation that it is part of, or else with the files beside it."""
     real = program.resolve()
     view.show_named(program)
-    if view.is_general(real.parent.parent) and real.parent.name == "bin":
-        view.show_code(real.parent)
-    elif not _is_installed(real) and not view.shows(real.parent):
-        view.show_named(real.parent)
     for path in (program.absolute(), real, *_interpreter(real)):
-        if _is_installed(path):
+        if _is_part_of_a_python(path):
             view.show_installation(path.parent.parent)
+    if view.shows(real.parent):
+        return
+    has_own_libraries = real.parent.name == "bin" and (real.parent.parent / "lib").is_dir()
+    if has_own_libraries and not view.is_general(real.parent.parent):
+        view.show_named(real.parent.parent)
+    else:
+        view.show_named(real.parent)
 
 
-def _is_installed(program: Path) -> bool:
-    return program.parent.name == "bin" and (program.parent.parent / "lib").is_dir()
+def _is_part_of_a_python(program: Path) -> bool:
+    return program.parent.name == "bin" and any(program.parent.parent.glob("lib/python3*"))
 
 
 def _interpreter(script: Path) -> list[Path]:

@@ -80,7 +80,7 @@ class View:
     def is_general(self, folder: Path) -> bool:
         """Whether it holds all sorts of things, as the home folder does."""
         shared = (Path(tempfile.gettempdir()).resolve(), Path("/tmp"), Path("/etc"), Path("/var"))
-        personal = [self._home / name for name in ("Desktop", "Documents", "Downloads")]
+        personal = [self._home / name for name in ("Desktop", "Documents", "Downloads", ".local")]
         return self._home.is_relative_to(folder) or folder in (*shared, *personal)
 
     def shows(self, path: Path) -> bool:

@@ -3,6 +3,7 @@
 from django.contrib import admin
 from django.contrib.auth import views as auth
 from django.urls import path, re_path
+from django.views.generic import RedirectView
 
 from morphset.hosting.site.views import accounts, benchmarks, engines, entries, frame
 
@@ -10,6 +11,7 @@ _LEASE = "(?P<lease>[0-9a-f]{32})"
 
 urlpatterns = [
     path("", benchmarks.home, name="home"),
+    path("favicon.ico", RedirectView.as_view(url="/static/hosting/mark.svg")),
     path("guide/", benchmarks.guide, name="guide"),
     path("benchmarks/<slug:name>/", benchmarks.leaderboard, name="benchmark"),
     path("benchmarks/<slug:name>/rules/", benchmarks.rules, name="rules"),

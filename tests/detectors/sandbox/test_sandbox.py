@@ -4,6 +4,7 @@ import shutil
 import socket
 import sys
 import textwrap
+import venv
 from pathlib import Path
 
 import numpy as np
@@ -78,6 +79,20 @@ def test_a_detector_in_a_project_finds_weights_by_a_relative_path(release):
     write("src/half.txt", "0.5")
     write("weights/model.pt", "0.75")
     assert scores_of("sh src/detect.sh", release) == [0.75, 0.75]
+
+
+def test_a_built_program_elsewhere_finds_its_libraries_and_settings(release, tmp_path):
+    write(tmp_path / "built/bin/detect", '#!/bin/sh\ncd "$(dirname "$0")/.." && cat lib/part config/threshold')
+    write(tmp_path / "built/lib/part", "loaded\n")
+    write(tmp_path / "built/config/threshold", "0.25")
+    assert scores_of(f"{tmp_path}/built/bin/detect", release) == [0.25, 0.25]
+
+
+def test_a_detector_runs_in_a_virtual_environment_of_its_own(release):
+    venv.create(".venv", symlinks=True)
+    write(next(Path(".venv/lib").glob("*/site-packages")) / "only_here.py", "SCORE = 0.125")
+    write("mine.py", "import only_here\nprint(only_here.SCORE)")
+    assert scores_of(".venv/bin/python mine.py", release) == [0.125, 0.125]
 
 
 @pytest.mark.parametrize("detector", ["python spy.py release.key dataset release/truth.age", "spy.py:count"])

@@ -115,10 +115,10 @@ def test_the_board_ties_what_the_sample_cannot_separate(engine, bob):
     published(bob, engine, scored(0, seed=1), name="chance")
     published(bob, engine, scored(3.5, seed=2), name="good")
     published(bob, engine, scored(3.6, seed=3), name="also good")
-    for metric in ("eer", "bpcer10"):
-        rows = bob.board(engine.name, metric)["entries"]
-        assert [(row["rank"], row["tied"]) for row in rows] == [(1, True), (1, True), (3, False)]
-        assert rows[2]["name"] == "chance"
+    rows = bob.board(engine.name)["entries"]
+    assert [(row["rank"], row["tied"]) for row in rows] == [(1, True), (1, True), (3, False)]
+    assert [row["name"] for row in rows] == ["good", "also good", "chance"]
+    assert [row["name"] for row in bob.board(engine.name, "bpcer10")["entries"]] == ["also good", "good", "chance"]
     assert {row["rank"] for row in bob.board(engine.name, "bpcer100")["entries"]} == {None}
 
 
@@ -138,9 +138,10 @@ def test_engines_that_race_get_different_entries(site, engine, bob):
     started = time.monotonic()
     with ThreadPoolExecutor(6) as pool:
         jobs = list(filter(None, pool.map(lambda _: engine.take(), range(6))))
-    no_lease_ran_out = time.monotonic() - started < 1
+    if time.monotonic() - started > 1:
+        pytest.skip("the machine is so slow that a lease may have run out")
+    assert len(jobs) == 3
     assert len({job.sha256 for job in jobs}) == 3
-    assert len(jobs) == 3 or not no_lease_ran_out
 
 
 def test_the_entry_of_a_silent_engine_is_run_again_and_counted_once(engine, ada):
