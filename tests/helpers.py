@@ -14,7 +14,7 @@ from PIL import Image
 
 import morphset
 from morphset.faces.decode import read_image
-from morphset.pipelines.build.build import prepare
+from morphset.pipelines.build.preparation import prepare
 from morphset.pipelines.build.stages import run_chain
 from morphset.pipelines.demo import SAMPLE
 from morphset.pipelines.execution.runner import in_process

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from morphset import __version__
-from morphset.cli import building, checking, demorphing, detecting, hosting, scoring, sharing, single
+from morphset.cli import building, checking, demorphing, detecting, hosting, scoring, sharing, single, vulnerability
 from morphset.cli.display import printable
 from morphset.support.errors import MorphsetError
 from morphset.support.native import missing_library
@@ -31,12 +31,13 @@ for command in (
     scoring.evaluate,
     detecting.train,
     detecting.detect,
-    scoring.vulnerability,
+    vulnerability.vulnerability,
     demorphing.demorphing,
     sharing.export,
     sharing.handouts,
     sharing.sheets,
     sharing.import_,
+    building.comparisons,
     building.withdraw,
     single.synth,
     single.models,
@@ -61,5 +62,13 @@ def main() -> None:
     except ImportError as error:
         sys.exit(f"Error: {missing_library(error)}")
     except OSError as error:
-        advice = " Free some space and run the same command again." * (error.errno in (errno.ENOSPC, errno.EDQUOT))
-        sys.exit(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.{advice}")
+        sys.exit(printable(f"Error: {_in_words(error)}"))
+
+
+def _in_words(error: OSError) -> str:
+    cause = str(error.strerror or error)
+    if error.filename:
+        cause += f": {error.filename}"
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"{cause}. Free some space and run the same command again."
+    return f"{cause}."

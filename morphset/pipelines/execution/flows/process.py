@@ -33,7 +33,7 @@ def serve() -> None:
         os.environ.update(_SETTINGS)
         with Cluster(scheduler) if scheduler else Pool(worker_count) as workers:
             if isinstance(workers, Pool):
-                workers.warm(warm_up, job.recipe.matchers)
+                workers.warm(warm_up, job.recipe.matcher_keys)
             _start_prefect(listener)
             from morphset.pipelines.execution.flows.flow import run_flow
 
