@@ -37,6 +37,9 @@ _MARGIN = 0.16
 _EYE_HEIGHT = 0.44
 """Where the gate's crop puts the eyes, as a share of its height."""
 
+_VARIED_IN_PROBES = ("yaw", "pitch", "side_light", "overhead_light", "exposure_stops", "warmth", "tint")
+_PROBE_DISTANCES, _PROBE_SHARES = (0.26, 0.36), (1.0, 0.25)
+
 
 class Gate(Settings):
     """Each capture draws every range once. The defaults are the `e-gate`'s."""
@@ -45,19 +48,19 @@ class Gate(Settings):
     frame_width: Annotated[Range, within(3, 6)] = (3.7, 4.1)
     offset_x: Annotated[Range, within(-0.3, 0.3)] = (-0.12, 0.12)
     offset_y: Annotated[Range, within(-0.3, 0.3)] = (-0.1, 0.1)
-    yaw: Annotated[Range, within(-20, 20)] = (-9.0, 9.0)
-    pitch: Annotated[Range, within(-20, 20)] = (-6.0, 6.0)
+    yaw: Annotated[Range, within(-20, 20)] = (-14.0, 14.0)
+    pitch: Annotated[Range, within(-20, 20)] = (-12.0, 13.0)
     roll: Annotated[Range, within(-15, 15)] = (-5.0, 5.0)
-    distance_metres: Annotated[Range, within(0.35, 10)] = (0.7, 1.1)
-    side_light: Annotated[Range, within(0, 5)] = (0.2, 1.2)
+    distance_metres: Annotated[Range, within(0.35, 10)] = (0.8, 1.4)
+    side_light: Annotated[Range, within(0, 5)] = (0.0, 2.4)
     side_azimuth: Annotated[Range, within(-90, 90)] = (-75.0, 75.0)
-    overhead_light: Annotated[Range, within(0, 5)] = (0.3, 1.2)
+    overhead_light: Annotated[Range, within(0, 5)] = (0.0, 2.5)
     hall_brightness: Annotated[Range, within(0.01, 2)] = (0.15, 0.5)
     hall_blur: Annotated[Range, within(0.03, 0.5)] = (0.13, 0.2)
-    focus_pixels: Annotated[Range, within(0, 4)] = (0.4, 1.1)
-    motion_pixels: Annotated[Range, within(0, 15)] = (0.0, 2.5)
+    focus_pixels: Annotated[Range, within(0, 4)] = (0.3, 1.8)
+    motion_pixels: Annotated[Range, within(0, 15)] = (0.0, 3.0)
     motion_angle: Annotated[Range, within(-90, 90)] = (-90.0, 90.0)
-    exposure_stops: Annotated[Range, within(-3, 2)] = (-0.5, 0.3)
+    exposure_stops: Annotated[Range, within(-3, 2)] = (-1.2, 0.5)
     warmth: Annotated[Range, within(-1, 1)] = (-0.3, 0.25)
     tint: Annotated[Range, within(-0.5, 0.5)] = (-0.05, 0.1)
     noise: Annotated[Range, within(0, 0.3)] = (0.02, 0.045)
@@ -68,38 +71,38 @@ BUILT_IN = {
     "e-gate": Gate(),
     "kiosk": Gate(
         eye_distance=(100.0, 120.0),
-        frame_width=(3.4, 3.7),
-        yaw=(-7.0, 7.0),
-        pitch=(-2.0, 10.0),
-        distance_metres=(0.45, 0.65),
-        side_light=(0.1, 0.8),
-        overhead_light=(0.6, 1.8),
+        frame_width=(3.5, 3.8),
+        yaw=(-14.0, 14.0),
+        pitch=(-9.0, 15.0),
+        distance_metres=(0.55, 0.9),
+        side_light=(0.0, 1.5),
+        overhead_light=(0.0, 2.6),
         hall_brightness=(0.25, 0.8),
         hall_blur=(0.16, 0.26),
-        focus_pixels=(0.5, 1.4),
+        focus_pixels=(0.3, 2.0),
         motion_pixels=(0.0, 2.0),
-        exposure_stops=(-0.6, 0.2),
+        exposure_stops=(-1.1, 0.5),
         warmth=(-0.45, 0.05),
-        noise=(0.03, 0.06),
-        jpeg_quality=(70.0, 88.0),
+        noise=(0.02, 0.05),
+        jpeg_quality=(75.0, 90.0),
     ),
     "corridor": Gate(
         eye_distance=(60.0, 80.0),
         frame_width=(4.2, 4.8),
-        yaw=(-12.0, 12.0),
-        pitch=(-9.0, 2.0),
+        yaw=(-15.0, 15.0),
+        pitch=(-13.0, 9.0),
         roll=(-6.0, 6.0),
-        distance_metres=(1.3, 2.2),
-        side_light=(0.3, 1.5),
-        overhead_light=(0.3, 1.2),
+        distance_metres=(1.5, 2.5),
+        side_light=(0.2, 2.2),
+        overhead_light=(0.0, 3.0),
         hall_brightness=(0.1, 0.4),
         hall_blur=(0.11, 0.17),
-        focus_pixels=(0.3, 0.8),
-        motion_pixels=(0.5, 3.0),
-        exposure_stops=(-0.7, 0.2),
+        focus_pixels=(0.3, 1.3),
+        motion_pixels=(0.5, 4.0),
+        exposure_stops=(-1.3, 0.4),
         warmth=(-0.1, 0.4),
-        noise=(0.03, 0.06),
-        jpeg_quality=(75.0, 90.0),
+        noise=(0.03, 0.07),
+        jpeg_quality=(70.0, 90.0),
     ),
 }
 
@@ -113,6 +116,17 @@ def draw_gate(name: str, rng: np.random.Generator, custom: Mapping[str, Gate] | 
     width = drawn["frame_width"] * drawn["eye_distance"]
     size = [_BLOCK * round(side / _BLOCK) for side in (width, width * _ASPECT)]
     return {"profile": name, "seed": int(rng.integers(1 << 48)), "size": size, **drawn}
+
+
+def allow_for_probe(drawn: Mapping[str, Any], genuine_distance: float) -> dict[str, Any]:
+    """Milder pose and light for a probe that already lies `genuine_distance` from its enrolment photo, by dlib.
+
+    Such a probe holds much of a gate's variation itself. With all of it added again, the gate would refuse far more
+    genuine travellers than a real one may. The result is what to record.
+    """
+    share = float(np.interp(genuine_distance, _PROBE_DISTANCES, _PROBE_SHARES))
+    milder = {key: round(drawn[key] * share, 4) for key in _VARIED_IN_PROBES}
+    return {**drawn, **milder, "distance_metres": round(drawn["distance_metres"] / share, 4)}
 
 
 def eyes_in(drawn: Mapping[str, Any]) -> Points:
@@ -133,7 +147,9 @@ def gate_capture(face: Face, drawn: Mapping[str, Any]) -> RGB:
     outline = geometry.apply(geometry.between(face.eyes, level_eyes), face.landmarks.mesh[regions.OVAL])
     traveller = hairstyle.restyle(face, (width + 2 * margin, height + 2 * margin), level_eyes, generator(seed, "hair"))
     traveller = clothes.put_on_coat(traveller, outline, generator(seed, "clothes"))
-    traveller = pose.turn(traveller, drawn["yaw"], drawn["pitch"], drawn["distance_metres"], eyes_in(drawn) + margin)
+    yaw = pose.turn_towards(drawn["yaw"], face.landmarks.yaw)
+    pitch = pose.turn_towards(drawn["pitch"], face.landmarks.pitch)
+    traveller = pose.turn(traveller, yaw, pitch, drawn["distance_metres"], eyes_in(drawn) + margin)
     traveller = traveller.cropped(margin, (width, height))
     traveller = lighting.relight(traveller, drawn["side_light"], drawn["side_azimuth"], drawn["overhead_light"])
     light = hall.place(traveller, drawn["hall_brightness"], drawn["hall_blur"], generator(seed, "hall"))

@@ -1,10 +1,11 @@
 """The recipe's `[gates]` section."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from morphset.cameras.gates import BUILT_IN, Gate, draw_gate
+from morphset.cameras.gates import BUILT_IN, Gate, allow_for_probe, draw_gate
 from morphset.support.errors import unknown
 from morphset.support.profiles import with_bases
 from morphset.support.seeds import generator
@@ -37,15 +38,21 @@ class Gates(Settings):
                 raise ValueError(unknown("gate", name, known))
         return self
 
-    def draws(self, *identity: object) -> list[dict[str, Any]]:
+    def draws(self, *identity: object, genuine_distances: Sequence[float] = (0.0,)) -> list[dict[str, Any]]:
         """What is drawn for each of one person's captures.
 
         The gates take turns, from one that depends on the person, so that all are used equally often whatever the
         number of captures. Asking for more captures leaves the earlier ones as they are.
+
+        `genuine_distances` holds the dlib distance from the enrolment photo to each of the person's probes, which
+        take turns too. The built-in gates allow for it. A user's own gate does exactly what it was told.
         """
         first = int(generator("first gate", *identity).integers(len(self.profiles)))
         draws = []
         for number in range(self.captures):
             name = self.profiles[(first + number) % len(self.profiles)]
-            draws.append(draw_gate(name, generator("gate", *identity, number), self.custom))
+            drawn = draw_gate(name, generator("gate", *identity, number), self.custom)
+            if name not in self.custom:
+                drawn = allow_for_probe(drawn, genuine_distances[number % len(genuine_distances)])
+            draws.append(drawn)
         return draws

@@ -20,8 +20,8 @@ MOST_AUC = 0.68
 """Two in three morph attempts of the default recipe meet the hidden identity, so this is 0.62 on a D-MAD list."""
 _SURE = 2.33
 """Standard errors above chance, which chance itself passes once in a hundred sets."""
-_SAME_PICTURE = 0.75
-"""A median correlation that settles the matter even where there are too few people to compare."""
+_ALIKE = 0.5
+"""Among too few people to be sure of an AUC, a median correlation above this counts as a shared sitting."""
 _FEWEST_RIVALS = 3
 
 _UNIT = 8
@@ -39,6 +39,8 @@ class Sitting:
     """How well the surround alone tells a person's own probe from a look-alike's. None for fewer than two people."""
     correlation: float | None
     """The median, between the surrounds of a person's enrolment photo and probe. None for nobody."""
+    too_few: bool = False
+    """There were too few people to be sure of the AUC, so the correlation decided."""
 
     @property
     def explanation(self) -> str:
@@ -47,6 +49,12 @@ class Sitting:
         figures = f"median correlation {self.correlation:.2f}"
         if self.auc is not None:
             figures = f"AUC {self.auc:.2f} over {self.people} people, {figures}"
+        if self.too_few:
+            verdict = "alike" if self.shared else "not alike"
+            return (
+                "There are too few people for a sure test, but hair, clothes and backdrop are "
+                f"{verdict} in the enrolment photos and the probes ({figures})."
+            )
         verdict = "tell" if self.shared else "do not tell"
         return f"With the face blanked, hair, clothes and backdrop {verdict} whose probe is whose ({figures})."
 
@@ -71,15 +79,15 @@ def compare_sittings(people: Sequence[tuple[Array, Array]]) -> Sitting:
     own = likeness.diagonal()
     correlation = float(np.median(own))
     if len(people) == 1:
-        return Sitting(shared=correlation > _SAME_PICTURE, people=1, auc=None, correlation=correlation)
+        return Sitting(shared=correlation > _ALIKE, people=1, auc=None, correlation=correlation, too_few=True)
 
     rivals = np.take_along_axis(likeness, _lookalikes(enrolments), axis=1).ravel()
     auc = float(np.mean(np.sign(own[:, None] - rivals))) / 2 + 0.5
     standard_error = math.sqrt((len(own) + len(rivals) + 1) / (12 * len(own) * len(rivals)))
-    telling = auc > max(MOST_AUC, 0.5 + _SURE * standard_error)
-    too_few_to_tell = 0.5 + _SURE * standard_error > MOST_AUC
-    shared = telling or (too_few_to_tell and correlation > _SAME_PICTURE)
-    return Sitting(shared=shared, people=len(people), auc=auc, correlation=correlation)
+    beyond_chance = 0.5 + _SURE * standard_error
+    too_few = auc <= beyond_chance and beyond_chance > MOST_AUC
+    shared = correlation > _ALIKE if too_few else auc > MOST_AUC
+    return Sitting(shared=shared, people=len(people), auc=auc, correlation=correlation, too_few=too_few)
 
 
 def _lookalikes(enrolments: Array) -> Array:

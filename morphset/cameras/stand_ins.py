@@ -28,7 +28,7 @@ MIRRORED = [ANCHORS.index(point) for point in (*_MIDDLE, *_RIGHT, *_LEFT)]
 """For each anchor, the index of its mirror image."""
 CHOICES = 8
 """A traveller gets one of this many stand-ins, those most like them, so that the hair suits the face."""
-_LONG_HAIR_FROM = 0.63
+_LONG_HAIR_FROM = 0.59
 """On the way from the short-haired stand-ins' mean face to the long-haired ones'. Short hair suits anybody."""
 
 _suitable: WeakKeyDictionary[Face, list["StandIn"]] = WeakKeyDictionary()

@@ -44,7 +44,11 @@ def restyle(face: Face, size: Size, eyes: Points, rng: np.random.Generator) -> T
     # The two photos differ in exposure and white balance as well as in complexion, so the hair follows in part.
     hair_gain = 0.25 * overall[1] + 0.35 * (overall - overall[1]) + rng.normal(0, _HAIR_SHADE)
     lent *= enlarged(np.exp(gain * skin[..., None] + hair_gain * (1 - skin[..., None])), size)
-    lent = _towards_hue(lent, linear(face.skin.astype(np.uint8)[None, None])[0, 0], enlarged(0.5 * skin, size))
+    complexion = linear(face.skin.astype(np.uint8)[None, None])[0, 0]
+    lent = _towards_hue(lent, complexion, enlarged(0.5 * skin, size))
+    # Below the mouth the head gives shade, which also dims any backdrop that shows through the stand-in's hair.
+    brightest = complexion * np.interp(down, (0.6, 1.0, 1.5), (40, 2, 0.85))[..., None]
+    lent = np.minimum(lent, enlarged(brightest, size))
     weight = enlarged(shown, size)
     return Traveller(cv2.blendLinear(own, lent, weight, 1 - weight), np.maximum(cover, weight), depth, eyes)
 
@@ -85,15 +89,16 @@ def _shown(face: Face, mesh: Points, eyes: Points, size: Size) -> Array:
     cells = (size[0] // COARSE, size[1] // COARSE)
     to_cells = geometry.between(sketch.EYES, geometry.reduced_points(eyes, COARSE))
     bare = cv2.warpAffine(np.ascontiguousarray(face.sketch[..., Layer.BARE]), to_cells, cells) / np.float32(255)
+    oval = mesh[regions.OVAL]
+    # The mesh ends halfway up the forehead.
+    oval[:, 1] -= 0.3 * np.maximum(eyes[0, 1] - 0.2 * geometry.span(eyes) - oval[:, 1], 0)
     outline = np.zeros(size[::-1], np.uint8)
-    cv2.fillPoly(outline, [np.rint(mesh[regions.OVAL]).astype(np.int32)], 1)
+    cv2.fillPoly(outline, [np.rint(oval).astype(np.int32)], 1)
     inside = geometry.reduce(cv2.distanceTransform(outline, cv2.DIST_L2, 3), COARSE) / geometry.span(eyes)
     # The jaw is an edge in any photo. The temples and the forehead have none to hide a seam behind.
     _, down = from_eyes(size, eyes)
-    margin = np.interp(down, (0.3, 1.1), (0.04, -0.02))
-    feather = np.interp(down, (-0.6, -0.2, 0.3, 1.1), (0.28, 0.14, 0.14, 0.07))
-    within = ramp((inside - np.maximum(margin, 0)) / feather, 0, 1)
-    return (within * bare).astype(np.float32)
+    feather = np.interp(down, (-0.7, -0.3, 0.3, 1.1), (0.3, 0.14, 0.14, 0.07))
+    return (ramp(inside / feather, 0, 1) * bare).astype(np.float32)
 
 
 def _towards_hue(light: Array, colour: Array, share: Array) -> Array:

@@ -17,6 +17,15 @@ _FURTHEST = -0.85
 _ROUNDS = 5
 
 
+def turn_towards(wanted: float, own: float) -> float:
+    """The degrees by which to turn a head that the photo shows at `own` degrees.
+
+    A turn adds nothing to a pose that has come far enough, and is never larger than it would be for a frontal photo,
+    because the photo does not show what a larger one would uncover.
+    """
+    return float(np.clip(wanted - own, -abs(wanted), abs(wanted)))
+
+
 def turn(traveller: Traveller, yaw: float, pitch: float, distance: float, eyes: Points) -> Traveller:
     """The view from `distance` metres, with the eyes at `eyes`, whose slope is the head's roll.
 

@@ -1,6 +1,7 @@
 """What the effects pass along."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -8,11 +9,11 @@ import numpy as np
 from morphset.support import geometry
 from morphset.support.arrays import RGB, Array, Points, Size
 
-GAMMA = 2.2
 LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 COARSE = 4
 """What varies slowly, such as depth and shading, is held on a grid with this many pixels to a cell."""
-_LINEAR = ((np.arange(256) / 255) ** GAMMA).astype(np.float32)
+_LINEAR = ((np.arange(256) / 255) ** 2).astype(np.float32)
+"""A gamma of 2 is near enough to sRGB's, and a square root undoes it far faster than a power would."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Traveller:
         return Traveller(self.light[pixels], self.cover[pixels], self.depth[cells], self.eyes - margin)
 
 
+@lru_cache(maxsize=1)
 def coarse_grid(size: Size) -> Array:
     """The (x, y) pixel position of the centre of each coarse cell. Both sides must be multiples of `COARSE`."""
     columns, rows = (np.arange(side // COARSE, dtype=np.float32) * COARSE + (COARSE - 1) / 2 for side in size)
@@ -51,8 +53,8 @@ def coarse_grid(size: Size) -> Array:
 
 def from_eyes(size: Size, eyes: Points) -> tuple[Array, Array]:
     """How far each coarse cell lies to the right of and below the point between the eyes, in inter-eye distances."""
-    offsets = ((coarse_grid(size) - eyes.mean(axis=0)) / geometry.span(eyes)).astype(np.float32)
-    return offsets[..., 0], offsets[..., 1]
+    grid, (x, y), unit = coarse_grid(size), eyes.mean(axis=0).tolist(), geometry.span(eyes)
+    return (grid[..., 0] - x) / unit, (grid[..., 1] - y) / unit
 
 
 def enlarged(values: Array, size: Size) -> Array:
@@ -75,4 +77,4 @@ def linear(image: RGB) -> Array:
 
 def encoded(light: Array) -> RGB:
     """Linear light as 8-bit levels. What is brighter than white is clipped."""
-    return cv2.convertScaleAbs(np.maximum(light, np.float32(0)) ** np.float32(1 / GAMMA), alpha=255)
+    return cv2.convertScaleAbs(np.sqrt(np.maximum(light, np.float32(0))), alpha=255)
