@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Annotated, Any
 
+import cv2
 import numpy as np
 
 from morphset.cameras.effects import (
@@ -19,7 +20,7 @@ from morphset.cameras.effects import (
     sensor,
     white_balance,
 )
-from morphset.cameras.effects.scene import encoded
+from morphset.cameras.effects.scene import encoded, linear_colour
 from morphset.faces import regions
 from morphset.faces.face import Face
 from morphset.support import geometry
@@ -37,6 +38,8 @@ _MARGIN = 0.16
 _EYE_HEIGHT = 0.44
 """Where the gate's crop puts the eyes, as a share of its height."""
 
+_GREY_BELOW = 1.0
+"""A probe whose skin differs by fewer levels between its channels is black and white."""
 _VARIED_IN_PROBES = ("yaw", "pitch", "side_light", "overhead_light", "exposure_stops", "warmth", "tint")
 _PROBE_DISTANCES, _PROBE_SHARES = (0.26, 0.36), (1.0, 0.25)
 
@@ -48,23 +51,23 @@ class Gate(Settings):
     frame_width: Annotated[Range, within(3, 6)] = (3.7, 4.1)
     offset_x: Annotated[Range, within(-0.3, 0.3)] = (-0.12, 0.12)
     offset_y: Annotated[Range, within(-0.3, 0.3)] = (-0.1, 0.1)
-    yaw: Annotated[Range, within(-20, 20)] = (-14.0, 14.0)
-    pitch: Annotated[Range, within(-20, 20)] = (-12.0, 13.0)
+    yaw: Annotated[Range, within(-20, 20)] = (-12.0, 12.0)
+    pitch: Annotated[Range, within(-20, 20)] = (-8.0, 12.0)
     roll: Annotated[Range, within(-15, 15)] = (-5.0, 5.0)
-    distance_metres: Annotated[Range, within(0.35, 10)] = (0.8, 1.4)
-    side_light: Annotated[Range, within(0, 5)] = (0.0, 2.4)
+    distance_metres: Annotated[Range, within(0.35, 10)] = (1.0, 1.6)
+    side_light: Annotated[Range, within(0, 5)] = (0.0, 1.2)
     side_azimuth: Annotated[Range, within(-90, 90)] = (-75.0, 75.0)
-    overhead_light: Annotated[Range, within(0, 5)] = (0.0, 2.5)
+    overhead_light: Annotated[Range, within(0, 5)] = (0.0, 1.0)
     hall_brightness: Annotated[Range, within(0.01, 2)] = (0.15, 0.5)
     hall_blur: Annotated[Range, within(0.03, 0.5)] = (0.13, 0.2)
-    focus_pixels: Annotated[Range, within(0, 4)] = (0.3, 1.8)
-    motion_pixels: Annotated[Range, within(0, 15)] = (0.0, 3.0)
+    focus_pixels: Annotated[Range, within(0, 4)] = (0.3, 1.0)
+    motion_pixels: Annotated[Range, within(0, 15)] = (0.0, 2.0)
     motion_angle: Annotated[Range, within(-90, 90)] = (-90.0, 90.0)
-    exposure_stops: Annotated[Range, within(-3, 2)] = (-1.2, 0.5)
-    warmth: Annotated[Range, within(-1, 1)] = (-0.3, 0.25)
+    exposure_stops: Annotated[Range, within(-3, 2)] = (-0.7, 0.2)
+    warmth: Annotated[Range, within(-1, 1)] = (-0.2, 0.2)
     tint: Annotated[Range, within(-0.5, 0.5)] = (-0.05, 0.1)
-    noise: Annotated[Range, within(0, 0.3)] = (0.02, 0.045)
-    jpeg_quality: Annotated[Range, within(20, 100)] = (80.0, 92.0)
+    noise: Annotated[Range, within(0, 0.3)] = (0.015, 0.04)
+    jpeg_quality: Annotated[Range, within(20, 100)] = (85.0, 95.0)
 
 
 BUILT_IN = {
@@ -73,13 +76,13 @@ BUILT_IN = {
         eye_distance=(100.0, 120.0),
         frame_width=(3.5, 3.8),
         yaw=(-14.0, 14.0),
-        pitch=(-9.0, 15.0),
+        pitch=(-11.0, 15.0),
         distance_metres=(0.55, 0.9),
         side_light=(0.0, 1.5),
         overhead_light=(0.0, 2.6),
         hall_brightness=(0.25, 0.8),
         hall_blur=(0.16, 0.26),
-        focus_pixels=(0.3, 2.0),
+        focus_pixels=(0.3, 1.6),
         motion_pixels=(0.0, 2.0),
         exposure_stops=(-1.1, 0.5),
         warmth=(-0.45, 0.05),
@@ -90,7 +93,7 @@ BUILT_IN = {
         eye_distance=(60.0, 80.0),
         frame_width=(4.2, 4.8),
         yaw=(-15.0, 15.0),
-        pitch=(-13.0, 9.0),
+        pitch=(-14.0, 8.0),
         roll=(-6.0, 6.0),
         distance_metres=(1.5, 2.5),
         side_light=(0.2, 2.2),
@@ -156,6 +159,9 @@ def gate_capture(face: Face, drawn: Mapping[str, Any]) -> RGB:
     light = focus.defocus(light, drawn["focus_pixels"])
     light = motion.smear(light, drawn["motion_pixels"], drawn["motion_angle"])
     light = white_balance.misbalance(light, drawn["warmth"], drawn["tint"])
-    light = exposure.expose(light, drawn["exposure_stops"])
+    light = exposure.expose(light, exposure.metered(linear_colour(face.skin)) + drawn["exposure_stops"])
     light = sensor.add_noise(light, drawn["noise"], generator(seed, "sensor"))
-    return compression.compress(encoded(light), drawn["jpeg_quality"])
+    image = encoded(light)
+    if np.ptp(face.skin) < _GREY_BELOW:  # a grey face in a coloured hall would be no camera's frame
+        image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    return compression.compress(image, drawn["jpeg_quality"])

@@ -5,7 +5,17 @@ import numpy as np
 from scipy.interpolate import RBFInterpolator
 
 from morphset.cameras import stand_ins
-from morphset.cameras.effects.scene import COARSE, LUMINANCE, Traveller, blurred, enlarged, from_eyes, linear, ramp
+from morphset.cameras.effects.scene import (
+    COARSE,
+    LUMINANCE,
+    Traveller,
+    blurred,
+    enlarged,
+    from_eyes,
+    linear,
+    linear_colour,
+    ramp,
+)
 from morphset.faces import regions, sketch
 from morphset.faces.face import MARGIN, Face
 from morphset.faces.sketch import Layer
@@ -44,7 +54,7 @@ def restyle(face: Face, size: Size, eyes: Points, rng: np.random.Generator) -> T
     # The two photos differ in exposure and white balance as well as in complexion, so the hair follows in part.
     hair_gain = 0.25 * overall[1] + 0.35 * (overall - overall[1]) + rng.normal(0, _HAIR_SHADE)
     lent *= enlarged(np.exp(gain * skin[..., None] + hair_gain * (1 - skin[..., None])), size)
-    complexion = linear(face.skin.astype(np.uint8)[None, None])[0, 0]
+    complexion = linear_colour(face.skin)
     lent = _towards_hue(lent, complexion, enlarged(0.5 * skin, size))
     # Below the mouth the head gives shade, which also dims any backdrop that shows through the stand-in's hair.
     brightest = complexion * np.interp(down, (0.6, 1.0, 1.5), (40, 2, 0.85))[..., None]
@@ -95,8 +105,12 @@ def _shown(face: Face, mesh: Points, eyes: Points, size: Size) -> Array:
     outline = np.zeros(size[::-1], np.uint8)
     cv2.fillPoly(outline, [np.rint(oval).astype(np.int32)], 1)
     inside = geometry.reduce(cv2.distanceTransform(outline, cv2.DIST_L2, 3), COARSE) / geometry.span(eyes)
+    across, down = from_eyes(size, eyes)
+    # Spectacles look like hair, but hair hangs from above: whatever lies under a bare forehead is the face's.
+    forehead = bare[np.abs(down[:, 0] + 0.65).argmin()]
+    above = np.interp(np.clip(across[0], -0.55, 0.55), across[0], forehead)
+    bare = np.maximum(bare, above * ramp(down, -0.6, -0.45) * (1 - ramp(np.abs(across), 0.9, 1.05)))
     # The jaw is an edge in any photo. The temples and the forehead have none to hide a seam behind.
-    _, down = from_eyes(size, eyes)
     feather = np.interp(down, (-0.7, -0.3, 0.3, 1.1), (0.3, 0.14, 0.14, 0.07))
     return (ramp(inside / feather, 0, 1) * bare).astype(np.float32)
 

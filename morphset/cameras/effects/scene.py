@@ -75,6 +75,10 @@ def linear(image: RGB) -> Array:
     return cv2.LUT(image, _LINEAR)
 
 
+def linear_colour(colour: Array) -> Array:
+    return _LINEAR[np.rint(colour).astype(int)]
+
+
 def encoded(light: Array) -> RGB:
     """Linear light as 8-bit levels. What is brighter than white is clipped."""
     return cv2.convertScaleAbs(np.sqrt(np.maximum(light, np.float32(0))), alpha=255)
