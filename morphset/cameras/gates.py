@@ -127,7 +127,8 @@ def allow_for_probe(drawn: Mapping[str, Any], genuine_distance: float) -> dict[s
     Such a probe holds much of a gate's variation itself. With all of it added again, the gate would refuse far more
     genuine travellers than a real one may. The result is what to record.
     """
-    share = float(np.interp(genuine_distance, _PROBE_DISTANCES, _PROBE_SHARES))
+    # In coarse steps, so that another machine's rounding seldom gives another record.
+    share = float(np.interp(round(genuine_distance, 2), _PROBE_DISTANCES, _PROBE_SHARES))
     milder = {key: round(drawn[key] * share, 4) for key in _VARIED_IN_PROBES}
     return {**drawn, **milder, "distance_metres": round(drawn["distance_metres"] / share, 4)}
 
