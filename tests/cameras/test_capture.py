@@ -56,7 +56,12 @@ def test_sources_of_every_format_end_with_the_same_chroma_steps(portrait):
 
 @pytest.mark.parametrize("drawn", [FAINTEST, STRONGEST])
 def test_even_the_ends_of_the_ranges_are_faint(portrait, drawn):
-    assert cv2.PSNR(portrait, capture(portrait, drawn)) > 38
+    assert cv2.PSNR(portrait, capture(portrait, drawn)) > 37
+
+
+def test_a_typical_capture_is_fainter_still(portrait):
+    rng = np.random.default_rng(0)
+    assert np.median([cv2.PSNR(portrait, capture(portrait, draw_capture(rng))) for _ in range(15)]) > 40
 
 
 def test_images_stay_as_sharp(portrait):

@@ -46,6 +46,8 @@ class ForeignSet:
     """In order of id, with the attributes that the table gives them."""
     layout: list[str]
     """Which column or folder was taken for what."""
+    of_morphs: bool = True
+    """False for a table of presentation attacks, in which no label, path or second subject speaks of a morph."""
 
     @property
     def title(self) -> str:

@@ -43,7 +43,15 @@ def read_labelled_table(path: Path, columns: GivenColumns = None) -> ForeignSet 
     entries = _entries(table, classes)
     layout = table.reading((*_READ_HERE, *CORE_ATTRIBUTES), others="Further attributes")
     people, about_people = _people(table, entries)
-    return ForeignSet(path, path.parent, entries, people, [layout, *notes, *about_people])
+    return ForeignSet(path, path.parent, entries, people, [layout, *notes, *about_people], _of_morphs(table, entries))
+
+
+def _of_morphs(table: Table, entries: list[Entry]) -> bool:
+    if any("morph" in word.casefold() for word in (table.header("label"), *table.values("label"))):
+        return True
+    if any(len(entry.subjects) > 1 or entry.kind == PROBE for entry in entries):
+        return True
+    return all("morph" in entry.name.casefold() for entry in entries if entry.kind == MORPH)
 
 
 def _with_meaning_of_one(given: Columns) -> tuple[Columns, str | None]:
