@@ -9,7 +9,6 @@ import numpy as np
 from morphset.faces.decode import PhotoRejected
 from morphset.printscan.effects.sheet import MM_PER_INCH
 from morphset.printscan.layout import BIT_MM, MARK_MM, MARKS, PAPERS, Paper, read_code
-from morphset.printscan.scan_files import scans_in as scans_in
 from morphset.rendering.frame import PRINT_MM
 from morphset.support import geometry
 from morphset.support.arrays import RGB, Array, Size
