@@ -17,6 +17,7 @@ MAX_COLUMNS = 1_000
 MAX_CELLS = 50_000_000
 MAX_BYTES = 256 << 20
 HEADER_WITHIN = 50
+_ROWS_IN_A_SHEET = 1 << 20
 _ZIP_SIGNATURE = b"PK\x03\x04"
 _OLD_OFFICE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _DAMAGE = (LookupError, OSError, ValueError, TypeError, SyntaxError, EOFError, RuntimeError, ArithmeticError)
@@ -73,6 +74,8 @@ def _sheet_rows(path: Path, sheet: Any) -> Iterator[Cells]:
     cells_seen = 0
     try:
         for number, row in enumerate(sheet.iter_rows(), 1):
+            if number > _ROWS_IN_A_SHEET:
+                raise over_limit(path, MAX_ROWS, "rows")
             cells_seen += len(row)
             if cells_seen > MAX_CELLS:
                 raise over_limit(path, MAX_CELLS, "cells, counting empty ones that are formatted")

@@ -172,12 +172,12 @@ def _read_body(
     number = 1
     try:
         for number, cells in rows:
+            if not any(cells):
+                continue
             if number > MAX_ROWS + HEADER_WITHIN:
                 raise over_limit(path, MAX_ROWS, "rows")
             if len(table.rows) * len(names) > MAX_CELLS:
                 raise over_limit(path, MAX_CELLS, "cells")
-            if not any(cells):
-                continue
             values = [clean(cell) for cell in cells]
             if any(values[len(names) :]):
                 raise table.error(number, "it has more cells than the header; quote values that hold the separator")

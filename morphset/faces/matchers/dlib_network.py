@@ -12,14 +12,8 @@ from morphset.support.arrays import Array
 
 CHIP = 150
 _MEAN = np.array([122.782, 117.001, 104.298], np.float32)
-# Each residual block's width; a block that widens or is marked True halves the resolution.
-_BLOCKS = [
-    *[(32, False)] * 3,
-    *[(64, True), (64, False), (64, False), (64, False)],
-    *[(128, True), (128, False), (128, False)],
-    *[(256, True), (256, False), (256, False)],
-    (256, True),
-]
+_STAGES = ((32, 3), (64, 4), (128, 3), (256, 3), (256, 1))
+"""Each stage's channels and residual blocks. Every stage but the first starts by halving the resolution."""
 
 
 def network_input(chip: Array) -> Array:
@@ -47,10 +41,12 @@ class _Graph(Graph):
 
     def convolve(self, x: str, width: int, kernel: int = 3, stride: int = 1) -> str:
         """A convolution with the affine layer after it folded in."""
-        flat, (gain, offset) = next(self.parameters), next(self.parameters).reshape(2, width)
+        flat = next(self.parameters)
+        gain, offset = next(self.parameters).reshape(2, width)
         weights = flat[:-width].reshape(width, -1, kernel, kernel) * gain[:, None, None, None]
+        bias = flat[-width:] * gain + offset
         pad = kernel // 2 if stride == 1 else 0
-        return self.add("Conv", x, weights, flat[-width:] * gain + offset, strides=[stride] * 2, pads=[pad] * 4)
+        return self.add("Conv", x, weights, bias, strides=[stride] * 2, pads=[pad] * 4)
 
     def grow(self, x: str, channels: int, pixels: int) -> str:
         """dlib adds tensors of unequal shape as if both were padded with zeros."""
@@ -63,13 +59,17 @@ def build_model(path: Path) -> Any:
     x = graph.add("Relu", graph.convolve("data", 32, kernel=7, stride=2))
     x = graph.add("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2])
     channels, side = 32, 35
-    for width, halves in _BLOCKS:
-        y = graph.convolve(graph.add("Relu", graph.convolve(x, width, stride=1 + halves)), width)
-        if halves:
-            x = graph.add("AveragePool", x, kernel_shape=[2, 2], strides=[2, 2])
-            x, y = graph.grow(x, width - channels, 0), graph.grow(y, 0, side // 2 - (side - 1) // 2)
-            channels, side = width, side // 2
-        x = graph.add("Relu", graph.add("Add", x, y))
+    for stage, (width, blocks) in enumerate(_STAGES):
+        for block in range(blocks):
+            halves = stage > 0 and block == 0
+            residual = graph.add("Relu", graph.convolve(x, width, stride=2 if halves else 1))
+            residual = graph.convolve(residual, width)
+            if halves:
+                x = graph.add("AveragePool", x, kernel_shape=[2, 2], strides=[2, 2])
+                x = graph.grow(x, channels=width - channels, pixels=0)
+                residual = graph.grow(residual, channels=0, pixels=side // 2 - (side - 1) // 2)
+                channels, side = width, side // 2
+            x = graph.add("Relu", graph.add("Add", x, residual))
     x = graph.add("Flatten", graph.add("GlobalAveragePool", x))
     x = graph.add("MatMul", x, next(graph.parameters).reshape(256, 128))
     return graph.model(CHIP, x)

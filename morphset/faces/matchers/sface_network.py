@@ -52,21 +52,23 @@ def read_weights(path: Path) -> Weights:
         gain = gamma / np.sqrt(variance + _attribute(norm, "epsilon"))
         return gain, beta - mean * gain
 
-    *norms, before, after = map(folded, nodes["BatchNormalization"])
-    layers = [
-        Layer(
-            values[conv.input[1]] * gain[:, None, None, None],
-            offset,
-            values[relu.input[1]].ravel(),
-            _attribute(conv, "strides")[0],
-            _attribute(conv, "group"),
+    # Each convolution has a batch norm, and the last two stand before and after the fully connected layer.
+    norms = [folded(norm) for norm in nodes["BatchNormalization"]]
+    layers = []
+    for conv, (gain, offset), relu in zip(nodes["Conv"], norms[:-2], nodes["PRelu"], strict=True):
+        layer = Layer(
+            weight=values[conv.input[1]] * gain[:, None, None, None],
+            bias=offset,
+            slope=values[relu.input[1]].ravel(),
+            stride=_attribute(conv, "strides")[0],
+            groups=_attribute(conv, "group"),
         )
-        for conv, (gain, offset), relu in zip(nodes["Conv"], norms, nodes["PRelu"], strict=True)
-    ]
+        layers.append(layer)
     matrix, bias = (values[name] for name in nodes["Gemm"][0].input[1:])
-    gain, offset = (np.repeat(part, matrix.shape[1] // len(part)) for part in before)
-    bias = (bias + (matrix * offset).sum(axis=1, dtype=float)) * after[0] + after[1]
-    return Weights(layers, matrix * gain * after[0][:, None], bias.astype(np.float32))
+    gain_before, offset_before = (np.repeat(part, matrix.shape[1] // len(part)) for part in norms[-2])
+    gain_after, offset_after = norms[-1]
+    bias = (bias + (matrix * offset_before).sum(axis=1, dtype=float)) * gain_after + offset_after
+    return Weights(layers, matrix * gain_before * gain_after[:, None], bias.astype(np.float32))
 
 
 def _attribute(node: Any, name: str) -> Any:
