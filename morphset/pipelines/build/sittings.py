@@ -10,8 +10,10 @@ import numpy as np
 
 from morphset.cameras.settings import Gates
 from morphset.cameras.sitting import MOST_PEOPLE, compare_sittings, surround
+from morphset.faces.matchers import get_matcher
 from morphset.faces.store import FaceStore
 from morphset.manifests.subjects import Photo, Population, Subject
+from morphset.pipelines.build.intake import Admitted
 from morphset.pipelines.execution.runner import Runner, chunks, run_stage
 from morphset.support.arrays import Array
 from morphset.support.files import write_atomic
@@ -57,6 +59,20 @@ def choose_gates(
         else:
             choice.reasons.append(f"{where}{sitting.explanation} So the dmad- lists use the probes as they are.")
     return choice
+
+
+def genuine_distances(admitted: Admitted, people: set[str]) -> dict[str, dict[str, float]]:
+    """By person and by probe's hash: dlib's distance from the bona fide photo. A hard probe gets a milder capture."""
+    dlib = get_matcher("dlib")
+    distances = {}
+    for subject in admitted.subjects:
+        if subject.id in people:
+            enrolled = admitted.embeddings[subject.with_role("enrolment")[-1].sha256]["dlib"]
+            distances[subject.id] = {
+                probe.sha256: round(dlib.score(enrolled, admitted.embeddings[probe.sha256]["dlib"]), 3)
+                for probe in subject.with_role("probe")
+            }
+    return distances
 
 
 def _two_photos(subject: Subject) -> tuple[Photo, Photo]:
