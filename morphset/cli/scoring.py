@@ -20,7 +20,6 @@ from morphset.cli.results import (
     write_document,
     write_into,
 )
-from morphset.cli.vulnerability import vulnerability as vulnerability
 from morphset.support.errors import MorphsetError
 from morphset.support.files import write_atomic
 
@@ -96,6 +95,8 @@ def evaluate(
     from morphset.detectors.study import Plan, Request
     from morphset.evaluation.score_files.reading import SCORE_COLUMNS
     from morphset.evaluation.sources.opening import open_sources
+    from morphset.evaluation.verification.opening import is_verification
+    from morphset.evaluation.verification.systems import PAIR_COLUMNS
     from morphset.manifests.columns import Columns
     from morphset.manifests.sharing.release import is_release
 
@@ -104,6 +105,25 @@ def evaluate(
     high_means: Direction | None = None
     if high_is_bona_fide is not None:
         high_means = "bona_fide" if high_is_bona_fide else "attack"
+    if any(is_verification(path, protocol, given.without(PAIR_COLUMNS)) for path in sets):
+        from morphset.cli.verification import VerificationRun
+
+        if len(sets) > 1 or folds or train or by or save_scores or threshold is not None:
+            raise MorphsetError(
+                "Matchers are scored on one set, without --folds, --train, --by, --threshold or --save-scores."
+            )
+        VerificationRun(
+            source=sets[0],
+            protocols=protocol,
+            split=split,
+            key=key,
+            score_files=scores,
+            matchers=detector,
+            columns=given,
+            is_similarity=high_is_bona_fide,
+            lenient=lenient,
+        ).write(out, json_file, tables)
+        return
     if key is None and any(map(is_release, sets)):
         if detector or not scores or len(sets) > 1 or out or json_file or tables or save_scores:
             raise MorphsetError("A release's labels need --key FILE. Without it, only --scores FILE can be checked.")

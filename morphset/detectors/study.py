@@ -9,6 +9,7 @@ import numpy as np
 
 from morphset.detectors.baselines import is_baseline, learns, needs_probe
 from morphset.detectors.baselines.registry import split_name
+from morphset.evaluation.attack_rules import with_attack_rules
 from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.metrics.detection import evaluate
 from morphset.evaluation.metrics.subsets import attribute_names, groups_of, resolve_attribute
@@ -62,8 +63,11 @@ class Plan:
             for test in self._tests
             if test.source.origin == "foreign" and test.benchmark.split != ALL
         ]
-        self._matched = Matched([[] for _ in benchmarks])
+        self._matched = Matched([_stored_scores(test.source, request.high_means) for test in self._tests])
         if request.score_files:
+            for test in self._tests:
+                if others := test.source.other_trials(test.benchmark.protocol):
+                    other_splits.append(test.benchmark.with_tasks(others))
             self._matched = match_files(
                 request.score_files,
                 benchmarks,
@@ -90,7 +94,8 @@ class Plan:
             if not runs.scores:
                 continue
             benchmark = replace(test.benchmark, notes=[*test.benchmark.notes, *runs.notes])
-            evaluation = evaluate(benchmark, runs.scores, self.request.threshold, self._by)
+            judged, scores, by = with_attack_rules(benchmark, runs.scores)
+            evaluation = evaluate(judged, scores, self.request.threshold, list(dict.fromkeys([*self._by, *by])))
             evaluation = replace(evaluation, left_out=self._matched.refused | runs.left_out)
             parts.append(Scored(benchmark, runs.scores[len(from_files) :], evaluation))
             for result in evaluation.detectors:
@@ -208,8 +213,17 @@ def _needs_probe(detector: str) -> bool:
     return needs_probe(detector) if is_baseline(detector) else "{probe}" in detector
 
 
+def _stored_scores(source: TrialSource, high_means: Direction | None) -> list[Scores]:
+    if source.stored_scores is None:
+        return []
+    return [Scores(source.title, np.array(source.stored_scores)).meaning(high_means)]
+
+
 def _check(request: Request) -> None:
-    if not request.score_files and not request.detectors:
+    if stored := [source for source in request.sources if source.stored_scores is not None]:
+        if request.score_files or request.detectors:
+            raise MorphsetError(f"{stored[0].path} holds scores and no images; leave out --scores and --detector.")
+    elif not request.score_files and not request.detectors:
         raise MorphsetError("Give --scores FILE or --detector NAME.")
     if request.threshold is not None and not math.isfinite(request.threshold):
         raise MorphsetError(f"The threshold must be a finite number, not {request.threshold}")

@@ -60,7 +60,7 @@ class Record(Stored):
     editor: str | None = None
     gate: str | None = None
     """Of a probe that is a simulated capture: the gate's profile."""
-    purpose: Literal["detection", "control", "demorph-seen", "demorph-one-seen"] = "detection"
+    purpose: Literal["detection", "control", "demorph-seen", "demorph-one-seen", "demorph-truth"] = "detection"
     steered_by: list[str] = []
     steps: list[AnyStep]
     geometry: dict[str, float] = {}
@@ -98,12 +98,6 @@ class Record(Stored):
     def made_outside(self) -> bool:
         """It is an import, or was made from one."""
         return any(step.outside for step in self.steps)
-
-    @property
-    def own_steps(self) -> list[Step]:
-        """The steps since the image was last imported, or all of them."""
-        imported_at = [number for number, step in enumerate(self.steps, 1) if step.outside]
-        return self.steps[max(imported_at, default=0) :]
 
     @property
     def morpher(self) -> str | None:

@@ -107,6 +107,16 @@ class EditStep(Step):
     editor: str
 
 
+class ForeignMorphStep(Step):
+    """Another tool made the morph, and it was imported. The steps that follow were applied as it came in."""
+
+    name = "foreign_morph"
+    outside = True
+    method: str
+    pixels: str
+    """The SHA-256 of the pixels that the tool gave."""
+
+
 class ScanStep(Step):
     """The image was printed on real paper, and its scan was imported."""
 

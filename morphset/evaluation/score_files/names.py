@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from morphset.manifests.trials import Trial
 from morphset.support.files import IMAGE_SUFFIXES
@@ -46,8 +46,14 @@ class _Paths:
 
 
 class TaskNames:
-    def __init__(self, trials: Sequence[Trial], names_are_unique: bool) -> None:
-        """In our datasets and releases no two images have one file name, so any folder may stand in front of it."""
+    def __init__(
+        self, trials: Sequence[Trial], names_are_unique: bool, other_names: Mapping[str, str] | None = None
+    ) -> None:
+        """In our datasets and releases no two images have one file name, so any folder may stand in front of it.
+
+        `other_names` gives the path of an image that an export has renamed.
+        """
+        self._other_names = other_names or {}
         self._by_task = {trial.task: index for index, trial in enumerate(trials)}
         self._by_folded_task = {trial.task.casefold(): index for index, trial in enumerate(trials)}
         self._by_images: dict[tuple[str, str], list[int]] = defaultdict(list)
@@ -58,14 +64,17 @@ class TaskNames:
 
     def knows(self, name: str) -> bool:
         """Whether it is a task or a task's image."""
-        return name.casefold() in self._by_folded_task or bool(self._images.find(name))
+        return name.casefold() in self._by_folded_task or bool(self._images.find(self._own_name(name)))
+
+    def _own_name(self, name: str) -> str:
+        return self._other_names.get("/".join(_parts(name)[-1:]), name) if self._other_names else name
 
     def find(self, name: str, probe: str = "") -> list[int]:
         """The places of the tasks that fit: none if it is unknown, several if it is ambiguous."""
         if name in self._by_task:
             return [self._by_task[name]]
-        images = self._images.find(name)
-        probes = self._probes.find(probe) if probe else []
+        images = self._images.find(self._own_name(name))
+        probes = self._probes.find(self._own_name(probe)) if probe else []
         found = [index for image in images for own in ("", *probes) for index in self._by_images.get((image, own), [])]
         if not found and (task := "/".join(_parts(name)[-1:])) in self._by_folded_task:
             return [self._by_folded_task[task]]

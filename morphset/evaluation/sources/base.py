@@ -26,6 +26,8 @@ class TrialSource(ABC):
     reading: list[str]
     """How it was read, for the user."""
     default_split = "test"
+    stored_scores: list[float] | None = None
+    """For a set that is only another tool's results: the score of each of its trials."""
 
     @cached_property
     def title(self) -> str:
@@ -50,6 +52,14 @@ class TrialSource(ABC):
     def images(self) -> list[Trial]:
         """A trial without a probe for each suspect image of the set."""
         return self.trials(self.default_protocols()[0], ALL)
+
+    def other_trials(self, protocol: str) -> list[Trial]:
+        """Further trials that a score file for this protocol may have rows for."""
+        return []
+
+    def other_names(self) -> dict[str, str]:
+        """For the name that an export gave an image, the image's path here."""
+        return {}
 
     def photos(self) -> dict[str, set[str]]:
         """For each person, the SHA-256 of the photos that their images were made from, as far as that is known."""

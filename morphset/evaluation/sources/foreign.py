@@ -35,6 +35,8 @@ class ForeignSource(TrialSource):
     def resolve(self, protocol: str, split: str) -> tuple[str, str]:
         """A dataset's `smad-digital` means `smad` here, so that one name serves in a run over both kinds of set."""
         name = protocol.strip().lower().replace("-", "")[: len(_SINGLE)]
+        if name == "pad":
+            name = _SINGLE
         if name == _DIFFERENTIAL and not self.lists.attempts:
             raise MorphsetError(f"{self.path} has no probes of its people, so it has no dmad protocol.")
         if name not in self.protocols:

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from morphset.evaluation.sources.attacks import AttackSource, TableReleaseSource
 from morphset.evaluation.sources.base import TrialSource
 from morphset.evaluation.sources.foreign import ForeignSource
 from morphset.evaluation.sources.naming import distinct_names
 from morphset.evaluation.sources.own import DatasetSource, ReleaseSource
+from morphset.evaluation.sources.revelio import RevelioScores, score_files_in
 from morphset.manifests.columns import GivenColumns
 from morphset.manifests.folder import INFO, MANIFEST, read_info
 from morphset.manifests.foreign.reading import read_foreign
-from morphset.manifests.sharing.release import is_release
+from morphset.manifests.sharing.release import is_release, read_release
 from morphset.support.errors import MorphsetError
 
 
@@ -29,11 +31,13 @@ def open_source(
     if (is_dataset or is_release(path)) and (morphs or probes):
         raise MorphsetError(f"--morphs and --probes go with a folder of bona fide images, and {path} is one of ours.")
     if is_release(path):
-        return ReleaseSource(path, key)
+        return TableReleaseSource(path, key) if read_release(path).table else ReleaseSource(path, key)
     if is_dataset:
         return DatasetSource(path)
+    if not morphs and (files := score_files_in(path)):
+        return RevelioScores(path, files)
     if found := read_foreign(path, morphs, columns, probes):
-        return ForeignSource(found)
+        return ForeignSource(found) if found.of_morphs else AttackSource(found)
     raise MorphsetError(
         f"{path} is not a morphset dataset or release, and names no classes. A table needs the columns path and label "
         "(see --columns). Folders must be named for bona fide images and morphs, or be given with --morphs."

@@ -12,10 +12,13 @@ from morphset.manifests.ledger import first_ids
 from morphset.manifests.protocols.detection import Task, detection_lists, read_tasks, resolve_name
 from morphset.manifests.protocols.specs import HEADLINE
 from morphset.manifests.records import Record, Split
+from morphset.manifests.sharing.exports.disguise import Disguise
 from morphset.manifests.sharing.release import open_truth, read_release
 from morphset.manifests.trials import Trial
 from morphset.support.errors import MorphsetError
 from morphset.support.files import inside
+
+_EXPORTED = "-exported"
 
 
 class DatasetSource(TrialSource):
@@ -27,6 +30,9 @@ class DatasetSource(TrialSource):
         self.path = self.root.resolve()
         self.sha256 = self.dataset.info.files.get(MANIFEST, "")
         self.protocols = protocol_names(self.dataset, "smad", "dmad")
+        self._disguise = Disguise.of(self.dataset)
+        if self._disguise:
+            self.protocols += [name + _EXPORTED for name in self.default_protocols() if HEADLINE[name].task == "dmad"]
         self.reading = [f"Read {path} as a morphset dataset."]
         self._of_everyone: dict[Split, dict[str, list[Task]]] = {}
 
@@ -41,14 +47,33 @@ class DatasetSource(TrialSource):
         return _resolve(protocol, self.protocols, split)
 
     def trials(self, protocol: str, split: str) -> list[Trial]:
+        if protocol.endswith(_EXPORTED):
+            return self._exported(self.trials(protocol.removesuffix(_EXPORTED), split))
         if split == ALL:
             return self._as_if_all_in("test", protocol)
         file = f"{PROTOCOLS}/{protocol}/{split}.csv"
         tasks = read_tasks(self.root / file) if file in self.dataset.info.files else []
         return [self.describer.trial(task) for task in tasks]
 
+    def _exported(self, trials: list[Trial]) -> list[Trial]:
+        """The one attempt that an export without labels holds for each image."""
+        assert self._disguise
+        by_path = self.dataset.by_path
+        attempts: dict[str, dict[str, Trial]] = defaultdict(dict)
+        for trial in trials:
+            attempts[trial.image][trial.probe] = trial
+        return [
+            own[self._disguise.one_probe(by_path[image], [by_path[probe] for probe in own]).path]
+            for image, own in attempts.items()
+        ]
+
+    def other_names(self) -> dict[str, str]:
+        if self._disguise is None:
+            return {}
+        return {self._disguise.name_of(record): record.path for record in self.dataset if record.split == "test"}
+
     def training_pool(self, protocol: str) -> list[Trial]:
-        return self._as_if_all_in("train", protocol)
+        return self._as_if_all_in("train", protocol.removesuffix(_EXPORTED))
 
     def _as_if_all_in(self, split: Split, protocol: str) -> list[Trial]:
         """A protocol may train on one kind of image and test on another, so its lists cannot simply be joined."""
@@ -110,6 +135,8 @@ def protocol_names(dataset: DatasetFolder, *prefixes: str) -> list[str]:
 
 
 def _resolve(protocol: str, available: list[str], split: str) -> tuple[str, str]:
+    if protocol.lower() == "pad":
+        protocol = "smad"
     if protocol.lower() in ("smad", "dmad"):  # as the protocols of other people's sets are called
         protocol = f"{protocol}-digital"
     if split.lower() == ALL:

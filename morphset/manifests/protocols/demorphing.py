@@ -1,6 +1,6 @@
 """The three demorphing scenarios, as lists of morphs with the two images to recover."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from morphset.manifests.ledger import Ledger, Pair
@@ -28,11 +28,30 @@ def is_seen(pair: Pair) -> bool:
     return pair.purpose == "detection" and pair.split == "train" and pair.turn % 3 != 2
 
 
+def truths_by_photo(records: Iterable[Record]) -> dict[str, Record]:
+    """For each source photo that the dataset shows unmorphed, that image."""
+    return {
+        record.sources[0]: record
+        for record in records
+        if record.kind != "morph" and record.medium == "digital" and record.purpose != "control" and not record.gate
+    }
+
+
 def demorphing_lists(records: list[Record], ledger: Ledger, easy_methods: list[str]) -> Iterator[tuple[str, str, str]]:
     """(protocol, part, CSV)."""
-    digital = [record for record in records if record.medium == "digital"]
-    truth = {r.holder: r.path for r in digital if r.kind == "bona_fide" and r.purpose == "detection"}
-    morphs = [r for r in digital if r.kind == "morph" and r.alpha == 0.5 and truth.keys() >= set(r.subjects)]
+    truths = truths_by_photo(records)
+    # Format 1 has no image of the morphed photo of a person with two enrolment photos, so their other one is listed.
+    portraits = {
+        record.holder: record
+        for record in records
+        if record.kind == "bona_fide" and record.medium == "digital" and record.purpose == "detection"
+    }
+
+    def row_of(morph: Record) -> list[str]:
+        people = zip(morph.subjects, morph.sources, strict=True)
+        return [morph.id, morph.path, *(truths.get(photo, portraits[name]).path for name, photo in people)]
+
+    morphs = [record for record in records if _is_even_morph(record) and portraits.keys() >= set(record.subjects)]
     headline = [record for record in morphs if is_headline(record, easy_methods)]
     parts = {(UNSEEN, split): [record for record in headline if record.split == split] for split in SPLITS}
     seen_pairs = {frozenset(pair.subjects) for pair in ledger.pairs if is_seen(pair)}
@@ -42,9 +61,12 @@ def demorphing_lists(records: list[Record], ledger: Ledger, easy_methods: list[s
         if extra := [record for record in morphs if record.purpose == name]:
             parts[name, "train"] = train
             parts[name, "test"] = [
-                r for r in extra if len(seen_people.intersection(r.subjects)) == scenario.people_seen
+                record for record in extra if len(seen_people.intersection(record.subjects)) == scenario.people_seen
             ]
     for (name, part), chosen in parts.items():
-        rows = [[record.id, record.path, *(truth[person] for person in record.subjects)] for record in chosen]
-        if rows:
-            yield name, part, to_csv([COLUMNS, *rows])
+        if chosen:
+            yield name, part, to_csv([COLUMNS, *map(row_of, chosen)])
+
+
+def _is_even_morph(record: Record) -> bool:
+    return record.kind == "morph" and record.medium == "digital" and record.alpha == 0.5

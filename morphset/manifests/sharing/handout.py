@@ -35,6 +35,8 @@ class Handout(BaseModel):
     """False in an entry from format 1, which was not compared with earlier entries before it left."""
     reissue: bool = False
     """It shows someone who has since withdrawn."""
+    disguise: str | None = None
+    """Of an export with unlabelled test images: the secret that their names come from."""
 
     @classmethod
     def of(cls, kind: Kind, use: Use, path: Path, shown: Iterable[Record]) -> "Handout":

@@ -1,25 +1,34 @@
 """Reading a sealed release, with or without its key."""
 
 from pathlib import Path
+from typing import Literal
 
 import pyrage
 from pydantic import BaseModel
 
-from morphset.manifests.folder import check_format, read_json
+from morphset.manifests.attack_sets.task_lists import read_unlabelled
+from morphset.manifests.folder import PROTOCOLS, read_json
 from morphset.manifests.protocols.detection import Task
 from morphset.manifests.records import Record
 from morphset.manifests.subjects import Subject
+from morphset.manifests.trials import Trial
 from morphset.support.errors import MorphsetError
-from morphset.support.files import file_problems, read_text, sha256_bytes
+from morphset.support.files import file_problems, inside, read_text, sha256_bytes
 
-FORMAT = 1
-RELEASE, TRUTH = "release.json", "truth.age"
+DATASET_FORMAT = 1
+TABLE_FORMAT = 2
+"""A release of a table has a truth of another form."""
+RELEASE = "release.json"
+TRUTH = "truth.age"
+TableKind = Literal["morphs", "attacks", "verification"]
 _KEY_START = "AGE-SECRET-KEY-"
 
 
 class Release(BaseModel):
     tool: str = "morphset"
-    format: int = FORMAT
+    format: int = DATASET_FORMAT
+    table: TableKind | None = None
+    """What the table holds that it was sealed from. None for a dataset's release."""
     hosted: bool
     protocols: list[str]
     commitment: str
@@ -35,13 +44,30 @@ class Truth(BaseModel):
     protocols: dict[str, list[Task]]
 
 
+class TableTruth(BaseModel):
+    salt: str
+    protocols: dict[str, list[Trial]]
+    """With their names and paths in the release."""
+    files: dict[str, str]
+    originals: dict[str, str]
+    """By its path in the release, each image's SHA-256, and its path in the table."""
+
+
 def is_release(root: Path) -> bool:
     return (root / RELEASE).is_file()
 
 
 def read_release(root: Path) -> Release:
-    check_format(root / RELEASE, read_json(root / RELEASE, dict).get("format"))
+    stored = read_json(root / RELEASE, dict).get("format")
+    if not isinstance(stored, int) or stored > TABLE_FORMAT:
+        raise MorphsetError(
+            f"{root / RELEASE} has format {stored}, and this morphset reads up to {TABLE_FORMAT}; upgrade morphset"
+        )
     return read_json(root / RELEASE, Release)
+
+
+def read_public_list(root: Path, protocol: str) -> list[Trial]:
+    return read_unlabelled(inside(root, f"{PROTOCOLS}/{protocol}.csv"))
 
 
 def is_key(path: Path) -> bool:
@@ -50,8 +76,9 @@ def is_key(path: Path) -> bool:
 
 def read_key(path: Path, tighten: bool = False) -> pyrage.x25519.Identity:
     lines = [line.strip() for line in read_text(path, 1 << 20).splitlines()]
+    secret = next((line for line in lines if line.startswith(_KEY_START)), "")
     try:
-        identity = pyrage.x25519.Identity.from_str(next((x for x in lines if x.startswith(_KEY_START)), ""))
+        identity = pyrage.x25519.Identity.from_str(secret)
     except pyrage.IdentityError as error:
         raise MorphsetError(f"{path} is not an age secret key") from error
     if tighten and path.stat().st_mode & 0o077:
@@ -60,6 +87,14 @@ def read_key(path: Path, tighten: bool = False) -> pyrage.x25519.Identity:
 
 
 def open_truth(root: Path, key: Path) -> Truth:
+    return Truth.model_validate_json(_decrypted(root, key))
+
+
+def open_table_truth(root: Path, key: Path) -> TableTruth:
+    return TableTruth.model_validate_json(_decrypted(root, key))
+
+
+def _decrypted(root: Path, key: Path) -> bytes:
     release = read_release(root)
     try:
         plain = pyrage.decrypt((root / TRUTH).read_bytes(), [read_key(key)])
@@ -67,17 +102,23 @@ def open_truth(root: Path, key: Path) -> Truth:
         raise MorphsetError(f"{key} does not open {root / TRUTH}: {error}") from error
     if sha256_bytes(plain) != release.commitment:
         raise MorphsetError(f"{root / TRUTH} is not the truth that the release committed to")
-    return Truth.model_validate_json(plain)
+    return plain
 
 
 def release_problems(root: Path, key: Path | None = None, revealed: Path | None = None) -> list[str]:
     """`revealed` is a decrypted truth that the host has published."""
     release = read_release(root)
     problems = list(file_problems(root, release.files))
-    if revealed and sha256_bytes(revealed.read_bytes()) != release.commitment:
+    plain = revealed.read_bytes() if revealed else None
+    if plain is not None and sha256_bytes(plain) != release.commitment:
         return [*problems, f"{revealed} is not the truth that the release committed to"]
-    truth = open_truth(root, key) if key else read_json(revealed, Truth) if revealed else None
-    for record in truth.records if truth else []:
-        if release.files.get(record.path) != record.sha256:
-            problems.append(f"{record.path} is not the image that was sealed")
-    return problems
+    if key:
+        plain = _decrypted(root, key)
+    if plain is None:
+        return problems
+    if release.table:
+        sealed = TableTruth.model_validate_json(plain).files
+    else:
+        sealed = {record.path: record.sha256 for record in Truth.model_validate_json(plain).records}
+    changed = [path for path, sha256 in sealed.items() if release.files.get(path) != sha256]
+    return problems + [f"{path} is not the image that was sealed" for path in changed]

@@ -10,7 +10,16 @@ from morphset.manifests.folder import PROTOCOLS
 from morphset.manifests.protocols.detection import tasks_csv
 from morphset.manifests.sharing.entrant_files import entrant_files
 from morphset.manifests.sharing.ownership import refuse_if_owned
-from morphset.manifests.sharing.release import RELEASE, TRUTH, Release, Truth, read_key
+from morphset.manifests.sharing.release import (
+    RELEASE,
+    TABLE_FORMAT,
+    TRUTH,
+    Release,
+    TableKind,
+    TableTruth,
+    Truth,
+    read_key,
+)
 from morphset.support.errors import MorphsetError
 from morphset.support.files import sha256_bytes, sha256_file, write_atomic, write_private
 
@@ -30,6 +39,17 @@ def write_release(
     if not hosted:
         for name, text in entrant_files(truth.protocols):
             write_atomic(folder / name, text)
+    return seal_folder(folder, truth, identity, hosted)
+
+
+def seal_folder(
+    folder: Path,
+    truth: Truth | TableTruth,
+    identity: pyrage.x25519.Identity,
+    hosted: bool,
+    table: TableKind | None = None,
+) -> Release:
+    """Add the encrypted truth and the hashes to a folder that holds the images and the lists."""
     plain = truth.model_dump_json().encode()
     # The truth's length would hint at the number of morphs, so it is padded to a power of two.
     plain = plain.ljust(2 ** (len(plain) - 1).bit_length())
@@ -37,7 +57,9 @@ def write_release(
     paths = [path for path in sorted(folder.rglob("*")) if path.is_file()]
     hashes = {path.relative_to(folder).as_posix(): sha256_file(path) for path in paths}
     release = Release(hosted=hosted, protocols=sorted(truth.protocols), commitment=sha256_bytes(plain), files=hashes)
-    write_atomic(folder / RELEASE, release.model_dump_json(indent=1) + "\n")
+    if table:  # its first list is the one that is scored by default
+        release = release.model_copy(update={"format": TABLE_FORMAT, "table": table, "protocols": [*truth.protocols]})
+    write_atomic(folder / RELEASE, release.model_dump_json(indent=1, exclude_none=True) + "\n")
     for path in folder.rglob("*"):
         level_file_times(path)
     return release

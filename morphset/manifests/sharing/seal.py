@@ -77,7 +77,7 @@ def seal(dataset: DatasetFolder, target: Path, key: Path, hosted: bool = False, 
 def _choose(
     dataset: DatasetFolder, earlier: list[Handout], hosted: bool, task_kinds: tuple[str, ...]
 ) -> tuple[dict[str, list[Task]], list[Record]]:
-    test = [record for record in dataset if record.split == "test"]
+    test = [record for record in dataset if record.split == "test" and record.purpose != "demorph-truth"]
     if hosted:
         files = [Path(name) for name in dataset.info.files if name.endswith("/test.csv")]
         specs = protocol_specs(dataset.records, dataset.info.easy_methods)

@@ -98,11 +98,13 @@ class Maker:
         if gate := record.step(GateStep):
             pixels = gate_capture(self.face(record.sources[0]), gate.params)
             return Made(encode(pixels), pixels, geometry={})
-        if record.made_outside:  # it is the print of an import, and only the steps since then are ours
+        steps = record.steps
+        if record.made_outside:  # it is the print of an import, whose file holds all the earlier steps
             picture = Picture.found_in(read_image(self.root / IMPORTED / f"{record.parent}.png"))
+            steps = [step for step in steps if isinstance(step, PrintScanStep)]
         else:
             picture = self._render(record)
-        for step in record.own_steps:
+        for step in steps:
             if type(step) in ON_PICTURE:
                 picture = ON_PICTURE[type(step)](step, picture)
         data = encode(picture.pixels, record.encoding.format, record.encoding.budget)

@@ -74,6 +74,10 @@ class Planner:
         return planned
 
     def _digital(self, subjects: list[Subject], photos: list[Photo], steps: list[Step], **facts: Any) -> Record:
+        return _named(self.unnamed(subjects, photos, steps, **facts))
+
+    def unnamed(self, subjects: list[Subject], photos: list[Photo], steps: list[Step], **facts: Any) -> Record:
+        """A digital image's record without id and path. The steps that all such images share follow `steps`."""
         record = Record(
             id="",
             path="",
@@ -88,7 +92,7 @@ class Planner:
             camera = generator(self.recipe.seed, "camera", source_of(subjects[0]).sha256)
             capture = CaptureStep(drawn=draw_capture(self._generator(record, "capture"), camera=camera))
             record = record.replace(steps=record.steps_followed_by(capture, PNG))
-        return _named(record)
+        return record
 
     def _of_subject(self, subject: Subject, at_gates: bool) -> Iterator[Record]:
         photo = subject.with_role("enrolment")[-1]
@@ -107,6 +111,8 @@ class Planner:
         for record in portraits:
             yield record
             yield from self.printed(record, self.ledger.members[subject.id].turn)
+        if source_of(subject).sha256 != photo.sha256:
+            yield self._digital([subject], [source_of(subject)], [], kind="bona_fide", purpose="demorph-truth")
         probes = [self._digital([subject], [probe], [], kind="probe") for probe in subject.with_role("probe")]
         yield from probes
         if at_gates:
@@ -195,6 +201,6 @@ class Planner:
         turns = {frozenset(pair.subjects): pair.turn for pair in self.ledger.pairs}
         prints: list[Record] = []
         for record in imported:
-            if record.medium == "digital":
+            if record.medium == "digital" and record.purpose == "detection" and record.retouch != "none":
                 prints += self.printed(record, turns.get(frozenset(record.subjects), 0))
         return prints

@@ -1,1 +1,1 @@
-"""Images that leave for a printer or an editor, and come back as imports."""
+"""Images that leave for a printer, an editor or another morphing tool, and come back as imports."""

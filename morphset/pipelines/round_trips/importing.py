@@ -6,6 +6,7 @@ from pathlib import Path
 
 from morphset.manifests.imported import read_imported
 from morphset.manifests.lock import reopened_locked
+from morphset.pipelines.build.labelling import Labeller
 from morphset.pipelines.dataset import Dataset
 from morphset.pipelines.round_trips.imports import take_in
 from morphset.pipelines.withdrawal import finish_pending
@@ -17,6 +18,7 @@ def importing(root: Path, report: Report, forget_missing: bool = False) -> Itera
     with reopened_locked(Dataset.open(root, to_finish=True), to_finish=True) as dataset:
         if dataset.info.pending and dataset.info.pending.command == "withdraw":
             dataset = finish_pending(dataset)
+        Labeller.of_dataset(dataset)  # stops before anything is stored, if a matcher is not at hand
         yield dataset
         take_in(dataset, report, forget_missing)
 

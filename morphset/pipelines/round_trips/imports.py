@@ -13,7 +13,7 @@ from morphset.manifests.records import Record
 from morphset.manifests.steps import PNG, Step
 from morphset.pipelines.build.from_record import Picture
 from morphset.pipelines.build.images import measure, produce
-from morphset.pipelines.build.labelling import label
+from morphset.pipelines.build.labelling import Labeller
 from morphset.pipelines.build.plan import Planner, in_order
 from morphset.pipelines.build.publish import Contents, publish
 from morphset.pipelines.dataset import Dataset
@@ -32,10 +32,12 @@ class Imported:
     already_there: int = 0
     skipped: list[str] = field(default_factory=list)
     """Each names a file, page or photo, and the cause."""
+    notes: list[str] = field(default_factory=list)
+    """How the files were read."""
 
 
 def code_for(what: str, given: str) -> str:
-    """Device names and editors' codes name protocols, so they are kept plain."""
+    """Devices, editors and methods give their names to protocols, so they are kept plain."""
     code = "-".join(given.lower().replace("_", " ").split())
     if not re.fullmatch(r"[a-z0-9][a-z0-9.-]{0,39}", code):
         raise MorphsetError(f"Name the {what} with up to 40 letters, digits, spaces and hyphens, not {given!r}")
@@ -54,23 +56,26 @@ def files_in(paths: Sequence[Path]) -> Iterator[Path]:
 
 
 def store(dataset: Dataset, name: str, parent: Record, pixels: RGB, step: Step, **facts: Any) -> Record:
-    """Keep an image with its record. The record is written first, so that a withdrawal can trace every image."""
-    geometry = Picture.found_in(pixels).geometry
-    data = encode(pixels)
+    """Keep an image that was made from one of the dataset's."""
     record = parent.replace(
         id=name,
         path=f"{IMPORTED}/{name}.png",
-        sha256=sha256_bytes(data),
         parent=parent.id,
         parent_sha256=parent.sha256,
         origin="imported",
         steps=parent.steps_followed_by(step, PNG),
-        geometry=geometry,
-        icao_failures=failures(geometry),
         scores={},
         gate_scores={},
         **facts,
     )
+    return write_import(dataset, record, pixels)
+
+
+def write_import(dataset: Dataset, record: Record, pixels: RGB) -> Record:
+    """The record is written first, so that a withdrawal can trace every image."""
+    geometry = Picture.found_in(pixels).geometry
+    data = encode(pixels)
+    record = record.replace(sha256=sha256_bytes(data), geometry=geometry, icao_failures=failures(geometry))
     write_atomic(listing_of(dataset.root, record), record.model_dump_json() + "\n")
     write_atomic(dataset.file(record), data)
     return record
@@ -79,7 +84,7 @@ def store(dataset: Dataset, name: str, parent: Record, pixels: RGB, step: Step, 
 def take_in(dataset: Dataset, report: Report, forget_missing: bool = False) -> None:
     """Print, label and publish what has been stored. It needs no source photo."""
     root = dataset.root
-    matchers = list(dataset.info.thresholds)
+    labeller = Labeller.of_dataset(dataset)
     imports = read_imported(root)
     lost = {record.id for record in imports if forget_missing and not dataset.file(record).exists()}
     imports = [record for record in imports if record.id not in lost]
@@ -89,10 +94,10 @@ def take_in(dataset: Dataset, report: Report, forget_missing: bool = False) -> N
     imports = [owners.up_to_date(record) for record in imports]
     new = [record for record in imports if record.id not in dataset.by_id]
     prints = Planner(dataset.recipe, dataset.ledger).prints_of_edits(new)
-    made, failed = produce(root, prints, {}, matchers, in_process, report)
+    made, failed = produce(root, prints, {}, labeller.keys, in_process, report)
     records = in_order([*simulated, *imports, *made])
-    measure(root, records, matchers, in_process, report)
-    labelled = label(root, records, dataset.info.thresholds)
+    measure(root, records, labeller.keys, in_process, report)
+    labelled = labeller.label(records)
     subjects = list(dataset.subjects.values())
     contents = Contents(dataset.info, dataset.ledger, subjects, labelled, dataset.rejects + failed)
     publish(root, contents, Pending(command="import"))

@@ -1,0 +1,1 @@
+"""Scoring a demorpher: how well its two outputs for each morph restore the two people."""

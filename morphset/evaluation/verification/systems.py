@@ -1,0 +1,197 @@
+"""A system's score for each cell of a mask matrix: from a file, or from a matcher."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from morphset.evaluation.score_files.names import TaskNames
+from morphset.evaluation.verification.opening import VerificationSet
+from morphset.faces.decode import PhotoRejected, read_image
+from morphset.faces.matchers import embed_image, get_matcher
+from morphset.manifests.columns import GivenColumns, standard_name
+from morphset.manifests.protocols.mask_matrix import MaskMatrix
+from morphset.manifests.tables import NoHeader, Table, clean, is_missing, parse_number, read_table
+from morphset.manifests.trials import Trial
+from morphset.measurements.store import Measurements
+from morphset.support.arrays import Array
+from morphset.support.errors import MorphsetError
+from morphset.support.files import require_size
+from morphset.support.paths import find_file
+from morphset.support.progress import Report
+
+PAIR_COLUMNS = {
+    "image": ("image_a", "image_1", "image1", "path_a", "path_1", "path1", "reference", "document", "path"),
+    "probe": ("image_b", "image_2", "image2", "path_b", "path_2", "path2", "probe_path"),
+    "score": ("similarity", "distance"),
+    "returncode": ("return_code",),
+}
+FAILED = np.inf
+"""In place of the score of a comparison that the system could not make. NaN is one that it does not mention."""
+_MOST_BYTES = 4 << 30
+_WIDEST_LIST = 1000
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    scores: Array
+    """[row, column]."""
+    is_similarity: bool | None
+    """None if nothing says whether a high score means the same person."""
+    reading: str = ""
+
+
+def read_system(path: Path, name: str, matrix: MaskMatrix, columns: GivenColumns = None) -> System:
+    """A list of pairs, a matrix that names its images, or a bare matrix in the order of the set's images."""
+    require_size(path, _MOST_BYTES)
+    if path.suffix.lower() == ".npy":
+        return System(name, _read_array(path, matrix), None, f"Read {path.name} as a matrix in the set's order.")
+    if path.suffix.lower() == ".xlsx" or len(next(_lines(path), [])) < _WIDEST_LIST:
+        try:
+            table = read_table(path, ("image", "probe", "score"), PAIR_COLUMNS, columns)
+        except NoHeader:
+            pass
+        else:
+            is_similarity = {"similarity": True, "distance": False}.get(standard_name(table.header("score")))
+            return System(name, _from_pairs(table, matrix), is_similarity, table.reading(used=PAIR_COLUMNS))
+    return _read_text_matrix(path, name, matrix)
+
+
+class _Places:
+    """Finds an image's row or column by another program's spelling of its path."""
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        self._names = TaskNames([Trial(path, path) for path in paths], names_are_unique=False)
+        self._found: dict[str, list[int]] = {}
+
+    def of(self, name: str) -> int | None:
+        if name not in self._found:
+            self._found[name] = self._names.find(name)
+        if len(self._found[name]) > 1:
+            raise MorphsetError(f"{name} could be any of {len(self._found[name])} images; give more of its path.")
+        return self._found[name][0] if self._found[name] else None
+
+
+def _from_pairs(table: Table, matrix: MaskMatrix) -> Array:
+    rows, columns = _Places(matrix.rows), _Places(matrix.columns)
+    scores = np.full(matrix.codes.shape, np.nan, np.float32)
+    for number, cells in table.rows:
+        row, column = rows.of(cells["image"]), columns.of(cells["probe"])
+        if row is None or column is None:
+            row, column = rows.of(cells["probe"]), columns.of(cells["image"])
+        if row is None or column is None:
+            continue
+        if not np.isnan(scores[row, column]):
+            raise table.error(number, f"{cells['image']} and {cells['probe']} have been compared before")
+        score = parse_number(cells["score"])
+        if parse_number(cells.get("returncode", "")):
+            scores[row, column] = FAILED
+        elif score is not None:
+            scores[row, column] = score
+        elif not is_missing(cells["score"]):
+            raise table.error(number, f"the score {cells['score']!r} is not a number")
+    return scores
+
+
+def _read_array(path: Path, matrix: MaskMatrix) -> Array:
+    try:
+        stored = np.load(path, mmap_mode="r", allow_pickle=False)
+        _require_shape(path, stored.shape, matrix)
+        return np.array(stored, np.float32)
+    except MorphsetError:
+        raise
+    except (ValueError, TypeError, EOFError, AttributeError) as error:
+        raise MorphsetError(f"{path} is not a NumPy array of numbers: {error}") from error
+
+
+def _require_shape(path: Path, shape: tuple[int, ...], matrix: MaskMatrix) -> None:
+    if shape != matrix.codes.shape:
+        raise MorphsetError(
+            f"{path} holds {' x '.join(map(str, shape))} numbers, but the protocol compares {len(matrix.rows):,} x "
+            f"{len(matrix.columns):,} images. A list of pairs needs the columns image, probe and score."
+        )
+
+
+def _lines(path: Path) -> Iterator[list[str]]:
+    """Line by line, since a matrix of DFW's size is too large for `read_table`."""
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        first_line = file.readline()
+        separator = next((sign for sign in "\t;," if sign in first_line), " ")
+        file.seek(0)
+        try:
+            lines = (line.rstrip() for line in file if line.strip())
+            yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        except csv.Error as error:
+            raise MorphsetError(f"{path} cannot be read as a matrix: {error}") from error
+
+
+def _numbers(cells: list[str]) -> Array:
+    try:
+        return np.array(cells, np.float32)
+    except ValueError:  # empty cells, or decimal commas
+        return np.array([parse_number(cell.strip()) for cell in cells], np.float32)
+
+
+def _read_text_matrix(path: Path, name: str, matrix: MaskMatrix) -> System:
+    lines = _lines(path)
+    header = next(lines, [])
+    rows, columns = _Places(matrix.rows), _Places(matrix.columns)
+    is_bare = all(is_missing(cell) or parse_number(cell) is not None for cell in header)
+    if is_bare:
+        numbers = [_numbers(header), *map(_numbers, lines)]
+        for row in numbers:
+            _require_shape(path, (len(numbers), len(row)), matrix)
+        return System(name, np.array(numbers), None, f"Read {path.name} as a matrix in the set's order.")
+    places = [columns.of(clean(cell)) for cell in header[1:]]
+    known = [at for at, place in enumerate(places) if place is not None]
+    if not known:
+        raise MorphsetError(
+            f"{path} is no list of pairs with the columns image, probe and score (see --columns), "
+            "and no matrix whose first row names the protocol's images."
+        )
+    targets = np.array([places[at] for at in known])
+    scores = np.full(matrix.codes.shape, np.nan, np.float32)
+    for number, cells in enumerate(lines, 2):
+        if len(cells) > len(header):
+            raise MorphsetError(f"{path}, row {number}: it has more cells than the first row")
+        if (row_place := rows.of(clean(cells[0]))) is not None:
+            padded = cells[1:] + [""] * (len(header) - len(cells))
+            scores[row_place, targets] = _numbers(padded)[known]
+    return System(name, scores, None, f"Read {path.name} as a matrix that names its images.")
+
+
+def run_matcher(name: str, key: str, found: VerificationSet, report: Report) -> System:
+    """An image in which no face is found fails all its comparisons."""
+    matrix = found.layout
+    paths = list(dict.fromkeys([*matrix.rows, *matrix.columns]))
+    embeddings: dict[str, Array] = {}
+    for done, path in enumerate(paths, 1):
+        if (embedding := _embedding(found, path, key)) is not None:
+            embeddings[path] = embedding
+        report(f"Running {name}", done, len(paths))
+    matcher = get_matcher(key)
+    rows = [place for place, path in enumerate(matrix.rows) if path in embeddings]
+    columns = [place for place, path in enumerate(matrix.columns) if path in embeddings]
+    if not rows or not columns:
+        raise MorphsetError(f"{name} found no faces to compare in {found.root}.")
+    scores = np.full(matrix.codes.shape, FAILED, np.float32)
+    scores[np.ix_(rows, columns)] = matcher.score_all(
+        np.array([embeddings[matrix.rows[place]] for place in rows]),
+        np.array([embeddings[matrix.columns[place]] for place in columns]),
+    )
+    return System(name, scores, matcher.is_similarity)
+
+
+def _embedding(found: VerificationSet, path: str, key: str) -> Array | None:
+    if found.dataset is not None and (record := found.dataset.by_path.get(path)):
+        measurements = Measurements(found.root)
+        if measurements.has(record, [key]):
+            return measurements.get(record, [key]).embeddings.get(key)
+    image = read_image(find_file(found.root, path))
+    try:
+        return embed_image(image, [key])[key]
+    except PhotoRejected:
+        return None
