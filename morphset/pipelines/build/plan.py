@@ -55,13 +55,16 @@ class Planner:
     recipe: Recipe
     ledger: Ledger
 
-    def records(self, subjects: list[Subject], templates: dict[str, str], at_gates: set[str]) -> list[Record]:
+    def records(
+        self, subjects: list[Subject], templates: dict[str, str], at_gates: dict[str, dict[str, float]]
+    ) -> list[Record]:
         """Each digital image comes before its print.
 
-        `templates` are the hashes of landmark files, by photo. The people in `at_gates` get gate captures.
+        `templates` are the hashes of landmark files, by photo. The people in `at_gates` get gate captures;
+        it holds the dlib distance from their enrolment photo to each of their probes.
         """
         by_id = {subject.id: subject for subject in subjects}
-        planned = [record for subject in subjects for record in self._of_subject(subject, subject.id in at_gates)]
+        planned = [record for subject in subjects for record in self._of_subject(subject, at_gates.get(subject.id))]
         person = first_ids(self.ledger.twins)
         for pair in self.ledger.pairs:
             wanted = pair.purpose == "detection" or self.recipe.protocols.shared_demorphing
@@ -94,7 +97,7 @@ class Planner:
             record = record.replace(steps=record.steps_followed_by(capture, PNG))
         return record
 
-    def _of_subject(self, subject: Subject, at_gates: bool) -> Iterator[Record]:
+    def _of_subject(self, subject: Subject, genuine_distances: dict[str, float] | None) -> Iterator[Record]:
         photo = subject.with_role("enrolment")[-1]
         portraits = [self._digital([subject], [photo], [], kind="bona_fide")]
         if self.recipe.morphing.gan_control:
@@ -115,13 +118,15 @@ class Planner:
             yield self._digital([subject], [source_of(subject)], [], kind="bona_fide", purpose="demorph-truth")
         probes = [self._digital([subject], [probe], [], kind="probe") for probe in subject.with_role("probe")]
         yield from probes
-        if at_gates:
-            yield from self._gate_captures(probes)
+        if genuine_distances:
+            yield from self._gate_captures(probes, genuine_distances)
 
-    def _gate_captures(self, probes: list[Record]) -> Iterator[Record]:
+    def _gate_captures(self, probes: list[Record], genuine_distances: dict[str, float]) -> Iterator[Record]:
         """One person's captures, made from each of their probes in turn."""
         probes = sorted(probes, key=lambda probe: probe.sources)
-        for number, drawn in enumerate(self.recipe.gates.draws(self.recipe.seed, probes[0].sources)):
+        distances = [genuine_distances[probe.sources[0]] for probe in probes]
+        draws = self.recipe.gates.draws(self.recipe.seed, probes[0].sources, genuine_distances=distances)
+        for number, drawn in enumerate(draws):
             probe = probes[number % len(probes)]
             steps = [GateStep.from_params(drawn), PNG]
             yield _named(probe.replace(parent=probe.id, gate=drawn["profile"], steps=steps))
