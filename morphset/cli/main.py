@@ -27,6 +27,7 @@ for command in (
     single.morph,
     checking.verify,
     checking.audit,
+    sharing.protocols,
     sharing.seal,
     scoring.evaluate,
     detecting.train,
