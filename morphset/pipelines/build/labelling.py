@@ -115,7 +115,3 @@ def quality(scores: Scores, thresholds: dict[str, Threshold]) -> str:
                 return "unknown"
             accepted.append(any(thresholds[name].accepts(score) for score in attempts))
     return "high" if all(accepted) else "low"
-
-
-def label(root: Path, records: list[Record], thresholds: dict[str, Threshold]) -> list[Record]:
-    return Labeller(root, thresholds, {name: name for name in thresholds}, all_in=True).label(records)

@@ -72,7 +72,7 @@ def publish(root: Path, contents: Contents, pending: Pending | None = None) -> N
 
 def _files(contents: Contents) -> Iterator[tuple[str, str]]:
     """The path and the text of every table and task list."""
-    records = contents.records
+    records = contents.records if contents.info.format == 1 else _with_sites(contents.records, contents.subjects)
     ledger = contents.ledger
     easy_methods = contents.info.easy_methods
     yield folder.MANIFEST, "".join(record.model_dump_json() + "\n" for record in records)
@@ -88,6 +88,12 @@ def _files(contents: Contents) -> Iterator[tuple[str, str]]:
         yield f"{folder.PROTOCOLS}/{name}/{split}.csv", text
     for split, text in mask_matrix.mask_matrices(records, ledger, easy_methods):
         yield f"{folder.PROTOCOLS}/{mask_matrix.NAME}/{split}.csv", text
+
+
+def _with_sites(records: list[Record], subjects: list[Subject]) -> list[Record]:
+    """From the table as it is now, whichever command made a record."""
+    sites = {subject.id: subject.site for subject in subjects if subject.site}
+    return [r.replace(sites=[sites.get(name, "") for name in r.subjects] if sites else []) for r in records]
 
 
 def _subject_lines(subjects: list[Subject]) -> str:

@@ -17,7 +17,7 @@ from morphset.manifests.imported import read_imported, require_imported_files
 from morphset.manifests.ledger import Ledger
 from morphset.manifests.owners import Owners
 from morphset.manifests.records import UNPAIRED, Record
-from morphset.manifests.subjects import Population, Subject
+from morphset.manifests.subjects import Population
 from morphset.measurements.store import measure_image
 from morphset.morphers.registry import get_morpher
 from morphset.pipelines.build.environment import library_versions, model_hashes
@@ -118,16 +118,11 @@ def run_chain(job: Job, runner: Runner, report: Report) -> None:
     subjects = [replace(s, split=ledger.members[s.id].split if s.id in usable else None) for s in admitted.everyone]
     owners = Owners(ledger, made + imported)
     imported = [owners.up_to_date(record) for record in imported]
-    records = labeller.label(_with_sites(in_order(made + imported), subjects))
+    records = labeller.label(in_order(made + imported))
     write_atomic(root / SOURCE, json.dumps(str(job.population.root)))
     write_atomic(root / NOTES, json.dumps(plan.notes))
     face_store(root).keep_only({photo.sha256 for subject in subjects for photo in subject.photos})
     publish(root, Contents(info, ledger, subjects, records, admitted.rejects + failed))
-
-
-def _with_sites(records: list[Record], subjects: list[Subject]) -> list[Record]:
-    sites = {subject.id: subject.site for subject in subjects if subject.site}
-    return [r.replace(sites=[sites.get(name, "") for name in r.subjects] if sites else []) for r in records]
 
 
 def imports_to_keep(root: Path, ledger: Ledger) -> list[Record]:
