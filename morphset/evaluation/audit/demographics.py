@@ -4,139 +4,159 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from morphset.evaluation.audit.material import Finding, Material
-from morphset.manifests.subjects import CORE_ATTRIBUTES, MISSING, Subject, attribute_name, group_of, standard_value
-from morphset.manifests.tables import parse_number
-from morphset.support.errors import MorphsetError, some_of, unknown
+from morphset.manifests.attributes import age_limits
+from morphset.manifests.subjects import CORE_ATTRIBUTES, MISSING, SITE, Subject, group_of
+from morphset.manifests.tables import count_of, is_missing, parse_number
+from morphset.support.errors import some_of
 
 Counts = dict[str, int]
-Targets = dict[str, dict[str, float]]
 FEWEST_PEOPLE = 10
 """A group with fewer is too small to judge."""
-_MOST_VALUES, _MOST_CROSSED = 50, 8
-_TOLERANCE = 0.1
+_MOST_VALUES = 50
+_MOST_CROSSED = 8
+_DOMINANT_SHARE = 2 / 3
 
 
-@dataclass(frozen=True)
-class TargetGap:
-    target: dict[str, float]
-    actual: dict[str, float]
-    distance: float
-    """The share of people who would have to be in another group: the total variation distance."""
+def traits_in(cell: str) -> list[str]:
+    """`moles;freckles` is two traits."""
+    return [part.strip() for part in cell.split(";") if not is_missing(part.strip())]
+
+
+def values_of(subject: Subject, column: str) -> list[str]:
+    """Every different value that a person has in a further column, on any of their photos."""
+    cells = [subject.attributes.get(column, ""), *(photo.attributes.get(column, "") for photo in subject.photos)]
+    return list({value.casefold(): value for cell in cells if cell for value in traits_in(cell)}.values())
 
 
 @dataclass(frozen=True)
 class Census:
+    """A person has one gender, age and ethnicity. In a further column they may be in several groups."""
+
     people: list[Subject]
     bands: tuple[int, ...]
 
-    @property
+    @cached_property
     def attributes(self) -> list[str]:
-        others = {name for subject in self.people for name in subject.attributes} - {*CORE_ATTRIBUTES, "split"}
-        return [*CORE_ATTRIBUTES, *sorted(others)]
+        names: set[str] = set()
+        for subject in self.people:
+            names.update(subject.attributes, *(photo.attributes for photo in subject.photos))
+        return [*CORE_ATTRIBUTES, *sorted(names - {*CORE_ATTRIBUTES, "split"})]
 
-    def groups(self, attribute: str, people: Sequence[Subject] | None = None) -> list[str]:
-        return [group_of(subject, attribute, self.bands) for subject in (self.people if people is None else people)]
+    @cached_property
+    def _spellings(self) -> dict[tuple[str, str], str]:
+        """The first spelling that was met of each value, so that `Moles` and `moles` are one group."""
+        return {}
+
+    def groups_of(self, subject: Subject, attribute: str) -> list[str]:
+        if attribute in CORE_ATTRIBUTES:
+            return [group_of(subject, attribute, self.bands)]
+        values = values_of(subject, attribute)
+        return [self._spellings.setdefault((attribute, value.casefold()), value) for value in values] or [MISSING]
+
+    def sizes(self, attribute: str, people: Sequence[Subject]) -> Counter[str]:
+        return Counter(group for subject in people for group in self.groups_of(subject, attribute))
 
     def count(self, people: Sequence[Subject] | None = None) -> dict[str, Counts]:
-        return {name: _ordered(name, Counter(self.groups(name, people))) for name in self.attributes}
+        counted = self.people if people is None else people
+        return {name: _ordered(name, self.sizes(name, counted)) for name in self.attributes}
 
     def crossings(self, counts: dict[str, Counts]) -> dict[str, dict[str, Counts]]:
         names = [name for name, values in counts.items() if 1 < len(values) <= _MOST_VALUES // 2][:_MOST_CROSSED]
-        columns, crossed = {name: self.groups(name) for name in names}, {}
-        for a, b in itertools.combinations(names, 2):
-            both = Counter(zip(columns[a], columns[b], strict=True))
-            crossed[f"{a} x {b}"] = {row: {column: both[row, column] for column in counts[b]} for row in counts[a]}
+        groups = {name: [self.groups_of(subject, name) for subject in self.people] for name in names}
+        crossed = {}
+        for down, across in itertools.combinations(names, 2):
+            both: Counter[tuple[str, str]] = Counter()
+            for rows, columns in zip(groups[down], groups[across], strict=True):
+                both.update(itertools.product(rows, columns))
+            crossed[f"{down} x {across}"] = {
+                row: {column: both[row, column] for column in counts[across]} for row in counts[down]
+            }
         return crossed
 
 
 def _ordered(attribute: str, counts: Counter[str]) -> Counts:
-    """Ages in order, other values by size, missing last. A column of many values is cut short."""
+    """Ages in order, other values by size, and missing last. A column of many values is cut short."""
 
-    def place(value: str) -> tuple[bool, float, str]:
-        start = parse_number(value.split("-")[0].rstrip("+")) or 0 if attribute == "age" else -counts[value]
-        return value == MISSING, start, value
+    def place(value: str) -> tuple[float, str]:
+        if attribute == "age":
+            return parse_number(value.split("-")[0].rstrip("+")) or 0, value
+        return -counts[value], value
 
-    values = sorted(counts, key=place)
-    rest = [value for value in values[_MOST_VALUES:] if value != MISSING]
-    kept = {value: counts[value] for value in values[:_MOST_VALUES]}
-    others = {f"{len(rest)} other values": sum(map(counts.__getitem__, rest))} if rest else {}
-    return kept | others | ({MISSING: counts[MISSING]} if MISSING in counts else {})
-
-
-def read_targets(given: Sequence[str]) -> Targets:
-    """Each is like `gender:female=0.5,male=0.5`. Shares may be percentages."""
-    targets: Targets = {}
-    for text in given:
-        name, _, shares = text.partition(":")
-        name = attribute_name(name)
-        for part in shares.split(";" if ";" in shares else ","):
-            value, _, share = part.rpartition("=")
-            number = parse_number(share.strip().rstrip("%").strip())
-            if not value or number is None or number < 0:
-                raise MorphsetError(f"Write a target as gender:female=0.5,male=0.5, not {text!r}")
-            targets.setdefault(name, {})[standard_value(name, value.strip())] = number
-    for name, wanted in targets.items():
-        total = sum(wanted.values())
-        if min(abs(total - 1), abs(total / 100 - 1)) > 0.02:
-            raise MorphsetError(f"The target shares of {name} must add up to 1 or to 100, not {total:g}")
-        targets[name] = {value: share / total for value, share in wanted.items()}
-    return targets
+    values = sorted(counts.keys() - {MISSING}, key=place)
+    ordered = {value: counts[value] for value in values[:_MOST_VALUES]}
+    if rest := values[_MOST_VALUES:]:
+        ordered[f"{len(rest)} other values"] = sum(counts[value] for value in rest)
+    if MISSING in counts:
+        ordered[MISSING] = counts[MISSING]
+    return ordered
 
 
-def target_gaps(counts: dict[str, Counts], targets: Targets) -> dict[str, TargetGap]:
-    gaps = {}
-    for name, target in targets.items():
-        if name not in counts:
-            raise MorphsetError(unknown("column in a target", name, counts))
-        known = {standard_value(name, value): count for value, count in counts[name].items() if value != MISSING}
-        if not known:
-            raise MorphsetError(f"Nobody's {name} is known, so it cannot be compared with a target.")
-        actual = {value: known.get(value, 0) / sum(known.values()) for value in {**target, **known}}
-        gaps[name] = TargetGap(target, actual, sum(abs(share - target.get(v, 0)) for v, share in actual.items()) / 2)
-    return gaps
-
-
-def findings(
-    material: Material, census: Census, counts: dict[str, Counts], gaps: dict[str, TargetGap]
-) -> Iterator[Finding]:
-    people = material.people
-    if not people:
+def findings(material: Material, census: Census, counts: dict[str, Counts]) -> Iterator[Finding]:
+    if not material.people:
         yield Finding(0, "demographics", "The set does not say who is in each image.", "Add a subject column.")
         return
-    for name, gap in gaps.items():
-        if gap.distance > _TOLERANCE:
-            short = max(gap.target, key=lambda value: gap.target[value] - gap.actual[value])
-            text = f"By {name}, {gap.distance:.0%} of the people would have to differ to meet your target."
-            yield Finding(gap.distance, "demographics", text, f"Recruit first from the group {short}.")
-    if minors := [subject.id for subject in people if subject.age is not None and subject.age < 18]:
-        text = f"{len(minors)} of the people are under 18."
-        yield Finding(0, "demographics", text, "Check that a guardian consented, or withdraw them.", minors)
+    yield from _minors(material.people)
+    yield from _sites_absent_from_splits(material, census)
     for name in CORE_ATTRIBUTES:
-        known = {value: count for value, count in counts[name].items() if value != MISSING}
-        if missing := counts[name].get(MISSING):
-            text = f"The {name} of {missing:,} of {len(people):,} people is missing."
-            yield Finding(0, "demographics", text, "Ask them; results by group leave them out.")
-        if known and (largest := max(known.values()) / sum(known.values())) > 2 / 3:
-            text = f"By {name}, {largest:.0%} of the people are in one group, {max(known, key=known.__getitem__)}."
-            yield Finding(0, "demographics", text, "Say so beside any result, or recruit from the other groups.")
-        if small := [value for value, count in known.items() if count < FEWEST_PEOPLE]:
-            text = f"By {name}, these groups have under {FEWEST_PEOPLE} people: {some_of(small)}."
-            yield Finding(0, "demographics", text, "Draw no conclusion about them, or recruit more.")
+        yield from _balance(name, counts[name], len(material.people))
         yield from _uneven_losses(material, census, name)
+
+
+def _minors(people: list[Subject]) -> Iterator[Finding]:
+    ages = {subject.id: age_limits(subject.attributes["age"]) for subject in people if "age" in subject.attributes}
+    if minors := [name for name, (youngest, _) in ages.items() if youngest < 18]:
+        certain = all(ages[name][1] < 18 for name in minors)
+        text = f"{len(minors)} of the people {'are' if certain else 'may be'} under 18."
+        yield Finding(0, "demographics", text, "Check that a guardian consented, or withdraw them.", minors)
+
+
+def _sites_absent_from_splits(material: Material, census: Census) -> Iterator[Finding]:
+    """It is a fault, unless the site is too small to give each split a pair."""
+    splits = set().union(*material.splits.values())
+    present: dict[str, set[str]] = {}
+    for subject in material.people:
+        for site in census.groups_of(subject, SITE):
+            present.setdefault(site, set()).update(material.splits.get(subject.id, ()))
+    present.pop(MISSING, None)
+    sizes = census.sizes(SITE, material.people)
+    for site in sorted(present)[:_MOST_VALUES]:
+        if absent := sorted(splits - present[site]):
+            size = count_of(sizes[site], "person", "people")
+            text = f"Nobody from the site {site} ({size}) is in the {' or the '.join(absent)} split."
+            advice = "Unless the site is held out on purpose, balance the splits on the site, or recruit more there."
+            yield Finding(0.45 if sizes[site] >= 2 * len(splits) else 0, "demographics", text, advice)
+
+
+def _balance(attribute: str, counts: Counts, people: int) -> Iterator[Finding]:
+    known = Counter({value: count for value, count in counts.items() if value != MISSING})
+    if MISSING in counts:
+        text = f"The {attribute} of {counts[MISSING]:,} of {people:,} people is missing."
+        yield Finding(0, "demographics", text, "Ask them; results by group leave them out.")
+    for largest, size in known.most_common(1):
+        if size > _DOMINANT_SHARE * known.total():
+            text = f"By {attribute}, {size / known.total():.0%} of the people are in one group, {largest}."
+            yield Finding(0, "demographics", text, "Say so beside any result, or recruit from the other groups.")
+    if small := [value for value, count in known.items() if count < FEWEST_PEOPLE]:
+        text = f"By {attribute}, these groups have under {FEWEST_PEOPLE} people: {some_of(small)}."
+        yield Finding(0, "demographics", text, "Draw no conclusion about them, or recruit more.")
 
 
 def _uneven_losses(material: Material, census: Census, attribute: str) -> Iterator[Finding]:
     from scipy.stats import fisher_exact
 
     for how, lost in material.left_out.items():
-        everyone = Counter(census.groups(attribute, material.people + (lost if how == "rejected" else [])))
-        for value, count in Counter(census.groups(attribute, lost)).items():
-            rest, others = len(lost) - count, everyone.total() - everyone[value]
-            if fisher_exact([[count, everyone[value] - count], [rest, others - rest]], "greater").pvalue < 0.005:
-                text = f"{count} of {everyone[value]} people with {attribute} {value} are {how}"
-                text += f", against {rest} of {others} others."
-                yield Finding(
-                    0, "demographics", text, "Read their reasons in rejects.csv; retake photos or loosen the pairing."
+        everyone = census.sizes(attribute, material.people + lost if how == "rejected" else material.people)
+        for group, lost_here in census.sizes(attribute, lost).items():
+            lost_elsewhere = len(lost) - lost_here
+            elsewhere = everyone.total() - everyone[group]
+            table = [[lost_here, everyone[group] - lost_here], [lost_elsewhere, elsewhere - lost_elsewhere]]
+            if fisher_exact(table, "greater").pvalue < 0.005:
+                text = (
+                    f"{lost_here} of {everyone[group]} people with {attribute} {group} are {how}, "
+                    f"against {lost_elsewhere} of {elsewhere} others."
                 )
+                advice = "Read their reasons in rejects.csv; retake photos or loosen the pairing."
+                yield Finding(0, "demographics", text, advice)

@@ -1,166 +1,128 @@
-"""Someone else's morph set as material for an audit: a table of paths and labels, or folders."""
+"""Someone else's morph set as material for an audit."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import replace
 
-from morphset.evaluation.audit.material import Item, Material, Subset
+from morphset.evaluation.audit.material import ALL_MORPHS, Attempts, Finding, Item, Material, Scores, Subset
 from morphset.faces.decode import PhotoRejected, read_bytes
-from morphset.faces.matchers import BUILT_IN
-from morphset.manifests.subjects import CORE_ATTRIBUTES, Subject, from_table
-from morphset.manifests.tables import Table, is_missing, one_of
+from morphset.faces.matchers import BUILT_IN, get_matcher
+from morphset.manifests.foreign.entries import BONA_FIDE, MORPH, PROBE, VERSION, Entry, ForeignSet
+from morphset.manifests.records import Threshold
 from morphset.measurements.store import measure_image
-from morphset.support.errors import MorphsetError, unknown
-from morphset.support.files import visible_files
-from morphset.support.paths import find_file
+from morphset.support.errors import MorphsetError, some_of
 from morphset.support.progress import Report
 
-ALIASES = {
-    "label": ("class", "kind", "is_morph"),
-    "subject_b": ("subject_2", "subject2", "hidden"),
-    "method": ("subset", "algorithm", "attack_type"),
-    "split": ("partition",),
-}
-_LABELS = {
-    "bona_fide": (
-        "bonafide",
-        "bona_fides",
-        "bonafides",
-        "bf",
-        "real",
-        "genuine",
-        "original",
-        "originals",
-        "raw",
-        "0",
-        "false",
-    ),
-    "morph": ("morphs", "morphed", "attack", "attacks", "fake", "1", "true"),
-    "probe": ("probes",),
-}
-_label = one_of(_LABELS)
-split_name = one_of({"train": ("training",), "dev": ("val", "valid", "validation"), "test": ("testing", "eval")})
+Measured = list[tuple[Entry, Item]]
 
 
-@dataclass
-class _Entry:
-    name: str
-    path: Path
-    kind: str
-    subjects: list[str]
-    split: str | None
-    method: str
+def from_foreign(found: ForeignSet, report: Report) -> Material:
+    found.require_files()
+    material = Material(found.title, found.people, reading=found.reading)
+    with_strength = bool(found.probes_by_subject()) and any(len(e.subjects) == 2 for e in found.of_kind(MORPH))
+    measured = _measure(found, with_strength, material, report)
+    for kind, word in ((BONA_FIDE, "bona fide image"), (MORPH, "morph")):
+        if not any(item.kind == kind for _, item in measured):
+            raise MorphsetError(f"No {word} of {found.title} can be read: {some_of(material.unreadable, '; ', 3)}")
+    if with_strength:
+        material.thresholds = _london_thresholds()
+        material.embedding_keys = {name: name for name in BUILT_IN}
+        measured = _with_scores(measured, material.thresholds)
+        text = "Attack strength is judged at the thresholds for a false-match rate of 0.1% on the London set."
+        material.notes.append(Finding(0, "strength", text, "Check this set's own false-match rates beside it."))
+    material.items = [item for _, item in measured]
+    for item in material.items:
+        if item.kind == BONA_FIDE and item.subjects:
+            material.portraits.setdefault(item.subjects[0], item.path)
+        if item.split:
+            for name in item.subjects:
+                material.splits.setdefault(name, set()).add(item.split)
+    material.subsets = _subsets(measured)
+    by_name = {item.name: item for item in material.items}
+    pairs = [(by_name[a.name], by_name[b.name]) for a, b in found.attempts() if {a.name, b.name} <= by_name.keys()]
+    if pairs:
+        material.attempts = [Attempts("dmad", pairs)]
+    return material
 
 
-def has_labels(table: Table) -> bool:
-    """A subjects table may have a column called `label` or `class` for another purpose."""
-    if not {"path", "label"} <= set(table.columns):
-        return False
-    return "subject" not in table.columns or {"bona_fide", "morph"} <= {
-        _label(cell) for cell in {row["label"] for _, row in table.rows}
-    }
-
-
-def from_labelled_table(table: Table, report: Report) -> Material:
-    entries, about_people = [], []
-    for number, row in table.rows:
-        kind = _label(row["label"])
-        path = find_file(table.path.absolute().parent, row["path"].replace("\\", "/"))
-        if kind is None:
-            raise table.error(
-                number, unknown("label", row["label"], ["bona_fide", "morph", "bonafide", "attack", "0", "1"])
-            )
-        if not path.is_file():
-            raise table.error(number, f"there is no file {row['path']}. Paths are relative to the table.")
-        subjects = [
-            name
-            for cell in (row.get("subject"), row.get("subject_b"))
-            if cell
-            for name in re.split(r"\s*[;|+]\s*", cell)
-        ]
-        split = None if is_missing(row.get("split", "")) else split_name(row["split"]) or row["split"].casefold()
-        method = "morphs" if is_missing(row.get("method", "")) else row["method"].casefold()
-        entries.append(_Entry(row["path"], path, kind, subjects, split, method))
-        if len(subjects) == 1 and kind != "morph":
-            about_people.append((number, row))
-    own = {"path", "role", *ALIASES, "alpha"}
-    columns = [name for name in table.columns if name not in own or name in CORE_ATTRIBUTES]
-    rows = [(number, {name: row[name] for name in columns}) for number, row in about_people]
-    return _measured(
-        table.path.name, entries, from_table(Table(table.path, columns, rows)).subjects if rows else [], report
-    )
-
-
-def from_folders(folder: Path, morphs: Sequence[Path], report: Report) -> Material | None:
-    """None unless `morphs` are given, or sub-folders of `folder` are named for the two classes."""
-    entries: dict[Path, _Entry] = {}
-    for root in (*morphs, folder):
-        if not root.is_dir():
-            raise MorphsetError(f"There is no folder {root}")
-        for path in visible_files(root, images_only=True):
-            parts = path.relative_to(root).parts[:-1]
-            split = next(filter(None, map(split_name, parts)), None)
-            named = [part for part in parts if not split_name(part)]
-            if root is not folder:
-                kind, method = "morph", root.resolve().name
-            else:
-                kind = "bona_fide" if morphs else _kind_of(named)
-                method = "/".join(named[:2] if named and _label(named[0]) else named[:1])
-            name = f"{root.resolve().name}/{path.relative_to(root).as_posix()}"
-            entries.setdefault(path.resolve(), _Entry(name, path, kind, [], split, method))
-    if not morphs and not any(entry.kind == "bona_fide" for entry in entries.values()):
-        if any("morph" in entry.method.lower() for entry in entries.values()):
-            raise MorphsetError(f"No folder in {folder} is named bonafide. Give that folder, and each --morphs FOLDER.")
-        return None
-    _subjects_from_names(list(entries.values()))
-    return _measured(folder.resolve().name, list(entries.values()), [], report)
-
-
-def _kind_of(folders: list[str]) -> str:
-    named = (
-        "bona_fide" if re.search("(?i)bona.?fide", name) else None if name.isdigit() else _label(name)
-        for name in folders
-    )
-    return next(filter(None, named), "morph")
-
-
-def _subjects_from_names(entries: list[_Entry]) -> None:
-    """As in FRLL-Morphs: `001_03.jpg` is of 001, and `001_113.jpg` is a morph of 001 and 113."""
-    words = [re.split(r"[_\-+]", entry.path.stem) for entry in entries]
-    known = {own[0] for entry, own in zip(entries, words, strict=True) if entry.kind != "morph"}
-    found = [list(dict.fromkeys(word for word in own if word in known)) for own in words]
-    morphs = [names for entry, names in zip(entries, found, strict=True) if entry.kind == "morph"]
-    if sum(len(names) == 2 for names in morphs) > len(morphs) / 2:
-        for entry, names in zip(entries, found, strict=True):
-            entry.subjects = names[: 1 + (entry.kind == "morph")]
-
-
-def _measured(title: str, entries: list[_Entry], described: list[Subject], report: Report) -> Material:
-    people = {name: Subject(name) for entry in entries for name in entry.subjects} | {s.id: s for s in described}
-    material = Material(title, [people[name] for name in sorted(people)])
-    compare = len({entry.split for entry in entries} - {None}) > 1
-    methods: dict[str, list[Item]] = {}
-    for done, entry in enumerate(entries, 1):
-        report("Measuring images", done, len(entries))
+def _measure(found: ForeignSet, with_strength: bool, material: Material, report: Report) -> Measured:
+    """Embeddings cost most, so they are made only to compare splits and to judge attack strength."""
+    several_splits = len(found.splits) > 1
+    measured = []
+    for done, entry in enumerate(found.entries, 1):
+        report("Measuring images", done, len(found.entries))
+        embed = with_strength or (several_splits and entry.kind != MORPH)
         try:
-            measured = measure_image(read_bytes(entry.path), BUILT_IN if compare and entry.kind != "morph" else ())
+            measurement = measure_image(read_bytes(entry.path), BUILT_IN if embed else ())
         except PhotoRejected as error:
             material.unreadable.append(f"{entry.name}: {error.detail}")
             continue
-        material.items.append(item := Item(entry.name, entry.path, entry.kind, entry.subjects, entry.split, measured))
-        if entry.kind == "morph":
-            methods.setdefault(entry.method or "morphs", []).append(item)
-        elif entry.subjects:
-            material.portraits.setdefault(entry.subjects[0], entry.path)
-        for name in entry.subjects if entry.split else []:
-            material.splits.setdefault(name, set()).add(str(entry.split))
-    genuine = [item for item in material.items if item.kind == "bona_fide"]
-    if not genuine or not methods:
-        raise MorphsetError(
-            f"{title} needs readable images of both classes; it has no {'morph' if genuine else 'bona fide image'}."
+        factors = {"method": entry.method} if entry.kind == MORPH else {}
+        item = Item(entry.name, entry.path, entry.kind, entry.subjects, entry.split, measurement, factors=factors)
+        measured.append((entry, item))
+    return measured
+
+
+def _london_thresholds() -> dict[str, Threshold]:
+    thresholds = {}
+    for name in BUILT_IN:
+        matcher = get_matcher(name)
+        assert matcher.london_threshold is not None
+        thresholds[name] = Threshold(
+            value=matcher.london_threshold, is_similarity=matcher.is_similarity, source="london"
         )
-    material.subsets = [Subset(name, genuine + methods[name]) for name in sorted(methods)]
-    if len(methods) > 1:  # a leak that all share may not show in any one small subset
-        material.subsets.insert(0, Subset("all morphs", [item for item in material.items if item.kind != "probe"]))
-    return material
+    return thresholds
+
+
+def _with_scores(measured: Measured, thresholds: dict[str, Threshold]) -> Measured:
+    probes: dict[str, Measured] = {}
+    for entry, item in measured:
+        if item.kind == PROBE and item.subjects:
+            probes.setdefault(item.subjects[0], []).append((entry, item))
+
+    def probes_of(person: str, document: Entry) -> list[Item]:
+        versions = (None, document.cells.get(VERSION))
+        return [item for entry, item in probes.get(person, []) if entry.cells.get(VERSION) in versions]
+
+    scored = []
+    for entry, item in measured:
+        if item.kind != PROBE:
+            by_person = [probes_of(person, entry) for person in item.subjects]
+            scores = {name: [_scores(name, item, own) for own in by_person] for name in thresholds}
+            item = replace(item, scores=scores, quality=_quality(scores, thresholds) if item.kind == MORPH else None)
+        scored.append((entry, item))
+    return scored
+
+
+def _scores(matcher: str, document: Item, probes: list[Item]) -> list[float | None]:
+    face = document.measured.embeddings
+    others = [probe.measured.embeddings for probe in probes]
+    return [get_matcher(matcher).score(face[matcher], other[matcher]) if face and other else None for other in others]
+
+
+def _quality(scores: Scores, thresholds: dict[str, Threshold]) -> str:
+    """As in a build: high if every matcher accepts the morph against at least one probe of each of its people."""
+    if any(len(by_person) < 2 or not all(by_person) for by_person in scores.values()):
+        return "unknown"
+    for name, by_person in scores.items():
+        if not all(any(map(thresholds[name].accepts, own)) for own in by_person):
+            return "low"
+    return "high"
+
+
+def _subsets(measured: Measured) -> list[Subset]:
+    """Each method against the bona fide images of its own version of the set."""
+    bona_fide: dict[str, list[Item]] = {}
+    morphs: dict[tuple[str, str], list[Item]] = {}
+    in_folders = all(entry.row is None for entry, _ in measured)
+    for entry, item in measured:
+        version = entry.cells.get(VERSION, "") if in_folders else ""
+        if item.kind == BONA_FIDE:
+            bona_fide.setdefault(version, []).append(item)
+        elif item.kind == MORPH:
+            morphs.setdefault((version, entry.method), []).append(item)
+    subsets = [
+        Subset(f"{version}/{method}" if version else method, bona_fide.get(version, []) + morphs[version, method])
+        for version, method in sorted(morphs)
+    ]
+    if len(subsets) > 1:  # a leak that all share may not show in any one small subset
+        subsets.insert(0, Subset(ALL_MORPHS, [item for _, item in measured if item.kind != PROBE]))
+    return subsets

@@ -1,15 +1,16 @@
 """What an audit looks at, whatever kind of dataset it came from, and what it says."""
 
-from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from morphset.manifests.folder import DatasetFolder
-from morphset.manifests.records import Record
-from morphset.manifests.subjects import CORE_ATTRIBUTES, Population, Subject
+from morphset.manifests.records import Record, Threshold
+from morphset.manifests.subjects import Population, Subject
 from morphset.measurements.store import Measurement
 
-_COMMON = 5
+ALL_MORPHS = "all morphs"
+Scores = dict[str, list[list[float | None]]]
+"""By matcher, by the image's people, by that person's real probes. None where no face was found."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,28 @@ class Item:
     split: str | None
     measured: Measurement
     record: Record | None = None
+    factors: dict[str, str] = field(default_factory=dict)
+    """How a morph was made: its method, and where known its alpha, retouching, medium and printer."""
+    scores: Scores = field(default_factory=dict)
+    quality: str | None = None
+    headline: bool = True
+    """Whether it is one of the images that the set's main results rest on."""
+
+    @property
+    def is_digital(self) -> bool:
+        return self.record is None or self.record.medium == "digital"
+
+    @property
+    def is_photo(self) -> bool:
+        """It shows one person as a camera saw them: no morph, print, gate capture or generator's copy."""
+        if self.record and (self.record.gate or self.record.purpose != "detection"):
+            return False
+        return self.kind != "morph" and self.is_digital
+
+    @property
+    def people(self) -> list[str]:
+        """For statistics. An image of nobody known counts as a person of its own."""
+        return self.subjects or [self.measured.sha256]
 
 
 @dataclass(frozen=True)
@@ -33,21 +56,16 @@ class Subset:
     name: str
     items: list[Item]
     blurred_by_design: bool = False
+    imported: bool = False
+    """Another tool made the morphs, and they were brought into one of our datasets."""
 
 
-@dataclass
-class Material:
-    title: str
-    people: list[Subject]
-    items: list[Item] = field(default_factory=list)
-    subsets: list[Subset] = field(default_factory=list)
-    splits: dict[str, set[str]] = field(default_factory=dict)
-    """Each person's splits, as the dataset states them."""
-    left_out: dict[str, list[Subject]] = field(default_factory=dict)
-    unreadable: list[str] = field(default_factory=list)
-    portraits: dict[str, Path] = field(default_factory=dict)
-    dataset: DatasetFolder | None = None
-    population: Population | None = None
+@dataclass(frozen=True)
+class Attempts:
+    """A differential list: each document with the probe that it is compared with."""
+
+    name: str
+    pairs: list[tuple[Item, Item]]
 
 
 @dataclass(frozen=True)
@@ -62,21 +80,25 @@ class Finding:
     """Ids and file names, kept out of the text so that a shared report can drop them."""
 
 
-def anonymised(material: Material) -> Material:
-    """Without what could name someone: rare values of further columns, and subsets named like people."""
-    holders = Counter(item for subject in material.people for item in subject.attributes.items())
-    ids = {subject.id for subject in material.people}
-
-    def blurred(subject: Subject) -> Subject:
-        kept = {
-            name: value if name in CORE_ATTRIBUTES or (holders[name, value] >= _COMMON and value not in ids) else "rare"
-            for name, value in subject.attributes.items()
-        }
-        return replace(subject, attributes=kept)
-
-    subsets = [
-        subset if material.dataset or subset.name == "all morphs" else replace(subset, name=f"subset {number}")
-        for number, subset in enumerate(material.subsets, 1)
-    ]
-    left_out = {how: list(map(blurred, lost)) for how, lost in material.left_out.items()}
-    return replace(material, people=list(map(blurred, material.people)), left_out=left_out, subsets=subsets)
+@dataclass
+class Material:
+    title: str
+    people: list[Subject]
+    items: list[Item] = field(default_factory=list)
+    subsets: list[Subset] = field(default_factory=list)
+    attempts: list[Attempts] = field(default_factory=list)
+    splits: dict[str, set[str]] = field(default_factory=dict)
+    """Each person's splits, as the dataset states them."""
+    left_out: dict[str, list[Subject]] = field(default_factory=dict)
+    unreadable: list[str] = field(default_factory=list)
+    portraits: dict[str, Path] = field(default_factory=dict)
+    thresholds: dict[str, Threshold] = field(default_factory=dict)
+    embedding_keys: dict[str, str] = field(default_factory=dict)
+    """For each matcher whose embeddings the items have, the key that they are under."""
+    same_person: dict[str, str] = field(default_factory=dict)
+    """For each id of a person who has several, the first of them."""
+    reading: list[str] = field(default_factory=list)
+    notes: list[Finding] = field(default_factory=list)
+    """What came up while the material was gathered."""
+    dataset: DatasetFolder | None = None
+    population: Population | None = None

@@ -1,45 +1,123 @@
 """One of our datasets as material for an audit."""
 
-from morphset.evaluation.audit.material import Item, Material, Subset
-from morphset.manifests.folder import DatasetFolder
-from morphset.manifests.protocols.detection import is_headline
-from morphset.manifests.records import MEDIA, UNPAIRED, Record
+from morphset.evaluation.audit.material import Attempts, Finding, Item, Material, Subset
+from morphset.faces.matchers import get_matcher
+from morphset.manifests.folder import PROTOCOLS, DatasetFolder
+from morphset.manifests.ledger import first_ids
+from morphset.manifests.matchers import labelling_keys
+from morphset.manifests.protocols.detection import read_tasks
+from morphset.manifests.protocols.specs import HEADLINE, is_headline
+from morphset.manifests.records import MEDIA, SPLITS, UNPAIRED, Record
+from morphset.manifests.steps import EditStep, ScanStep
 from morphset.measurements.store import Measurements
+from morphset.support.progress import Report, silent
+
+FACTORS = ("method", "alpha", "retouch", "medium", "printer")
+_UNRETOUCHED = "unretouched"
 
 
-def from_dataset(dataset: DatasetFolder) -> Material:
-    kept = Measurements(dataset.root)
-    matchers = list(dataset.info.thresholds)
-    everyone = dataset.subjects
-    items = [Item(r.id, dataset.file(r), r.kind, r.subjects, r.split, kept.get(r, matchers), r) for r in dataset]
-    people = [subject for subject in everyone.values() if subject.split]
-    material = Material(dataset.info.recipe["about"]["name"], people, items, dataset=dataset)
+def from_dataset(dataset: DatasetFolder, report: Report = silent) -> Material:
+    people = [subject for subject in dataset.subjects.values() if subject.split]
     unpaired = {reject.subject for reject in dataset.rejects if reject.reason == UNPAIRED}
-    material.left_out = {
-        "rejected": [subject for subject in everyone.values() if not subject.split],
-        "unpaired": [subject for subject in people if subject.id in unpaired],
-    }
-    for record in dataset:
-        for name in record.subjects:
-            material.splits.setdefault(name, set()).add(record.split)
-        if record.kind == "bona_fide" and record.medium == "digital" and record.purpose == "detection":
-            material.portraits[record.subjects[0]] = dataset.file(record)
-    easy = dataset.info.easy_methods
-
-    def subset_of(morph: Record) -> str:
-        if morph.origin == "imported":
-            return "manual" if morph.medium == "digital" else f"{morph.printer} and {morph.scanner}"
-        return f"{morph.method}" if is_headline(morph, easy) or morph.method in easy else "unretouched"
-
-    for medium in MEDIA:
-        own = [(item, item.record) for item in items if item.record and item.record.medium == medium]
-        own = [(item, record) for item, record in own if record.purpose == "detection"]
-        kinds: dict[str, list[Item]] = {}
-        for item, record in own:
-            if record.kind == "morph":
-                kinds.setdefault(subset_of(record), []).append(item)
-        for name, morphs in sorted(kinds.items()):
-            devices = {(m.record.printer, m.record.scanner) for m in morphs if m.record}
-            genuine = [item for item, r in own if r.kind == "bona_fide" and (r.printer, r.scanner) in devices]
-            material.subsets.append(Subset(f"{medium}, {name}", genuine + morphs, name in (*easy, "unretouched")))
+    material = Material(
+        title=dataset.info.recipe["about"]["name"],
+        people=people,
+        left_out={
+            "rejected": [subject for subject in dataset.subjects.values() if not subject.split],
+            "unpaired": [subject for subject in people if subject.id in unpaired],
+        },
+        thresholds=dataset.info.thresholds,
+        same_person=first_ids(dataset.ledger.twins),
+        dataset=dataset,
+    )
+    if doubtful := [f"{r.subject}: {r.path}" for r in dataset.rejects if r.reason == "maybe_someone_else"]:
+        text = f"{len(doubtful)} probes may show someone else."
+        material.notes.append(Finding(0, "integrity", text, "Look at them; rejects.csv gives their scores.", doubtful))
+    items = _measure(dataset, material, report)
+    material.items = list(items.values())
+    for item in material.items:
+        for name in item.subjects:
+            material.splits.setdefault(name, set()).add(str(item.split))
+        if item.kind == "bona_fide" and item.is_photo:
+            material.portraits[item.subjects[0]] = item.path
+    material.subsets = [subset for medium in MEDIA for subset in _subsets(dataset, medium, items)]
+    material.attempts = _attempts(dataset, items)
     return material
+
+
+def _measure(dataset: DatasetFolder, material: Material, report: Report) -> dict[str, Item]:
+    """By record id. A user's matcher that cannot be run here is left out, unless its embeddings are cached."""
+    cache = Measurements(dataset.root)
+    for name, key in labelling_keys(dataset).items():
+        if get_matcher(key).can_embed or all(cache.has(record, [key]) for record in dataset):
+            material.embedding_keys[name] = key
+        else:
+            text = f"The matcher {name} is not at hand, so its false-match rates are left out."
+            material.notes.append(Finding(0, "strength", text, "Build the dataset again where its model is."))
+    keys = list(material.embedding_keys.values())
+    items = {}
+    for done, record in enumerate(dataset, 1):
+        report("Measuring images", done, len(dataset))
+        factors = {name: str(value) for name in FACTORS if (value := getattr(record, name)) is not None}
+        items[record.id] = Item(
+            name=record.id,
+            path=dataset.file(record),
+            kind=record.kind,
+            subjects=record.subjects,
+            split=record.split,
+            measured=cache.get(record, keys),
+            record=record,
+            factors=factors if record.kind == "morph" else {},
+            scores=record.scores,
+            quality=record.quality if record.purpose == "detection" else None,
+            headline=is_headline(record, dataset.info.easy_methods),
+        )
+    return items
+
+
+def _subsets(dataset: DatasetFolder, medium: str, items: dict[str, Item]) -> list[Subset]:
+    """Each kind of morph, against the bona fide images that went through the same printers and scanners."""
+    records = [record for record in dataset if record.medium == medium and record.purpose == "detection"]
+    easy = dataset.info.easy_methods
+    morphs: dict[str, list[Record]] = {}
+    for record in records:
+        if record.kind == "morph":
+            morphs.setdefault(_kind_of_morph(record, easy), []).append(record)
+    subsets = []
+    for name, own in sorted(morphs.items()):
+        devices = {(record.printer, record.scanner) for record in own}
+        bona_fide = [r for r in records if r.kind == "bona_fide" and (r.printer, r.scanner) in devices]
+        subsets.append(
+            Subset(
+                name=f"{medium}, {name}",
+                items=[items[record.id] for record in bona_fide + own],
+                blurred_by_design=name in (*easy, _UNRETOUCHED),
+                imported=all(record.made_outside and record.method == name for record in own),
+            )
+        )
+    return subsets
+
+
+def _kind_of_morph(morph: Record, easy_methods: list[str]) -> str:
+    if morph.step(ScanStep):
+        return f"{morph.printer} and {morph.scanner}"
+    if morph.step(EditStep):
+        return "manual"
+    if is_headline(morph, easy_methods) or morph.method in easy_methods or morph.made_outside:
+        return str(morph.method)
+    return _UNRETOUCHED
+
+
+def _attempts(dataset: DatasetFolder, items: dict[str, Item]) -> list[Attempts]:
+    """The headline differential lists as they stand on disk, with their splits joined."""
+    by_path = {record.path: items[record.id] for record in dataset}
+    lists = []
+    for name, spec in HEADLINE.items():
+        files = [dataset.root / PROTOCOLS / name / f"{split}.csv" for split in SPLITS if spec.task == "dmad"]
+        tasks = [task for file in files if file.is_file() for task in read_tasks(file)]
+        pairs = [
+            (by_path[task.image], by_path[task.probe]) for task in tasks if {task.image, task.probe} <= by_path.keys()
+        ]
+        if pairs:
+            lists.append(Attempts(name, pairs))
+    return lists

@@ -1,27 +1,29 @@
 """An audit from start to finish, and its three outputs: a page, JSON and a datasheet."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
-from morphset.evaluation.audit import demographics, foreign, gallery, integrity, shortcuts, strength
-from morphset.evaluation.audit.demographics import Census, Counts, TargetGap, Targets
+from morphset.evaluation.audit import demographics, false_matches, gallery, integrity, strength, targets
+from morphset.evaluation.audit.anonymous import anonymised
+from morphset.evaluation.audit.demographics import Census, Counts
 from morphset.evaluation.audit.estimates import estimate
 from morphset.evaluation.audit.integrity import Integrity
-from morphset.evaluation.audit.material import Finding, Material, anonymised
+from morphset.evaluation.audit.material import Finding, Material
 from morphset.evaluation.audit.own import from_dataset
-from morphset.evaluation.audit.shortcuts import SubsetShortcuts
+from morphset.evaluation.audit.shortcuts import attempts, images
+from morphset.evaluation.audit.shortcuts.findings import findings as shortcut_findings
+from morphset.evaluation.audit.shortcuts.judging import SubsetShortcuts
+from morphset.evaluation.audit.strength import GroupRate
+from morphset.evaluation.audit.targets import TargetGap, Targets
 from morphset.evaluation.reports.pages import histogram, render_page, to_json
-from morphset.manifests.folder import AUDIT_FILES, DatasetFolder, read_info
-from morphset.manifests.sharing.release import is_release
-from morphset.manifests.subjects import AGE_BANDS, ALIASES, Population, from_table, read_subjects
-from morphset.manifests.tables import NoHeader, read_table
-from morphset.support.errors import MorphsetError
+from morphset.manifests.attributes import AGE_BANDS
+from morphset.manifests.folder import AUDIT_FILES, DatasetFolder
+from morphset.manifests.steps import CaptureStep
 from morphset.support.files import write_atomic
 from morphset.support.progress import Report, silent
 
 _MOST_EXAMPLES = 20
+_MOST_SPLITS = 10
 _NOTE_ORDER = ("strength", "demographics", "shortcuts", "integrity")
 
 
@@ -40,6 +42,8 @@ class Audit:
     people: int
     images: dict[str, int]
     demographics: dict[str, Counts]
+    reading: list[str] = field(default_factory=list)
+    """How a table or a folder was read."""
     findings: list[Finding] = field(default_factory=list)
     """Faults, worst first."""
     notes: list[Finding] = field(default_factory=list)
@@ -48,8 +52,10 @@ class Audit:
     left_out: dict[str, dict[str, Counts]] = field(default_factory=dict)
     targets: dict[str, TargetGap] = field(default_factory=dict)
     estimated_demographics: dict[str, Counts] = field(default_factory=dict)
-    high_quality: list[strength.GroupRate] = field(default_factory=list)
-    false_matches: dict[str, list[strength.GroupRate]] = field(default_factory=dict)
+    high_quality: list[GroupRate] = field(default_factory=list)
+    """Every row is of the headline morphs."""
+    high_quality_of_others: list[GroupRate] = field(default_factory=list)
+    false_matches: dict[str, list[GroupRate]] = field(default_factory=dict)
     shortcuts: list[SubsetShortcuts] = field(default_factory=list)
     integrity: Integrity | None = None
 
@@ -62,81 +68,92 @@ class Outputs:
     datasheet: str
 
 
-def gather(source: Path, morphs: Sequence[Path] = (), report: Report = silent) -> Material:
-    """A dataset, someone else's morph set, or a subjects table or folder, for which no model is loaded."""
-    if is_release(source):
-        raise MorphsetError(f"{source} is a sealed release, which has no labels; audit the dataset that it came from.")
-    if source.is_dir() or morphs:
-        if read_info(source) and not morphs:
-            return from_dataset(DatasetFolder.open(source))
-        return foreign.from_folders(source, morphs, report) or _of_people(source, read_subjects(source))
-    aliases = {**ALIASES, **foreign.ALIASES, "subject": ("subject_a", "subjects", "holder", *ALIASES["subject"])}
-    try:
-        table = read_table(source, ("path", "label"), aliases)
-        if foreign.has_labels(table):
-            return foreign.from_labelled_table(table, report)
-    except NoHeader:
-        pass
-    try:
-        return _of_people(source, from_table(read_table(source.absolute(), ("subject",), ALIASES)))
-    except NoHeader:
-        raise MorphsetError(f"{source} needs a header row with a subject column, or with path and label") from None
-
-
-def _of_people(source: Path, population: Population) -> Material:
-    material = Material(source.absolute().name, population.subjects)
-    for subject in population.subjects:
-        for attributes in (subject.attributes, *(photo.attributes for photo in subject.photos)):
-            if split := attributes.get("split"):
-                material.splits.setdefault(subject.id, set()).add(foreign.split_name(split) or split)
-    material.population = population
-    return material
-
-
 def run_audit(material: Material, options: Options, report: Report = silent) -> Outputs:
-    material = material if options.images else anonymised(material)
-    census, dataset = Census(material.people, options.age_bands), material.dataset
-    counts = census.count()
+    if not options.images:
+        material = anonymised(material)
+    census = Census(material.people, options.age_bands)
     audit = Audit(
-        material.title, len(material.people), dict(sorted(Counter(i.kind for i in material.items).items())), counts
+        title=material.title,
+        people=len(material.people),
+        images=dict(sorted(Counter(item.kind for item in material.items).items())),
+        demographics=census.count(),
+        reading=material.reading,
     )
-
-    splits = sorted(set().union(*material.splits.values()), key=lambda name: (name != "train", name))
-    audit.by_split = {
-        s: census.count([p for p in material.people if s in material.splits.get(p.id, ())]) for s in splits[:10]
-    }
-    audit.left_out = {how: census.count(lost) for how, lost in material.left_out.items() if lost}
-    audit.crossings = census.crossings(counts)
-    audit.targets = demographics.target_gaps(counts, options.targets)
+    compared = false_matches.Comparisons.of(material)
+    audit.integrity, of_integrity = integrity.examine(material)
+    found = [
+        *material.notes,
+        *of_integrity,
+        *_add_people(audit, material, census, options.targets),
+        *_add_shortcuts(audit, material),
+        *_add_strength(audit, material, census, compared),
+    ]
     if options.estimate:
         audit.estimated_demographics = Census(estimate(material, report), options.age_bands).count()
-    audit.shortcuts = [shortcuts.examine(subset) for subset in material.subsets]
-    audit.integrity, found = integrity.examine(material)
-    found += [*shortcuts.findings(audit.shortcuts), *demographics.findings(material, census, counts, audit.targets)]
-    plots = []
-    if dataset:
-        compared = strength.Comparisons.of(material, dataset)
-        audit.high_quality = strength.high_quality_shares(dataset, census)
-        audit.false_matches = strength.false_match_rates(dataset, compared, census)
-        found += strength.findings(dataset, audit.high_quality, audit.false_matches)
-        for name, groups in strength.distributions(dataset, compared).items():
-            limit = dataset.info.thresholds[name]
-            plots.append(
-                histogram(f"{name} {'similarity' if limit.is_similarity else 'distance'}", groups, limit.value)
-            )
-    found = [replace(f, examples=f.examples[: _MOST_EXAMPLES * options.images]) for f in found]
-    audit.findings = sorted((f for f in found if f.severity), key=lambda finding: -finding.severity)
-    audit.notes = sorted((f for f in found if not f.severity), key=lambda note: _NOTE_ORDER.index(note.area))
-    kinds = Counter((r.kind, r.method or "", r.retouch, r.medium) for r in dataset or ())
-    datasheet = render_page(
-        "datasheet.md", audit=audit, info=dataset.info if dataset else None, kinds=sorted(kinds.items())
+    examples = _MOST_EXAMPLES if options.images else 0
+    found = [replace(finding, examples=finding.examples[:examples]) for finding in found]
+    audit.findings = sorted((fault for fault in found if fault.severity), key=lambda fault: -fault.severity)
+    audit.notes = sorted((note for note in found if not note.severity), key=lambda note: _NOTE_ORDER.index(note.area))
+
+    datasheet = _datasheet(audit, material.dataset)
+    page = render_page(
+        "audit.html",
+        audit=audit,
+        plots=_plots(material, compared),
+        gallery=gallery.exhibits(material) if options.images else {},
+        datasheet=datasheet,
     )
-    shown = gallery.exhibits(material) if options.images else {}
-    return Outputs(
-        audit,
-        render_page("audit.html", audit=audit, plots=plots, gallery=shown, datasheet=datasheet),
-        to_json(audit),
-        datasheet,
+    return Outputs(audit, page, to_json(audit), datasheet)
+
+
+def _add_people(audit: Audit, material: Material, census: Census, wanted: Targets) -> list[Finding]:
+    splits = sorted(set().union(*material.splits.values()), key=lambda name: (name != "train", name))
+    for split in splits[:_MOST_SPLITS]:
+        members = [subject for subject in material.people if split in material.splits.get(subject.id, ())]
+        audit.by_split[split] = census.count(members)
+    audit.left_out = {how: census.count(lost) for how, lost in material.left_out.items() if lost}
+    audit.crossings = census.crossings(audit.demographics)
+    audit.targets = targets.target_gaps(audit.demographics, wanted)
+    return [*targets.findings(audit.targets), *demographics.findings(material, census, audit.demographics)]
+
+
+def _add_shortcuts(audit: Audit, material: Material) -> list[Finding]:
+    audit.shortcuts = [*map(images.examine, material.subsets), *map(attempts.examine, material.attempts)]
+    is_ours = material.dataset is not None
+    captured = any(item.record and item.record.step(CaptureStep) for item in material.items)
+    return list(shortcut_findings(audit.shortcuts, rebuild_helps=is_ours and not captured, is_ours=is_ours))
+
+
+def _add_strength(
+    audit: Audit, material: Material, census: Census, compared: false_matches.Comparisons
+) -> list[Finding]:
+    audit.high_quality = strength.headline_shares(material, census)
+    audit.high_quality_of_others = strength.other_shares(material)
+    audit.false_matches = false_matches.rates(material, compared, census)
+    return [*strength.findings(material, audit.high_quality), *false_matches.findings(audit.false_matches)]
+
+
+def _plots(material: Material, compared: false_matches.Comparisons) -> list[str]:
+    plots = []
+    for name, groups in false_matches.distributions(material, compared).items():
+        threshold = material.thresholds[name]
+        plots.append(
+            histogram(f"{name} {'similarity' if threshold.is_similarity else 'distance'}", groups, threshold.value)
+        )
+    return plots
+
+
+def _datasheet(audit: Audit, dataset: DatasetFolder | None) -> str:
+    records = dataset.records if dataset else []
+    kinds = Counter(("gate capture" if r.gate else r.kind, r.method or "", r.retouch, r.medium) for r in records)
+    return render_page(
+        "datasheet.md",
+        audit=audit,
+        info=dataset.info if dataset else None,
+        kinds=sorted(kinds.items()),
+        captured=any(record.step(CaptureStep) for record in records),
+        gates=sorted({record.gate for record in records if record.gate}),
+        imported=sorted({r.method for r in records if r.method and r.origin == "imported" and r.parent is None}),
     )
 
 

@@ -1,0 +1,86 @@
+"""Telling what kind of set an audit was given. Reading comes first and is quick, and measuring may take long."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from morphset.evaluation.audit.foreign import from_foreign
+from morphset.evaluation.audit.material import Material
+from morphset.evaluation.audit.own import from_dataset
+from morphset.manifests.attributes import split_name
+from morphset.manifests.columns import Columns, GivenColumns
+from morphset.manifests.folder import DatasetFolder, read_info
+from morphset.manifests.foreign.entries import BONA_FIDE, MORPH
+from morphset.manifests.foreign.reading import read_foreign
+from morphset.manifests.foreign.words import class_of_label
+from morphset.manifests.plausibility import require_one_person_each
+from morphset.manifests.sharing.release import is_release
+from morphset.manifests.subjects import ALIASES, Population, from_table, read_subjects
+from morphset.manifests.tables import NoHeader, Table, read_table
+from morphset.support.errors import MorphsetError
+from morphset.support.progress import Report, silent
+
+_PEOPLE_ONLY = "It names no morphs, so only its people are audited, and no image is examined."
+
+
+def gather(
+    source: Path,
+    morphs: Sequence[Path] = (),
+    report: Report = silent,
+    *,
+    columns: GivenColumns = None,
+    probes: Sequence[Path] = (),
+    announce: Callable[[list[str]], None] = lambda lines: None,
+) -> Material:
+    """A dataset, someone else's morph set, or a table or folder of people.
+
+    `announce` is told how the source was read, before any image is measured.
+    """
+    source = source.expanduser()
+    if is_release(source):
+        raise MorphsetError(f"{source} is a sealed release, which has no labels; audit the dataset that it came from.")
+    if source.is_dir() and Columns.parse(columns) and not (source / "subjects.csv").is_file():
+        raise MorphsetError(f"--columns is for tables, and {source} is a folder with no subjects.csv")
+    if source.is_dir() and not morphs and read_info(source):
+        dataset = DatasetFolder.open(source)
+        announce([f"Read the dataset {dataset.root.name}, of {len(dataset):,} images."])
+        return from_dataset(dataset, report)
+    if found := read_foreign(source, morphs, columns, probes):
+        announce(found.reading)
+        return from_foreign(found, report)
+    material = _of_people(source, read_subjects(source, columns) if source.is_dir() else _read_people(source, columns))
+    announce(material.reading)
+    return material
+
+
+def _read_people(path: Path, columns: GivenColumns) -> Population:
+    """Unlike a build, an audit needs no paths."""
+    try:
+        table = read_table(path.absolute(), ("subject",), ALIASES, columns)
+    except NoHeader as error:
+        raise MorphsetError(f"{error} For a set of morphs, give --columns path=HEADER,label=HEADER.") from None
+    _refuse_unnamed_labels(table)
+    return from_table(table)
+
+
+def _refuse_unnamed_labels(table: Table) -> None:
+    if table.given.headers.get("label") == ():
+        return
+    for column in table.columns:
+        if {BONA_FIDE, MORPH} <= set(map(class_of_label, table.values(column))):
+            naming = f"label={table.header(column)}" if "path" in table.columns else "path=HEADER,label=HEADER"
+            raise MorphsetError(
+                f"{table.path}: {table.header(column)!r} looks like the class of each image. To audit the images, add "
+                f"--columns {naming}. To audit only the people, add --columns label="
+            )
+
+
+def _of_people(source: Path, population: Population) -> Material:
+    if all(population.locate(subject.photos[0]).is_file() for subject in population.subjects):
+        require_one_person_each(population)
+    reading = [*population.reading, _PEOPLE_ONLY]
+    material = Material(source.absolute().name, population.subjects, reading=reading, population=population)
+    for subject in population.subjects:
+        for attributes in (subject.attributes, *(photo.attributes for photo in subject.photos)):
+            if split := attributes.get("split"):
+                material.splits.setdefault(subject.id, set()).add(split_name(split) or split)
+    return material

@@ -1,0 +1,43 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from morphset.manifests.records import Record
+from morphset.measurements.residuals import residuals_of
+from morphset.measurements.store import MEASURED, Measurements
+from morphset.support.files import sha256_file
+from tests.helpers import probe
+
+
+@pytest.fixture
+def record(tmp_path):
+    (tmp_path / MEASURED).mkdir(parents=True)
+    sha256 = sha256_file(shutil.copy(probe(1), tmp_path / "a.jpg"))
+    return Record(id="a", path="a.jpg", sha256=sha256, kind="probe", subjects=["1"], split="test", sources=[], steps=[])
+
+
+def test_a_cache_from_0_1_0_is_measured_again_and_keeps_its_embeddings(tmp_path, record):
+    old = {"sha256": record.sha256, "matchers": ["dlib"], "embeddings": {"dlib": "AACAPw=="}, "traits": {}}
+    (tmp_path / MEASURED / "a.json").write_text(json.dumps(old | {"fingerprint": ""}), encoding="utf-8")
+    cache = Measurements(tmp_path)
+    assert not cache.has(record, ["dlib"])
+    measured = cache.get(record, ["dlib"])
+    assert "chroma lattice" in measured.residual_traits
+    assert measured.embeddings["dlib"].tolist() == [1.0]
+    assert cache.has(record, ["dlib"])
+    assert cache.get(record, ["dlib"]).thumbnail == measured.thumbnail
+
+
+def test_another_matcher_does_not_evict_the_first(tmp_path, record):
+    cache = Measurements(tmp_path)
+    cache.get(record, ["dlib"])
+    cache.get(record, ["sface"])
+    assert cache.has(record, ["dlib", "sface"])
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (5, 300), (900, 900)])
+def test_flat_images_of_any_size_have_finite_residuals(shape):
+    residuals = residuals_of(np.zeros((*shape, 3), np.uint8), None)
+    assert np.isfinite([*residuals.traits.values(), *residuals.statistics, *residuals.resaved]).all()
