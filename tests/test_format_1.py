@@ -5,7 +5,8 @@ from collections import Counter
 from pathlib import Path
 
 import morphset
-from morphset.evaluation.audit.run import Options, gather, run_audit
+from morphset.evaluation.audit.run import Options, run_audit
+from morphset.evaluation.audit.sources import gather
 from morphset.evaluation.benchmark import Benchmark
 from morphset.manifests.folder import read_json
 from morphset.manifests.imported import PrintedPage
