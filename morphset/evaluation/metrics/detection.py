@@ -137,7 +137,7 @@ def evaluate(
         tiers=_tiers(trials, [one.flagged == sample.attack for one in judged]),
         people=len({name for trial in trials for name in trial.people}) or None,
         attack_word=sample.attack_word,
-        by=list(by),
+        by=list(dict.fromkeys(by)),
         ranking=ranking,
         comparisons=comparisons,
         deviations=_mean_deviations(groups, judged),

@@ -8,8 +8,8 @@ from morphset.evaluation.metrics.detection import Evaluation, Result, Subset
 from morphset.evaluation.metrics.intervals import Rate
 from morphset.evaluation.metrics.rates import OPERATING_POINTS, TITLES
 from morphset.evaluation.metrics.subsets import FEWEST_PEOPLE, groups_of
+from morphset.evaluation.reports.document import file_names
 from morphset.evaluation.reports.tables import Cell, Change, ResultTable
-from morphset.manifests.protocols.specs import slug
 from morphset.manifests.trials import Trial
 
 _SOTAMD = ("eer", "bpcer10", "bpcer20", "bpcer100")
@@ -98,7 +98,8 @@ def rate_tables(evaluation: Evaluation, attribute: str | None = None) -> Iterato
     if not lines:  # the attribute belongs to another protocol of the same run
         return
     keys = [attribute or "Subset", "Detector"]
-    prefix = f"by-{slug(attribute) or 'column'}-" if attribute else ""
+    stems = dict(zip(evaluation.by, file_names(evaluation.by), strict=True))
+    prefix = f"by-{stems[attribute]}-" if attribute else ""
     where = f"{_where(evaluation)} by {attribute}" if attribute else _where(evaluation)
     attacks = f"{evaluation.attack_word}s"
     yield ResultTable(

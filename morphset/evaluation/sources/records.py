@@ -61,6 +61,9 @@ class Describer:
         """A morph counts among the groups of its holder."""
         holder = self._subjects.get(record.holder) or Subject(record.holder)
         attributes = attributes_from(holder.attributes | self._photo_cells(record), self._columns)
+        for name in (*_OF_MORPHS, *_OF_IMAGES, "gate"):  # the user's own column of such a name is another thing
+            if name in attributes:
+                attributes[f"table_{name}"] = attributes.pop(name)
         fields = (*_OF_MORPHS, *_OF_IMAGES) if record.kind == "morph" else _OF_IMAGES
         for name in fields:
             if (value := getattr(record, name)) is not None:

@@ -40,10 +40,13 @@ def test_a_trial_has_the_columns_of_its_holder_its_photo_and_its_probe(dataset, 
     morph, probe = dataset.by_path[trial.image], dataset.by_path[trial.probe]
     photos = [Photo("", "enrolment", sha256=morph.sources[0], attributes={"glasses": "no"})]
     probes = [Photo("", "probe", sha256=probe.sources[0], attributes={"glasses": "yes"})]
-    subjects = [Subject(morph.holder, photos, {"traits": "moles; freckles", "age": "40"}), Subject("other", probes)]
+    subjects = [
+        Subject(morph.holder, photos, {"traits": "moles; freckles", "age": "40", "method": "post"}),
+        Subject("other", probes),
+    ]
     attributes = Describer(dataset.records, subjects).trial(Task("", trial.image, trial.probe, "morph")).attributes
     assert attributes["traits"] == ("moles", "freckles")
     assert attributes["age"] == ("36-55",)
     assert attributes["gender"] == ("missing",)
     assert (attributes["glasses"], attributes["probe_glasses"]) == (("no",), ("yes",))
-    assert attributes["method"] == (morph.method,)
+    assert (attributes["method"], attributes["table_method"]) == ((morph.method,), ("post",))
