@@ -30,6 +30,8 @@ class Benchmark:
     title: str = ""
     sha256: str = ""
     """Of the whole set."""
+    other_names: dict[str, str] = field(default_factory=dict)
+    """For the name that an export gave an image, the image's path here."""
     dev: "Benchmark | None" = None
     """Beside trials to learn from: those of the dev split, for a detector that also learns from other people."""
 
@@ -62,7 +64,16 @@ class Benchmark:
         """Whatever its classes, as for a release without its key."""
         name, split = source.resolve(protocol, split)
         trials = source.trials(name, split)
-        return cls(source.root, name, split, trials, source.origin, title=source.title, sha256=source.sha256)
+        return cls(
+            root=source.root,
+            protocol=name,
+            split=split,
+            tasks=trials,
+            origin=source.origin,
+            title=source.title,
+            sha256=source.sha256,
+            other_names=source.other_names(),
+        )
 
     @cached_property
     def morph(self) -> Array:

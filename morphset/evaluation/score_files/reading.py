@@ -58,7 +58,10 @@ class ScoreFile:
     ) -> None:
         """`benchmarks` are the protocols that it may hold scores for."""
         self.path = path
-        names = [TaskNames(one.tasks, names_are_unique=one.origin != "foreign") for one in benchmarks]
+        names = [
+            TaskNames(one.tasks, names_are_unique=one.origin != "foreign", other_names=one.other_names)
+            for one in benchmarks
+        ]
         self.table, self._layout = read_score_table(
             path, Columns.parse(columns), knows=lambda cell: any(own.knows(cell) for own in names)
         )
