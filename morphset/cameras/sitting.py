@@ -20,7 +20,7 @@ MOST_AUC = 0.68
 """Two in three morph attempts of the default recipe meet the hidden identity, so this is 0.62 on a D-MAD list."""
 _SURE = 2.33
 """Standard errors above chance, which chance itself passes once in a hundred sets."""
-_ALIKE = 0.5
+_ALIKE = 0.58
 """Among too few people to be sure of an AUC, a median correlation above this counts as a shared sitting."""
 _FEWEST_RIVALS = 3
 
