@@ -20,6 +20,7 @@ from morphset.hosting.engine.totals import Summary
 from morphset.hosting.engine.trial_run import EntryRejected, TrialLog, image_formats, trial_run
 from morphset.hosting.folders import HeldBenchmark
 from morphset.hosting.messages import Job, Progress, Rejected, Scored
+from morphset.manifests.sharing.release import read_release
 from morphset.manifests.trials import Trial
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError
@@ -70,7 +71,7 @@ def _sealed_run(runner: Runner, benchmark: Benchmark, log: TrialLog, tell: Tell)
 def _scored(
     benchmark: Benchmark, scores: Array, log: TrialLog, seconds: float | None = None, over_limit: int = 0
 ) -> Scored:
-    summary = Summary(benchmark, scores)
+    summary = Summary(benchmark, scores, public=not read_release(benchmark.root).hosted)
     return Scored(log=log.text, totals=summary.totals(seconds, over_limit), rounds=summary.rounds())
 
 

@@ -5,6 +5,7 @@ hide pixels in a score's digits. So no figure describes fewer than FEWEST_IMAGES
 Images are counted, not tasks, because in D-MAD several tasks share an image and its label.
 """
 
+import bisect
 import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
@@ -34,15 +35,20 @@ _LARGEST_SCORE = 1e9
 
 
 class Summary:
-    """`scores` has one value for each task, and NaN for a failure."""
+    """`scores` has one value for each task, and NaN for a failure.
 
-    def __init__(self, benchmark: Benchmark, scores: Array) -> None:
+    The entrants of a `public` release know its tasks and their own scores. Two figures at neighbouring thresholds
+    would tell them the label in between, so there all figures use only thresholds that are several images apart.
+    """
+
+    def __init__(self, benchmark: Benchmark, scores: Array, public: bool = False) -> None:
         self._tasks = benchmark.tasks
         self._sample = Sample(benchmark.tasks)
         self._morph = self._sample.attack
         self._image = np.unique([task.image for task in benchmark.tasks], return_inverse=True)[1]
         self._failed = np.isnan(scores)
         self._scores = np.where(self._failed, np.inf, scores)
+        self._thresholds = self._spaced_thresholds() if public else np.unique(self._scores)
         self._overall = self._rates_of(self._sample.everyone)
 
     def totals(self, seconds: float | None = None, over_limit: int = 0) -> Totals:
@@ -67,7 +73,26 @@ class Summary:
         return self._overall.eer_rounds if metric == "eer" else self._overall.rounds_at(OPERATING_POINTS[metric])
 
     def _rates_of(self, members: Array) -> CurveRates:
-        return CurveRates(self._sample, self._with_ends_tied(members), members)
+        steps = np.searchsorted(self._thresholds, self._with_ends_tied(members), side="right")
+        return CurveRates(self._sample, steps, members)
+
+    def _spaced_thresholds(self) -> Array:
+        """Chosen without the labels, outwards from the one at which a balanced release has its EER."""
+        many_failed = self._count_images(self._failed) >= FEWEST_IMAGES
+        order = np.argsort(self._scores)
+        if many_failed:  # they may be counted by class, so they stay a group of their own
+            order = order[~self._failed[order]]
+        scores, images = self._scores[order], self._image[order]
+        bona_fide_tasks = int((~self._morph).sum())
+        candidates = np.flatnonzero(scores[1:] > scores[:-1]) + 1
+        bounds = [0, len(scores)]
+        for candidate in sorted(candidates, key=lambda position: abs(position - bona_fide_tasks)):
+            place = bisect.bisect(bounds, candidate)
+            below, above = images[bounds[place - 1] : candidate], images[candidate : bounds[place]]
+            if min(len(np.unique(below)), len(np.unique(above))) >= FEWEST_IMAGES:
+                bounds.insert(place, candidate)
+        thresholds = [-np.inf, *scores[bounds[1:-1]]]
+        return np.array([*thresholds, np.inf] if many_failed else thresholds)
 
     def _with_ends_tied(self, members: Array) -> Array:
         """The lowest few images get one score, and so do the highest, so that no threshold sets fewer apart."""
@@ -115,7 +140,7 @@ class Summary:
         start, morphs_before, bona_fide_before = -math.inf, 0.0, 0.0
         for index in range(len(levels) - 1):
             share = max(morph_shares[index] - morphs_before, bona_fide_shares[index] - bona_fide_before)
-            if share < 1 / _BINS_FOR_EACH_CLASS:
+            if share < 1 / _BINS_FOR_EACH_CLASS or levels[index + 1] not in self._thresholds:
                 continue
             cut = _round_number_between(levels[index], levels[index + 1])
             if cut is None or not self._may_be_counted(members & (scores >= start) & (scores < cut)):

@@ -14,6 +14,7 @@ from morphset.hosting.site.models import Benchmark, Configuration, EngineToken, 
 
 admin.site.site_header = admin.site.site_title = "Host's pages"
 admin.site.index_title = "Approve entrants, set quotas, and look after entries"
+admin.site.enable_nav_sidebar = False
 admin.site.unregister(Group)
 
 

@@ -12,8 +12,8 @@ from tests.hosting.helpers import made_up_benchmark
 BENCHMARK = made_up_benchmark()
 
 
-def totals_of(scores, benchmark=BENCHMARK):
-    return Summary(benchmark, np.asarray(scores, float)).totals()
+def totals_of(scores, benchmark=BENCHMARK, public=False):
+    return Summary(benchmark, np.asarray(scores, float), public).totals()
 
 
 def ordinary_scores(benchmark):
@@ -44,15 +44,35 @@ def test_singling_out_an_image_gives_the_same_result_whatever_its_label(mark, pr
     assert results[0] == results[1]
 
 
+@pytest.mark.parametrize("public", [False, True])
 @given(st.lists(st.one_of(st.floats(allow_infinity=False), st.floats(0, 1), st.just(np.nan)), min_size=80, max_size=80))
-def test_no_bin_describes_too_few_images(scores):
-    totals = totals_of(scores)
+def test_no_bin_describes_too_few_images(public, scores):
+    totals = totals_of(scores, public=public)
     histogram = totals.histogram
     assert (np.diff(histogram.edges) > 0).all()
     assert sum(histogram.morph) + (totals.failures.morph or 0) == 40
     for morphs, bona_fide in zip(histogram.morph, histogram.bona_fide, strict=True):
         assert morphs + bona_fide >= FEWEST_IMAGES or totals.failures.total == 80
         assert 1 not in (morphs, bona_fide)
+
+
+def test_on_a_public_release_the_eer_and_the_curve_never_differ_by_one_task():
+    """One task scores between two halves. Figures from both sides of it would give its label away."""
+    by_image = {f"{label}{n}": float(n >= 20) for label in ("morph", "bona_fide") for n in range(40)}
+    by_image |= {"morph0": 1.0, "bona_fide30": 0.5}
+    totals = totals_of([by_image[task.image] for task in BENCHMARK.tasks], public=True)
+    missed_morphs, _ = totals.histogram.morph
+    _, rejected_bona_fide = totals.histogram.bona_fide
+    assert totals.rates["eer"].value == (missed_morphs + rejected_bona_fide) / 80
+
+
+@pytest.mark.parametrize("people", [6, 12, 40])
+def test_a_balanced_public_release_keeps_its_exact_eer(people):
+    benchmark = made_up_benchmark(people)
+    scores = ordinary_scores(benchmark)
+    assert (
+        totals_of(scores, benchmark, public=True).rates["eer"].value == totals_of(scores, benchmark).rates["eer"].value
+    )
 
 
 def test_the_digits_of_a_score_do_not_come_back():
