@@ -108,6 +108,16 @@ def test_deep_refuses_trials_that_its_stream_would_not_keep_to(trials):
         run_baseline("deep", trials("noise", "train"), trials("noise", "test"))
 
 
+def test_deep_is_trained_on_the_dataset_that_it_is_asked_about(dataset, tmp_path, monkeypatch):
+    pytest.importorskip("torch")
+    monkeypatch.setattr("morphset.detectors.deep.training.DEFAULT_SAMPLES", 16)
+    monkeypatch.setattr("morphset.detectors.baselines.network._trained", {})
+    test = Benchmark.open(copy_of(dataset, tmp_path).root, "smad-digital")
+    scores = run_detector("deep", test.with_tasks(test.tasks[:2]))
+    assert np.isfinite(scores.values).all()
+    assert "fresh morphs of the train split" in scores.remarks[0]
+
+
 def test_a_withdrawal_erases_the_features_of_that_person(dataset, tmp_path):
     copy = copy_of(dataset, tmp_path)
     test = Benchmark.open(copy.root, "dmad-digital")
