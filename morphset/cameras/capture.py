@@ -82,7 +82,7 @@ def capture(image: RGB, drawn: Mapping[str, Any]) -> RGB:
         raise ValueError(f"The capture step takes 8-bit RGB pixels, not {image.dtype} of shape {image.shape}")
     height, width = image.shape[:2]
     settings = _Settings(*(_f32(drawn[name]) for name in _Settings._fields))
-    rows = np.require(image, requirements="CW").reshape(height, width * 3)
+    rows = np.require(image, requirements=["C", "W"]).reshape(height, width * 3)
     return _capture(rows, settings, int(drawn["seed"])).reshape(height, width, 3)
 
 
@@ -139,7 +139,7 @@ def _noise_table(seed: int, length: int) -> Array:
     table = np.empty(length, np.float32)
     for index in range(length):
         bits = _random_bits(seed, index)
-        total = 0
+        total = np.int64(0)
         for shift in (0, 16, 32, 48):
             total += np.int64(bits >> np.uint64(shift)) & 0xFFFF
         table[index] = _f32(total - 2 * 0xFFFF) * _f32(1.224745 / 65536)

@@ -47,6 +47,8 @@ def gather(
     if found := read_foreign(source, morphs, columns, probes):
         announce(found.reading)
         return from_foreign(found, report)
+    if probes:
+        raise MorphsetError(f"--probes goes with a set of morphs, and {source} names none. Add --morphs FOLDER.")
     material = _of_people(source, read_subjects(source, columns) if source.is_dir() else _read_people(source, columns))
     announce(material.reading)
     return material
@@ -76,7 +78,11 @@ def _refuse_unnamed_labels(table: Table) -> None:
 
 def _of_people(source: Path, population: Population) -> Material:
     if all(population.locate(subject.photos[0]).is_file() for subject in population.subjects):
-        require_one_person_each(population)
+        try:
+            require_one_person_each(population)
+        except MorphsetError as error:
+            option = "--morphs FOLDER" if source.is_dir() else "--columns label=HEADER"
+            raise MorphsetError(f"{error} If it is a set of morphs, name them with {option}.") from None
     reading = [*population.reading, _PEOPLE_ONLY]
     material = Material(source.absolute().name, population.subjects, reading=reading, population=population)
     for subject in population.subjects:

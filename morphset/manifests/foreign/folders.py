@@ -170,7 +170,7 @@ def _existing(folder: Path) -> Path:
 
 
 def _images(folder: Path) -> list[Path]:
-    paths = []
+    paths: list[Path] = []
     for path in visible_files(folder, images_only=True):
         if len(paths) >= MAX_ROWS:
             raise MorphsetError(f"{folder} is over the limit of {MAX_ROWS:,} images")

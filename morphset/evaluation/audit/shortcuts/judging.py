@@ -140,7 +140,7 @@ class Judge:
         scores = np.zeros(len(features))
         for fold in range(_FOLDS):
             test = self._family % _FOLDS == fold
-            tested_people = {name for index in np.flatnonzero(test) for name in self._people[index]}
+            tested_people = {name for index in np.flatnonzero(test).tolist() for name in self._people[index]}
             train = np.array([tested_people.isdisjoint(names) for names in self._people])
             if test.any() and len(set(self.is_morph[train])) == 2:
                 model = LogisticRegression(class_weight="balanced", max_iter=500)
