@@ -41,7 +41,9 @@ _EYE_HEIGHT = 0.44
 _GREY_BELOW = 1.0
 """A probe whose skin differs by fewer levels between its channels is black and white."""
 _VARIED_IN_PROBES = ("yaw", "pitch", "side_light", "overhead_light", "exposure_stops", "warmth", "tint")
-_PROBE_DISTANCES, _PROBE_SHARES = (0.26, 0.36), (1.0, 0.25)
+_PROBE_DISTANCES = (0.26, 0.36)
+_PROBE_SHARES = (1.0, 0.25)
+"""How much of the drawn pose and light is added to a probe at each of those distances."""
 
 
 class Gate(Settings):

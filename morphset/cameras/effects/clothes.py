@@ -1,13 +1,13 @@
 """The traveller wears other clothes than in the passport photo: a coat or a jumper, over a shirt."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from morphset.cameras.effects.scene import COARSE, Traveller, blurred, enlarged, from_eyes, ramp
 from morphset.support import geometry
-from morphset.support.arrays import Array, Points
+from morphset.support.arrays import Array, Points, Size
 
 _COATS = [
     (0.014, 0.014, 0.016),
@@ -26,54 +26,78 @@ _EDGE = 0.025
 """How soft the edge of cloth is. Like all lengths here, it is in inter-eye distances."""
 
 
+@dataclass(frozen=True)
+class _Cut:
+    """Edges on the coarse grid. Each is held as the distance inside the cloth, so that it stays sharp when enlarged."""
+
+    shoulders: Array
+    coat_neckline: Array
+    shirt_neckline: Array
+    collar_width: float
+
+
 def put_on_coat(traveller: Traveller, outline: Points, rng: np.random.Generator) -> Traveller:
     """`outline` is the face's, in pixels. The coat hides the neck, and the chin hides the coat."""
+    size, cells = traveller.size, traveller.depth.shape
+    cut = _draw_cut(traveller, outline, rng)
+    folds = 0.6 * _noise(cells, (14, 7), rng) + 0.4 * _noise(cells, (26, 16), rng)
+    coat_colour = np.array(_COATS[rng.integers(len(_COATS))]) * rng.lognormal(0.15, 0.2)
+    shirt_colour = np.array(_SHIRTS[rng.integers(len(_SHIRTS))])
+    weave = np.exp(np.float32(rng.uniform(0.05, 0.2)) * _noise(traveller.cover.shape, (110, 150), rng))
+    collar = 1 - ramp(cut.coat_neckline, cut.collar_width - 0.03, cut.collar_width + 0.03)
+    not_face = 1 - _filled(outline, traveller)
+
+    # The back of the collar shows in any gap beside the neck.
+    back = _cloth(cut.shoulders, size)
+    light = _over(enlarged(0.4 * coat_colour[None, None], size), traveller.light, back * (1 - traveller.cover))
+
+    shirt_light = enlarged(_shirt_shade(cut, folds)[..., None] * shirt_colour, size)
+    shirt_cover = _cloth(np.minimum(cut.shirt_neckline, cut.shoulders), size) * not_face
+    light = _over(shirt_light, light, shirt_cover)
+
+    coat_light = enlarged(_coat_shade(cut, collar, folds)[..., None] * coat_colour, size) * cv2.merge([weave] * 3)
+    coat_cover = _cloth(np.minimum(cut.coat_neckline, cut.shoulders), size) * not_face
+    light = _over(coat_light, light, coat_cover)
+
+    chest = -1.4 + 0.75 * np.sqrt(np.clip(cut.shoulders, 0, 1.5)) + 0.06 * collar + 0.025 * folds
+    worn = blurred(geometry.reduce(coat_cover, COARSE), 1.0)
+    depth = (traveller.depth + worn * (chest - traveller.depth)).astype(np.float32)
+    return replace(traveller, light=light, cover=np.maximum(traveller.cover, back), depth=depth)
+
+
+def _draw_cut(traveller: Traveller, outline: Points, rng: np.random.Generator) -> _Cut:
     across, down = from_eyes(traveller.size, traveller.eyes)
     jaw = (outline - traveller.eyes.mean(axis=0)) / traveller.eye_distance
     across = across - np.float32(jaw[:, 0].mean() + rng.normal(0, 0.03))
     below_chin = down - np.float32(jaw[:, 1].max()) + np.float32(rng.normal(0, 0.04)) * across
     side = np.abs(across)
     neck = rng.uniform(0.84, 0.94)
-    collar_top, collar_width = rng.uniform(-0.4, -0.1), rng.uniform(0.2, 0.4)
+    below_collar = below_chin - rng.uniform(-0.4, -0.1)
+    collar_width = rng.uniform(0.2, 0.4)
 
-    # Each edge is held as the distance inside it, so that it stays sharp when it is enlarged.
-    shoulders = below_chin - (rng.uniform(0, 0.2) + rng.uniform(0.3, 0.45) * (side - neck))
-    collar_outside = neck + 0.12 + 0.45 * (below_chin - collar_top) - side
-    body = np.maximum(shoulders, np.minimum(below_chin - collar_top - 0.3 * (side - neck), collar_outside))
-    opening = _neckline(side, below_chin - collar_top, neck, rng.uniform(0.7, 1.8), rng.uniform(1.1, 2.2))
-    shirt = _neckline(side, below_chin - collar_top - 0.1, neck, rng.uniform(0.5, 0.75), 2.2)
+    slopes = below_chin - (rng.uniform(0, 0.2) + rng.uniform(0.3, 0.45) * (side - neck))
+    raised_collar = np.minimum(below_collar - 0.3 * (side - neck), neck + 0.12 + 0.45 * below_collar - side)
+    coat = _neckline(side, below_collar, neck, drop=rng.uniform(0.7, 1.8), power=rng.uniform(1.1, 2.2))
+    shirt = _neckline(side, below_collar - 0.1, neck, drop=rng.uniform(0.5, 0.75), power=2.2)
     ripple = 0.02 * _noise(side.shape, (7, 9), rng)
-    body, opening = body + ripple, opening + ripple
+    return _Cut(np.maximum(slopes, raised_collar) + ripple, coat + ripple, shirt, collar_width)
 
-    collar = 1 - ramp(opening, collar_width - 0.03, collar_width + 0.03)
-    under_collar = np.exp(-(((opening - collar_width - 0.04) / 0.06) ** 2))
-    folds = 0.6 * _noise(side.shape, (14, 7), rng) + 0.4 * _noise(side.shape, (26, 16), rng)
-    roundness = 0.6 + 0.4 * ramp(body, 0, 0.3)
-    shade = roundness * (1 + 0.2 * collar - 0.5 * under_collar) * np.exp(0.2 * folds)
-    coat_colour = np.array(_COATS[rng.integers(len(_COATS))]) * rng.lognormal(0.15, 0.2)
-    shirt_colour = np.array(_SHIRTS[rng.integers(len(_SHIRTS))])
-    in_shadow = 1 - 0.6 * ramp(opening, -0.2, 0.02)
-    hem = 1 - 0.3 * np.exp(-(((shirt - 0.12) / 0.04) ** 2))
 
-    # The back of the collar shows in any gap beside the neck.
-    back = ramp(enlarged(body, traveller.size), -_EDGE, _EDGE)
-    cover = np.maximum(traveller.cover, back)
-    gap = back * (1 - traveller.cover)
-    light = _over(enlarged(0.4 * coat_colour[None, None], traveller.size), traveller.light, gap)
+def _coat_shade(cut: _Cut, collar: Array, folds: Array) -> Array:
+    under_collar = np.exp(-(((cut.coat_neckline - cut.collar_width - 0.04) / 0.06) ** 2))
+    roundness = 0.6 + 0.4 * ramp(cut.shoulders, 0, 0.3)
+    return roundness * (1 + 0.2 * collar - 0.5 * under_collar) * np.exp(0.2 * folds)
 
-    not_face = 1 - _filled(outline, traveller)
-    shirt_light = (in_shadow * hem * np.exp(0.1 * folds))[..., None] * shirt_colour
-    shirt_cover = ramp(enlarged(np.minimum(shirt, body), traveller.size), -_EDGE, _EDGE) * not_face
-    light = _over(enlarged(shirt_light, traveller.size), light, shirt_cover)
-    coat_cover = ramp(enlarged(np.minimum(opening, body), traveller.size), -_EDGE, _EDGE) * not_face
-    weave = np.exp(np.float32(rng.uniform(0.05, 0.2)) * _noise(cover.shape, (110, 150), rng))
-    coat_light = enlarged(shade[..., None] * coat_colour, traveller.size) * cv2.merge([weave] * 3)
-    light = _over(coat_light, light, coat_cover)
 
-    chest = -1.4 + 0.75 * np.sqrt(np.clip(body, 0, 1.5)) + 0.06 * collar + 0.025 * folds
-    worn = blurred(geometry.reduce(coat_cover, COARSE), 1.0)
-    depth = (traveller.depth + worn * (chest - traveller.depth)).astype(np.float32)
-    return replace(traveller, light=light, cover=cover, depth=depth)
+def _shirt_shade(cut: _Cut, folds: Array) -> Array:
+    beside_coat = 1 - 0.6 * ramp(cut.coat_neckline, -0.2, 0.02)
+    hem = 1 - 0.3 * np.exp(-(((cut.shirt_neckline - 0.12) / 0.04) ** 2))
+    return beside_coat * hem * np.exp(0.1 * folds)
+
+
+def _cloth(inside: Array, size: Size) -> Array:
+    """How much of each pixel the cloth covers, from the distance inside its edge."""
+    return ramp(enlarged(inside, size), -_EDGE, _EDGE)
 
 
 def _neckline(side: Array, below_top: Array, half_width: float, drop: float, power: float) -> Array:

@@ -30,6 +30,7 @@ _HAIR_SHADE = 0.15
 _NODES = (24, 32)
 """The fitting warp is computed at this many points across and down."""
 _DARKEST = 0.004
+"""Added to light before a division, so that noise in black gives no large ratio."""
 
 
 def restyle(face: Face, size: Size, eyes: Points, rng: np.random.Generator) -> Traveller:
@@ -38,29 +39,42 @@ def restyle(face: Face, size: Size, eyes: Points, rng: np.random.Generator) -> T
     mesh = geometry.apply(to_frame, face.landmarks.mesh)
     own = linear(_resample(face, to_frame, size))
     stand_in = stand_ins.choose(face, rng)
-    where = _fit(stand_in, mesh, eyes, size, rng)
-    lent = linear(cv2.remap(stand_in.pixels, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+    fitted, skin = _fitted(stand_in, _fit(stand_in, mesh, eyes, size, rng), eyes)
+    shown = _shown(face, mesh, eyes, size) * skin
+    lent = _recoloured(fitted, skin, own, shown, linear_colour(face.skin), rng)
+    weight = enlarged(shown, size)
+    light = cv2.blendLinear(own, lent, weight, 1 - weight)
+    return Traveller(light, np.maximum(fitted.cover, weight), fitted.depth, eyes)
+
+
+def _fitted(stand_in: stand_ins.StandIn, where: Array, eyes: Points) -> tuple[Traveller, Array]:
+    """The stand-in in the frame, and on the coarse grid what of it is skin."""
+    light = linear(cv2.remap(stand_in.pixels, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
     halved = geometry.reduced_points(where, 2)
     layers = cv2.remap(stand_in.layers, halved, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     cover = layers[..., 0] * np.float32(1 / 255)
     coarse = geometry.reduce(layers.astype(np.float32), COARSE) / 255
-    skin, depth = coarse[..., 1], np.interp(coarse[..., 2], (0, 1), stand_ins.DEPTH_RANGE).astype(np.float32)
+    depth = np.interp(coarse[..., 2], (0, 1), stand_ins.DEPTH_RANGE).astype(np.float32)
+    return Traveller(light, cover, depth, eyes), coarse[..., 1]
 
-    shown = _shown(face, mesh, eyes, size) * skin
-    ratio = np.log((geometry.reduce(own, COARSE) + _DARKEST) / (geometry.reduce(lent, COARSE) + _DARKEST))
-    across, down = from_eyes(size, eyes)
-    overall = np.median(ratio[(np.abs(across) < 0.8) & (down > 0.25) & (down < 0.65)], axis=0)
-    gain = _continued(ratio, shown, overall, 0.1 * geometry.span(eyes) / COARSE)
+
+def _recoloured(
+    fitted: Traveller, skin: Array, own: Array, shown: Array, complexion: Array, rng: np.random.Generator
+) -> Array:
+    """The stand-in's light, with its skin matched to the face's `own`: locally at the seam, and overall further out."""
+    size = fitted.size
+    across, down = from_eyes(size, fitted.eyes)
+    ratio = np.log((geometry.reduce(own, COARSE) + _DARKEST) / (geometry.reduce(fitted.light, COARSE) + _DARKEST))
+    cheeks = (np.abs(across) < 0.8) & (down > 0.25) & (down < 0.65)
+    overall = np.median(ratio[cheeks], axis=0)
+    skin_gain = _continued(ratio, shown, overall, 0.1 * fitted.eye_distance / COARSE)
     # The two photos differ in exposure and white balance as well as in complexion, so the hair follows in part.
     hair_gain = 0.25 * overall[1] + 0.35 * (overall - overall[1]) + rng.normal(0, _HAIR_SHADE)
-    lent *= enlarged(np.exp(gain * skin[..., None] + hair_gain * (1 - skin[..., None])), size)
-    complexion = linear_colour(face.skin)
-    lent = _towards_hue(lent, complexion, enlarged(0.5 * skin, size))
+    light = fitted.light * enlarged(np.exp(skin_gain * skin[..., None] + hair_gain * (1 - skin[..., None])), size)
+    light = _towards_hue(light, complexion, enlarged(0.5 * skin, size))
     # Below the mouth the head gives shade, which also dims any backdrop that shows through the stand-in's hair.
     brightest = complexion * np.interp(down, (0.6, 1.0, 1.5), (40, 2, 0.85))[..., None]
-    lent = np.minimum(lent, enlarged(brightest, size))
-    weight = enlarged(shown, size)
-    return Traveller(cv2.blendLinear(own, lent, weight, 1 - weight), np.maximum(cover, weight), depth, eyes)
+    return np.minimum(light, enlarged(brightest, size))
 
 
 def _resample(face: Face, to_frame: Array, size: Size) -> RGB:
@@ -82,7 +96,7 @@ def _fit(stand_in: stand_ins.StandIn, mesh: Points, eyes: Points, size: Size, rn
     spline = RBFInterpolator(
         np.vstack([targets, shifted]), np.vstack([anchors, geometry.apply(affine, around)]), smoothing=1.0
     )
-    # One node beyond each edge, so that the warp is interpolated up to the frame's rim.
+    # Nodes lie beyond each edge too, so that the warp is interpolated up to the frame's rim.
     step = size[0] / _NODES[0]
     columns, rows = (np.arange(-1, count + 3) * step for count in _NODES)
     nodes = np.dstack(np.meshgrid(columns, rows))
