@@ -19,6 +19,7 @@ from morphset.detectors.deep.training import DEFAULT_SAMPLES, STREAM, dev_pairs,
 from morphset.detectors.onnx_file import OnnxDetector
 from morphset.evaluation.metrics.curves import Ranking
 from morphset.faces.decode import read_image
+from morphset.manifests.tables import to_csv
 from morphset.pipelines.single_image import finish
 from morphset.pipelines.synthesis import synthesise
 from morphset.rendering.blend import Blend
@@ -60,13 +61,22 @@ class UboStream(morphset.MorphStream):
         return morphset.Face.from_image(image).reduced(self.frame.eye_distance, self._groups[0].faces.reach)
 
 
+def synthetic_table(folder: Path, people: int) -> Path:
+    """One in eight is in dev, and none is kept for a test."""
+    synthesise(folder, people, probes=0, workers=1)
+    rows = [("subject", "path", "split")]
+    for number, photo in enumerate(sorted(folder.glob("enrolment/*.jpg"))):
+        rows.append((photo.stem, f"enrolment/{photo.name}", "train" if number % 8 else "dev"))
+    (folder / "synthetic.csv").write_text(to_csv(rows), encoding="utf-8")
+    return folder / "synthetic.csv"
+
+
 def trained(run: str, london: Path, folder: Path, samples: int, people: int) -> Path:
     out = folder / f"{run}-{samples}.onnx"
     if not out.exists():
-        synthetic = folder / "synthetic"
+        sources = [] if run == "synthetic" else [london]
         if run in ("both", "synthetic"):
-            synthesise(synthetic, people, probes=0)
-        sources = {"both": [london, synthetic], "synthetic": [synthetic]}.get(run, [london])
+            sources.append(synthetic_table(folder / "synthetic", people))
         stream = UboStream if run == "ubo" else morphset.MorphStream
         start = time.process_time()
         train = stream(sources, workers=1, **STREAM)
@@ -107,7 +117,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--samples", type=int, default=DEFAULT_SAMPLES)
-    parser.add_argument("--people", type=int, default=240, help="how many synthetic people")
+    parser.add_argument("--people", type=int, default=180, help="how many synthetic people")
     parser.add_argument("--runs", nargs="+", choices=RUNS, default=list(RUNS))
     parser.add_argument("--london", type=Path, default=LONDON / "subjects.csv", help="or a dataset built from it")
     parser.add_argument("--canada", type=Path, default=CANADA / "subjects.csv")

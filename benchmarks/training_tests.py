@@ -21,7 +21,7 @@ CANADA = LONDON.parent / "canada"
 WORKING_SIZE = (856, 1100)
 """The portraits that every morpher is given. Their eyes are about as far apart as in the photos."""
 _PARTNERS = 2
-_GAN_PEOPLE = 10
+_GAN_PEOPLE = 8
 
 
 @cache

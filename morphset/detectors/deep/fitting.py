@@ -24,10 +24,10 @@ from morphset.support.errors import MorphsetError
 from morphset.support.files import write_atomic
 from morphset.support.progress import Report
 
-_LEARNING_RATE = 1e-3
+_LEARNING_RATE = 8e-4
 _WARM_UP_STEPS = 20
 _LARGEST_GRADIENT = 2.0
-_CHECKS = (0.6, 0.8, 1.0)
+_CHECKS = (0.4, 0.7, 1.0)
 """When the network is tried on dev, as shares of the run."""
 _SECONDS_BETWEEN_SAVES = 20
 _MOST_THREADS = 8

@@ -5,6 +5,7 @@ import warnings
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from morphset.detectors.deep import patches
 from morphset.detectors.deep.efficientnet import EfficientNet
@@ -12,6 +13,8 @@ from morphset.detectors.onnx_file import METADATA_KEY, Description
 
 _LEAST_CONTRAST = 8.0
 """In levels. It keeps the noise of a flat patch from being blown up."""
+_DETAIL_GAIN = 2.0
+"""A morph shows in fine detail, to which weights from ImageNet pay little heed."""
 
 
 class PatchNetwork(nn.Module):
@@ -29,7 +32,9 @@ class PatchNetwork(nn.Module):
         # Brightness, tint and contrast belong to the camera and the skin, so they are taken out.
         x = x - x.mean((2, 3), keepdim=True)
         contrast = x.square().mean((1, 2, 3), keepdim=True).sqrt()
-        return self.head(self.features(x / (contrast + _LEAST_CONTRAST)))[:, 0]
+        x = x / (contrast + _LEAST_CONTRAST)
+        detail = x - functional.avg_pool2d(x, 5, stride=1, padding=2, count_include_pad=False)
+        return self.head(self.features(x + _DETAIL_GAIN * detail))[:, 0]
 
 
 class FaceNetwork(nn.Module):

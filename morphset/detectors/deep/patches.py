@@ -1,11 +1,12 @@
 """Where the network looks: small patches around the eyes, nose and mouth, which is where two faces fail to meet."""
 
+import cv2
 import numpy as np
 
 from morphset.rendering.frame import Framing, frame_for
 from morphset.support.arrays import RGB, Array
 
-CROP = 320
+CROP = 384
 FRAMING: Framing = "face"
 SIDE = 96
 _CENTRES = np.array([(-0.5, -0.1), (0.5, -0.1), (0.0, 0.55), (0.0, 1.1), (-0.5, 0.6), (0.5, 0.6), (0.0, -0.1)])
@@ -13,6 +14,8 @@ _CENTRES = np.array([(-0.5, -0.1), (0.5, -0.1), (0.0, 0.55), (0.0, 1.1), (-0.5, 
 _SHARES = np.array([3, 3, 2, 2, 1, 1, 1]) / 13
 """How often training looks at each."""
 _JITTER = 0.12
+_STRETCH = 0.12
+"""How far a patch may be turned, sheared and stretched, which makes a few people harder to learn by heart."""
 _FRAME = frame_for((CROP, CROP), FRAMING)
 
 
@@ -27,6 +30,17 @@ def random_patches(images: list[RGB], count: int, rng: np.random.Generator) -> A
     chosen = rng.choice(len(_CENTRES), count, replace=False, p=_SHARES)
     patches = []
     for left, top in corners(_CENTRES[chosen] + rng.uniform(-_JITTER, _JITTER, (count, 2))):
-        cut = np.stack([image[top : top + SIDE, left : left + SIDE] for image in images])
+        if rng.random() < 0.5:
+            cut = np.stack([image[top : top + SIDE, left : left + SIDE] for image in images])
+        else:
+            cut = _distorted(images, left, top, rng)
         patches.append(cut[:, :, ::-1] if rng.random() < 0.5 else cut)
     return np.stack(patches)
+
+
+def _distorted(images: list[RGB], left: int, top: int, rng: np.random.Generator) -> Array:
+    linear = np.eye(2) + rng.uniform(-_STRETCH, _STRETCH, (2, 2))
+    middle = np.full(2, SIDE / 2)
+    to_image = np.column_stack([linear, middle + np.array([left, top]) - linear @ middle])
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    return np.stack([cv2.warpAffine(image, to_image, (SIDE, SIDE), flags=flags) for image in images])
