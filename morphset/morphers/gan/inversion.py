@@ -25,7 +25,11 @@ _PLAN = [WHOLE] * 3 + [_FACE] * 24
 """The window of each step. Drawing the face alone takes half the time."""
 _REFINING_PLAN = [_FACE] * 15
 _RATE = 0.1
-_PIXELS, _LOOKS, _IDENTITY, _PRIOR = 2.5, 1.0, 0.5, 0.3
+_PIXELS = 2.5
+_LOOKS = 1.0
+_IDENTITY = 0.5
+_PRIOR = 0.3
+"""These four weigh the parts of the loss."""
 
 
 @cache
@@ -47,7 +51,8 @@ class Target:
     @classmethod
     def of(cls, face: Face) -> "Target":
         matrix = ffhq_matrix(face.landmarks.points68, PREVIEW)
-        crop = geometry.cut_out(face.pixels, ffhq_matrix(face.landmarks.points68, 2 * PREVIEW), (2 * PREVIEW,) * 2)
+        double = 2 * PREVIEW
+        crop = geometry.cut_out(face.pixels, ffhq_matrix(face.landmarks.points68, double), (double, double))
         image = constant(geometry.reduce(crop, 2).transpose(2, 0, 1)[None] / 127.5 - 1)
         oval = np.zeros((PREVIEW, PREVIEW), np.float32)
         cv2.fillPoly(oval, [geometry.apply(matrix, face.landmarks.mesh[regions.OVAL]).astype(np.int32)], 1.0)
@@ -68,26 +73,29 @@ class Target:
 @one_thread
 def invert(generator: Generator, face: Face) -> Array:
     whole = Target.of(face)
-    targets = {WHOLE[0].start: whole, _FACE[0].start: whole.within(_FACE)}
+    face_alone = whole.within(_FACE)
     # An error shows by its ratio to the skin's own level, or dark skin would be left to drift.
     level = (whole.weight * (whole.image + 1)).mean().clamp(min=0.4)
 
     def loss(image: Tensor, window: Window) -> Tensor:
-        target = targets[window[0].start]
+        target = whole if window == WHOLE else face_alone
         pixels = (target.weight * ((image - target.image) / level).square()).mean()
         likeness = identity()(image, target.points) @ target.embedding
-        unlike = _unlike(image, target.features, target.weight)
+        unlike = _feature_distance(image, target.features, target.weight)
         return (_PIXELS * pixels + _LOOKS * unlike) / target.weight.mean() + _IDENTITY * (1 - likeness)
 
-    start = centre_and_spread(generator)[0].expand(generator.slots, -1)
+    centre, _ = centre_and_spread(generator)
+    start = centre.expand(generator.slots, -1)
     return _descend(generator, start, loss, _PLAN, _RATE).cpu().numpy()
 
 
 @one_thread
 def refine(generator: Generator, start: Tensor, holder: Face, hidden: Face, alpha: float) -> Tensor:
     """As in MIPGAN: match both identities by their shares, keep the two in balance, and resemble both."""
-    a, b = Target.of(holder).within(_FACE), Target.of(hidden).within(_FACE)
-    points, weight = a.points + alpha * (b.points - a.points), torch.lerp(a.weight, b.weight, alpha)
+    a = Target.of(holder).within(_FACE)
+    b = Target.of(hidden).within(_FACE)
+    points = a.points + alpha * (b.points - a.points)
+    weight = torch.lerp(a.weight, b.weight, alpha)
     wanted = functional.normalize(torch.lerp(a.embedding, b.embedding, alpha), dim=0)
     features = [torch.lerp(x, y, alpha) for x, y in zip(a.features, b.features, strict=True)]
     with torch.no_grad():
@@ -96,17 +104,20 @@ def refine(generator: Generator, start: Tensor, holder: Face, hidden: Face, alph
     def loss(image: Tensor, _: Window) -> Tensor:
         embedding = identity()(image, points)
         imbalance = ((embedding - wanted) @ (a.embedding - b.embedding)).square()
-        staying = _PIXELS * (weight * (image - before).square()).mean() + _LOOKS / 2 * _unlike(image, features, weight)
+        moved = (weight * (image - before).square()).mean()
+        staying = _PIXELS * moved + _LOOKS / 2 * _feature_distance(image, features, weight)
         return 1 - embedding @ wanted + imbalance + staying / weight.mean()
 
     return _descend(generator, start, loss, _REFINING_PLAN, _RATE / 2)
 
 
-def _unlike(image: Tensor, wanted: list[Tensor], weight: Tensor) -> Tensor:
-    errors = ((have - want).square().sum(1, keepdim=True) for have, want in zip(looks()(image), wanted, strict=True))
-    return torch.stack(
-        [(e * functional.adaptive_avg_pool2d(weight, (e.shape[2], e.shape[3]))).mean() for e in errors]
-    ).sum()
+def _feature_distance(image: Tensor, wanted: list[Tensor], weight: Tensor) -> Tensor:
+    """The weighted distance between the image's features and the wanted ones, summed over the network's stages."""
+    distances = []
+    for have, want in zip(looks()(image), wanted, strict=True):
+        error = (have - want).square().sum(1, keepdim=True)
+        distances.append((error * functional.adaptive_avg_pool2d(weight, (error.shape[2], error.shape[3]))).mean())
+    return torch.stack(distances).sum()
 
 
 def _descend(

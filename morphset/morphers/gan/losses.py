@@ -27,9 +27,8 @@ class Looks:
             weight = stored[f"{name}.weight"] * gain[:, None, None, None]
             bias = stored[f"{norm}.bias"] - stored[f"{norm}.running_mean"] * gain
             self.convs[name] = constant(weight, fast_precision()), constant(bias, fast_precision())
-        self.mean, self.spread = (
-            constant(values).view(1, 3, 1, 1) for values in ([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
-        )
+        self.mean = constant([0.485, 0.456, 0.406]).view(1, 3, 1, 1)
+        self.spread = constant([0.229, 0.224, 0.225]).view(1, 3, 1, 1)
 
     def _conv(self, name: str, x: Tensor, stride: int = 1) -> Tensor:
         weight, bias = self.convs[name]
@@ -41,9 +40,11 @@ class Looks:
         features = [x]
         for stage in (1, 2, 3):
             for index in (0, 1):
-                block, stride = f"layer{stage}.{index}", 2 if stage > 1 and index == 0 else 1
+                block = f"layer{stage}.{index}"
+                stride = 2 if stage > 1 and index == 0 else 1
                 y = self._conv(f"{block}.conv2", self._conv(f"{block}.conv1", x, stride).relu())
-                x = (y + (x if stride == 1 else self._conv(f"{block}.downsample.0", x, 2))).relu()
+                shortcut = x if stride == 1 else self._conv(f"{block}.downsample.0", x, 2)
+                x = (y + shortcut).relu()
             features.append(x)
         return [functional.normalize(feature.float(), dim=1, eps=1e-3) for feature in features]
 

@@ -35,7 +35,8 @@ class Style(nn.Module):
         super().__init__()
         scale = 1.0
         if network.kind(layer) == "Multiply":
-            scale, layer = network.constant(layer).item(), network.input(layer)
+            scale = network.constant(layer).item()
+            layer = network.input(layer)
         add = network.input(layer)
         self.weight = constant(network.constant(network.input(add)) * scale)
         self.bias = constant(network.constant(add)[0] * scale)
@@ -53,12 +54,17 @@ class ModulatedConv(nn.Module):
 
     def __init__(self, network: Network, conv: int) -> None:
         super().__init__()
-        self.weight, self.depthwise, self.noise = constant(network.constant(conv)), None, None
-        before, after = network.input(conv), network.after(conv)
+        self.weight = constant(network.constant(conv))
+        self.depthwise: Tensor | None = None
+        self.noise: Tensor | None = None
+        before = network.input(conv)
+        after = network.after(conv)
         if network.kind(before) == "GroupConvolution":
-            self.depthwise, before = constant(network.constant(before)[:, 0]), network.input(before)
+            self.depthwise = constant(network.constant(before)[:, 0])
+            before = network.input(before)
         if network.kind(network.after(after)) == "Add":
-            self.noise, after = constant(network.constant(after)), network.after(after)
+            self.noise = constant(network.constant(after))
+            after = network.after(after)
         self.bias = constant(network.constant(after).ravel())
         self.style = Style(network, network.input(before))
 
@@ -85,7 +91,8 @@ class _Scale(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor]:
-        (x, factors), (gradient,) = ctx.saved_tensors, gradients
+        x, factors = ctx.saved_tensors
+        gradient = gradients[0]
         rows = zip(x[0].permute(1, 2, 0).split(8), gradient[0].permute(1, 2, 0).split(8), strict=True)
         total = torch.stack([(a * b).flatten(0, 1).sum(0) for a, b in rows]).sum(0)
         return gradient * factors[:, None, None], total
@@ -98,7 +105,8 @@ def _part(x: Tensor, window: Window) -> Tensor:
 
 def inverse_haar(x: Tensor, factors: Tensor) -> Tensor:
     """4n channels (n averages, then three details for each), scaled by `factors`, to n at twice the size."""
-    count, height, width = x.shape[1] // 4, *x.shape[2:]
+    _, channels, height, width = x.shape
+    count = channels // 4
     bands = torch.cat([torch.arange(count)[:, None], count + torch.arange(3 * count).view(count, 3)], 1)
     weight = torch.zeros(4 * count, count, 4, device=x.device)
     weight[bands, torch.arange(count)[:, None]] = constant(_HAAR)
@@ -149,7 +157,8 @@ class Synthesis(nn.Module):
         slots = iter(latent)
         x = self.stem(self.start.to(dtype), next(slots), rng, WHOLE)
         for index, block in enumerate(self.blocks[:4]):
-            x = _taller(x) if tall and index == 2 else x
+            if tall and index == 2:
+                x = _taller(x)
             x = block(x, slots, rng, WHOLE)
         x = (x if tall else _part(x, window)).contiguous(memory_format=torch.channels_last)
         for block in self.blocks[4:]:

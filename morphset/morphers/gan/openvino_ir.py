@@ -19,7 +19,8 @@ class Network:
         self._user: dict[int, int] = {}
         for edge in root.iterfind("edges/edge"):
             source, target, port = (int(edge.attrib[key]) for key in ("from-layer", "to-layer", "to-port"))
-            self._inputs[target, port], self._user[source] = source, target
+            self._inputs[target, port] = source
+            self._user[source] = target
 
     def kind(self, layer: int) -> str:
         return self._layers[layer].attrib["type"]

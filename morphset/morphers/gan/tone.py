@@ -13,8 +13,8 @@ from morphset.support.arrays import Array
 def match_tone(made: Face, holder: Face, hidden: Face, share: float) -> Face:
     """Bend each channel's curve so that the skin has the two people's colour, and white stays white."""
     wanted = (1 - share) * _tone(holder) + share * _tone(hidden)
-    have, want = (np.log(np.clip(colour, 5, 250) / 255) for colour in (_tone(made), wanted))
-    curves = np.rint(255 * np.linspace(0, 1, 256)[:, None] ** (want / have)).astype(np.uint8)[None]
+    gamma = np.log(np.clip(wanted, 5, 250) / 255) / np.log(np.clip(_tone(made), 5, 250) / 255)
+    curves = np.rint(255 * np.linspace(0, 1, 256)[:, None] ** gamma).astype(np.uint8)[None]
     sketch = np.dstack([cv2.LUT(np.ascontiguousarray(made.sketch[..., :3]), curves), made.sketch[..., 3:]])
     return replace(made, pixels=cv2.LUT(made.pixels, curves), sketch=sketch)
 
