@@ -25,7 +25,7 @@ from morphset.support.progress import Report
 
 _MARK = "demo.txt"
 _BASELINES = {"smad-digital": ["mblbp", "sse"], "dmad-digital": ["dfr", "fade", "wl"]}
-_SMALL_RECIPE = {
+SMALL_RECIPE = {
     "splits": {"train": 0.375, "dev": 0, "test": 0.625},
     "morphing": {"methods": ["landmark", "opencv"]},
     "retouch": {"keep_unretouched": False},
@@ -57,7 +57,7 @@ def prepare_demo(root: Path, url: str, report: Report) -> str:
     engine = engine_folder(root)
     dataset, release, key = engine / "dataset", engine / "release", engine / "release.key"
     if not is_release(release):
-        recipe = {"about": Recipe.load(SAMPLE / "recipe.toml").about.model_dump(), **_SMALL_RECIPE}
+        recipe = {"about": Recipe.load(SAMPLE / "recipe.toml").about.model_dump(), **SMALL_RECIPE}
         seal(build(SAMPLE / "subjects.csv", dataset, recipe, report=report), release, key, hosted=True)
     for protocol, baselines in _BASELINES.items():
         setup.tell_site(root, add_benchmarks(engine, release, key, [protocol], baselines=baselines, train=dataset))

@@ -103,8 +103,8 @@ class Site:
 
 
 @contextmanager
-def started(*arguments, **options):
-    process = subprocess.Popen([*MORPHSET, "host", *map(str, arguments)], stdout=subprocess.PIPE, text=True, **options)
+def started(*arguments, program=MORPHSET):
+    process = subprocess.Popen([*program, "host", *map(str, arguments)], stdout=subprocess.PIPE, text=True)
     try:
         yield process
     finally:
