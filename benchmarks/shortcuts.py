@@ -1,7 +1,8 @@
 """Do global pixel statistics tell headline morphs from bona fide images, with and without the capture step?
 
 Usage: python -m benchmarks.shortcuts [DATASET ...]. Without a dataset it morphs London's pairs itself, and also
-measures the step's cost, its size, and the morphs' strength and sharpness.
+measures the step's cost, its size, and the morphs' strength and sharpness. A dataset whose images have had no capture
+step is measured with one applied, and as it is.
 """
 
 import sys
@@ -22,7 +23,8 @@ from benchmarks import pixel_statistics
 from benchmarks.common import accepted, auc, face, pairs, seconds_each, show, use_one_core
 from morphset.cameras.capture import capture, draw_capture
 from morphset.faces.decode import read_image
-from morphset.manifests.protocols.detection import is_headline
+from morphset.manifests.protocols.specs import is_headline
+from morphset.manifests.steps import CaptureStep
 from morphset.measurements.traits import sharpness
 from morphset.rendering.frame import DEFAULT_SIZE, frame_for
 from morphset.support.arrays import RGB, Array
@@ -62,13 +64,13 @@ def london(with_capture: bool) -> Iterator[Example]:
                 yield Example(shown, name != "bona fide", a)
 
 
-def stored(root: Path) -> Iterator[Example]:
-    dataset = morphset.Dataset.open(root)
+def stored(dataset: morphset.Dataset, add_capture: bool) -> Iterator[Example]:
     records = [r for r in dataset if r.medium == "digital" and is_headline(r, dataset.info.easy_methods)]
     pair_of = {person: min(r.subjects) for r in records if r.kind == "morph" for person in r.subjects}
     for record in records:
-        holder = record.subjects[0]
-        yield Example(read_image(dataset.file(record)), record.kind == "morph", pair_of.get(holder, holder))
+        image = read_image(dataset.file(record))
+        shown = captured(image, record.holder, record.id) if add_capture else image
+        yield Example(shown, record.kind == "morph", pair_of.get(record.holder, record.holder))
 
 
 def linear_auc(values: Array, is_morph: Array, groups: Sequence[str]) -> float:
@@ -118,9 +120,14 @@ def side_effects() -> list[list[str]]:
 def main(datasets: Sequence[str] = ()) -> None:
     use_one_core()
     header = ["Images", "Region", "Statistics", "Best single AUC", "Linear model on other people"]
-    if datasets:
-        rows = [row for root in datasets for row in rows_for(Path(root).name, stored(Path(root)), list(REGIONS))]
+    for root in datasets:
+        dataset, name = morphset.Dataset.open(root), Path(root).name
+        lacks_capture = not any(record.step(CaptureStep) for record in dataset)
+        rows = list(rows_for(name, stored(dataset, add_capture=lacks_capture), list(REGIONS)))
+        if lacks_capture:
+            rows += rows_for(f"{name}, no capture step", stored(dataset, add_capture=False), ["mid-face"])
         show("Shortcuts", header, rows)
+    if datasets:
         return
     before = rows_for("London, no capture step", london(with_capture=False), ["mid-face"])
     show("Shortcuts", header, [*before, *rows_for("London", london(with_capture=True), list(REGIONS))])
