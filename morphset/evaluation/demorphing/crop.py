@@ -42,8 +42,9 @@ class FaceCrop:
             resized = cv2.resize(image, SIZE, interpolation=cv2.INTER_AREA)
             return cls(resized, np.eye(2, 3), None)
         # The matcher sees the crop alone, so that an output gains nothing from the hair that it has copied.
+        # On black, other people score as they do in whole portraits, so the dataset's threshold still holds.
         margin = SIZE[0] // 2
-        framed = np.pad(_cut(image, matrix), ((margin, margin), (margin, margin), (0, 0)), constant_values=128)
+        framed = np.pad(_cut(image, matrix), ((margin, margin), (margin, margin), (0, 0)))
         detection = Detection(_FIVE_POINTS + margin, width=SIZE[0], score=1.0)
         return cls(image, matrix, embed_image(framed, [matcher], detection)[matcher])
 
