@@ -47,17 +47,12 @@ def test_livdet_table_3_follows_from_each_species(apcers, weighted, bpcer, acer,
 
 
 @pytest.mark.parametrize(
-    ("apcers", "bpcer", "acer"),
-    [
-        (((68.10 + 57) / 2, 2.5 / 2, 0, 6.25 / 2, 0), (2.23 + 1.12) / 2, 7.36),
-        (((83.34 + 65.30) / 2, 0, 0, 0, 0), (3.70 + 2.96) / 2, 8.86),
-        (((26.40 + 11.12) / 2, 0, 2.94 / 2, 0, 1.4 / 2), (43.34 + 24.07) / 2, 18.90),
-    ],
+    ("apcers", "bpcers", "acer"),
+    [((13.17, 12.90), (2.23, 1.12), 7.36), ((16.13, 12.63), (3.70, 2.96), 8.86), ((5.40, 2.70), (43.34, 24.07), 18.90)],
 )
-def test_livdet_table_5_follows_from_both_phones(apcers, bpcer, acer, tmp_path):
-    tested = {"paper": 144, "ecoflex": 160, "playdoh": 136, "wood glue": 160, "latex": 164}
-    result = scored(tmp_path, livdet_rows(tested, apcers, 540, bpcer), "--protocol", "livdet")
-    assert percent(result["rates"]["acer"]) == pytest.approx(acer, abs=0.1)
+def test_livdet_table_5_follows_from_both_phones(apcers, bpcers, acer, tmp_path):
+    rows = livdet_rows({"on one phone": 382, "on the other": 382}, apcers, 540, np.mean(bpcers))
+    assert percent(scored(tmp_path, rows, "--protocol", "livdet")["rates"]["acer"]) == pytest.approx(acer, abs=0.06)
 
 
 def test_known_and_unknown_species_are_counted_apart(tmp_path):

@@ -105,7 +105,6 @@ class _Importer:
         self._method = method
         self._names = PairNames(dataset)
         self._planner = Planner(dataset.recipe, dataset.ledger)
-        self._has_sites = any(record.sites for record in dataset)
         members = dataset.ledger.members
         self._faces = {name: unpacked_face(member.face)["sface"] for name, member in members.items() if member.face}
         self._stored: dict[str, Record] = {}
@@ -143,7 +142,6 @@ class _Importer:
             retouch="auto" if self._method.retouched else "none",
             purpose=claim.pair.purpose,
             origin="imported",
-            sites=[person.site or "" for person in people] if self._has_sites else [],
         )
         capturing = record.step(CaptureStep)
         assert capturing
