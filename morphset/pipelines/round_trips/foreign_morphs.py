@@ -34,7 +34,9 @@ _LEAST_LIKENESS = 0.6
 """A morph's SFace similarity to each of its people is at least this, times that person's share."""
 _CLOSE_SECOND = 0.1
 """How far the named pair's summed similarity may lie below that of the pair that the morph resembles most."""
-_SAME_PHOTO = 0.96
+_SAME_PHOTO = 0.88
+_LEAST_GAIN = 0.1
+"""An image this like one person is their photo, unless it is by this much more like the other than they are."""
 
 
 @dataclass(frozen=True)
@@ -164,9 +166,11 @@ class _Importer:
         if summed(closest) - summed(claim.pair) > _CLOSE_SECOND:
             detail = f"it is named for {holder} and {hidden}, but looks more like {closest.a} and {closest.b}"
             raise PhotoRejected("wrong_pair", detail)
-        for name, share in ((holder, 1 - alpha), (hidden, alpha)):
-            if likeness.get(name, 0) > _SAME_PHOTO and share <= 0.8:
-                raise PhotoRejected("not_morphed", f"it is a photo of {name}, not a morph")
+        weaker, stronger = sorted((holder, hidden), key=lambda name: likeness.get(name, 0))
+        if weaker in likeness and likeness.get(stronger, 0) > _SAME_PHOTO and 0.2 <= alpha <= 0.8:
+            gain = likeness[weaker] - float(self._faces[holder] @ self._faces[hidden])
+            if gain < _LEAST_GAIN:
+                raise PhotoRejected("not_morphed", f"it is a photo of {stronger}, not a morph")
         for name, share in ((holder, 1 - alpha), (hidden, alpha)):
             if likeness.get(name, 0) < _LEAST_LIKENESS * share:
                 raise PhotoRejected("wrong_pair", f"it does not resemble {name}, whom it is named for")

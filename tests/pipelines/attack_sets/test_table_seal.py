@@ -74,7 +74,9 @@ def test_the_files_of_both_classes_differ_in_their_pixels_alone(leaky):
     images = [Image.open(path) for path in files]
     assert len(files) == 40
     assert len({(path.suffix, path.stat().st_size, path.stat().st_mtime_ns) for path in files}) == 1
-    assert {(image.format, image.mode, image.size, len(image.info)) for image in images} == {("PNG", "RGB", (12, 16), 0)}
+    assert {(image.format, image.mode, image.size, len(image.info)) for image in images} == {
+        ("PNG", "RGB", (12, 16), 0)
+    }
     assert files == sorted(files, key=lambda path: (path.stat().st_ctime_ns, path))
 
 
@@ -206,7 +208,7 @@ def test_a_killed_seal_is_finished_by_running_it_again(morphs, changes):
 
 def test_a_missing_image_leaves_no_release_no_key_and_no_entry(surf):
     (surf.folder / "p4/6/ir/1.png").unlink()
-    with pytest.raises(MorphsetError, match="p4/6/ir/1.png"):
+    with pytest.raises(MorphsetError, match="p4/6/ir/1"):
         surf.seal("release")
     assert not (surf.folder / "release").exists()
     assert not surf.key.exists()

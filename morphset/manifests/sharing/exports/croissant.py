@@ -82,6 +82,7 @@ def _pictures() -> Node:
         return {"fileSet": {"@id": "images"}, "extract": {"fileProperty": file_property}}
 
     path = _field("pictures/file_name", "sc:Text", of_file("fullpath"))
+    path["source"]["transform"] = {"regex": "^(.*)$"}  # without one, mlcroissant joins a path to text and finds no row
     path["references"] = {"field": {"@id": "records/file_name"}}
     image = _field("pictures/image", "sc:ImageObject", of_file("content"))
     joined = [
