@@ -1,4 +1,4 @@
-"""Commands that look at a dataset."""
+"""The command that checks a dataset or a release."""
 
 import os
 from pathlib import Path
@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from morphset.cli.auditing import audit as audit
 from morphset.cli.display import say
 from morphset.support.errors import MorphsetError
 

@@ -8,7 +8,18 @@ from typing import Annotated
 import typer
 
 from morphset import __version__
-from morphset.cli import building, checking, demorphing, detecting, hosting, scoring, sharing, single, vulnerability
+from morphset.cli import (
+    auditing,
+    building,
+    checking,
+    demorphing,
+    detecting,
+    hosting,
+    scoring,
+    sharing,
+    single,
+    vulnerability,
+)
 from morphset.cli.display import printable
 from morphset.support.errors import MorphsetError
 from morphset.support.native import missing_library
@@ -26,7 +37,7 @@ for command in (
     building.build,
     single.morph,
     checking.verify,
-    checking.audit,
+    auditing.audit,
     sharing.protocols,
     sharing.seal,
     scoring.evaluate,
