@@ -18,13 +18,13 @@ from morphset.support.arrays import RGB, Array
 from morphset.support.compiled import inlined, kernel
 
 RANGES = {
-    "fine_contrast": (-0.07, 0.1),
-    "middle_contrast": (-0.22, 0.22),
+    "fine_contrast": (-0.1, 0.1),
+    "middle_contrast": (-0.26, 0.26),
     "gain": (0.99, 1.01),
     "offset": (-0.5, 0.5),
     "saturation": (0.93, 1.07),
-    "luma_noise": (0.55, 1.05),
-    "chroma_noise": (0.6, 1.2),
+    "luma_noise": (0.55, 1.25),
+    "chroma_noise": (0.6, 1.6),
     "grid_depth": (0.65, 1.4),
     "grid_period": (5.5, 8.0),
     "grid_left": (0.0, 1.0),

@@ -56,12 +56,12 @@ def test_sources_of_every_format_end_with_the_same_chroma_steps(portrait):
 
 @pytest.mark.parametrize("drawn", [FAINTEST, STRONGEST])
 def test_even_the_ends_of_the_ranges_are_faint(portrait, drawn):
-    assert cv2.PSNR(portrait, capture(portrait, drawn)) > 37
+    assert cv2.PSNR(portrait, capture(portrait, drawn)) > 35.5
 
 
 def test_a_typical_capture_is_fainter_still(portrait):
     rng = np.random.default_rng(0)
-    assert np.median([cv2.PSNR(portrait, capture(portrait, draw_capture(rng))) for _ in range(15)]) > 40
+    assert np.median([cv2.PSNR(portrait, capture(portrait, draw_capture(rng))) for _ in range(15)]) > 39
 
 
 def test_images_stay_as_sharp(portrait):
@@ -123,7 +123,9 @@ def test_one_camera_gives_the_same_settings_and_fresh_noise():
 @pytest.mark.parametrize("level", [0, 255])
 def test_tiny_images_and_extreme_levels_neither_wrap_nor_darken_at_the_edge(shape, level):
     image = np.full((*shape, 3), level, np.uint8)
-    assert np.abs(capture(image, STRONGEST).astype(int) - level).max() < 12
+    change = np.abs(capture(image, STRONGEST).astype(int) - level)
+    assert change.max() < 25
+    assert change.mean() < 4
 
 
 def test_a_read_only_view_is_left_as_it_is(portrait):
