@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 
 from morphset.cameras.capture import capture, draw_capture
-from morphset.cameras.gates import draw_gate, eyes_in, gate_capture
+from morphset.cameras.gates import allow_for_probe, draw_gate, eyes_in, gate_capture
 from morphset.faces.face import Face
 from morphset.manifests.columns import GivenColumns
 from morphset.manifests.folder import DatasetFolder
@@ -84,6 +84,7 @@ class _Group:
     names: list[str]
     faces: FaceCache
     probes: FaceCache
+    probe_distances: dict[str, float]
     lookalikes: list[list[int]] | None
 
     def face(self, row: int, role: Role, rng: np.random.Generator) -> Face:
@@ -180,6 +181,7 @@ class MorphStream:
             names=[prefix + subject.id for subject in people.subjects],
             faces=faces,
             probes=probes,
+            probe_distances=people.probe_distances() if mixture.probe else {},
             lookalikes=people.lookalikes(mixture.neighbours) if mixture.pairs == "lookalike" else None,
         )
 
@@ -274,7 +276,7 @@ class MorphStream:
             sources = np.stack([self._resized(_portrait(face, shot.frame), shot) for face in (shot.face, hidden_face)])
         if mixture.probe:
             holder_presents = alpha > 0.5 or (alpha == 0.5 and rng.random() < 0.5)
-            probe = self._probe(group.face(shot.holder if holder_presents else hidden, "probe", rng), rng)
+            probe = self._probe(group, shot.holder if holder_presents else hidden, rng)
         return Sample(
             image=self._photograph(self._resized(image, shot), shot),
             label=int(shot.is_morph),
@@ -321,10 +323,12 @@ class MorphStream:
             image = through_jpeg(image, int(rng.integers(min(mixture.jpeg_quality), max(mixture.jpeg_quality) + 1)))
         return image
 
-    def _probe(self, face: Face, rng: np.random.Generator) -> RGB:
+    def _probe(self, group: _Group, row: int, rng: np.random.Generator) -> RGB:
+        face = group.face(row, "probe", rng)
         if not self.mixture.gates:
             return _portrait(face, self.frame)
         drawn = draw_gate(_one(self.mixture.gates, rng), rng)
+        drawn = allow_for_probe(drawn, group.probe_distances[face.sha256])
         return geometry.cut_out(
             gate_capture(face, drawn), geometry.between(eyes_in(drawn), self.frame.eyes), self.frame.size
         )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from morphset.faces.matchers import BUILT_IN
+from morphset.faces.matchers import BUILT_IN, get_matcher
 from morphset.faces.store import FaceStore
 from morphset.manifests.columns import GivenColumns
 from morphset.manifests.folder import LATENTS, read_info
@@ -68,6 +68,16 @@ class StreamSubjects:
         person: Array = codes([self.person[subject.id] for subject in self.subjects])
         rows, _ = nearest(replace(Candidates.unconstrained(features), differ=person[:, None]), count)
         return [[row for row in own if row >= 0] for own in rows.tolist()]
+
+    def probe_distances(self) -> dict[str, float]:
+        """For each probe's hash, its dlib distance to the enrolment photo."""
+        distances = {}
+        for subject in self.subjects:
+            enrolled = self.store.known(source_of(subject).sha256).embeddings["dlib"]
+            for probe in subject.with_role("probe"):
+                seen = self.store.known(probe.sha256).embeddings["dlib"]
+                distances[probe.sha256] = get_matcher("dlib").score(enrolled, seen)
+        return distances
 
     def anyone_withdrew(self) -> bool:
         """Since these subjects were gathered."""
