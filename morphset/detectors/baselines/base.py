@@ -2,13 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from morphset.detectors.baselines.classifiers import Classifier, State
+from morphset.detectors.baselines.classifiers import Classifier, State, under_prefix, with_prefix
 from morphset.detectors.baselines.features.store import Attempt, FeatureStore
 from morphset.evaluation.benchmark import Benchmark
+from morphset.evaluation.sources.folds import make_folds
+from morphset.manifests.trials import Trial
 from morphset.pipelines.execution.runner import chunks
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError
@@ -16,6 +20,13 @@ from morphset.support.errors import MorphsetError
 MOST_TRAINING_TRIALS = 6000
 """An SVM's time and memory grow with the square of the trials."""
 _SCORED_AT_ONCE = 5000
+_FOLDS = 3
+
+
+class Example(NamedTuple):
+    trial: int
+    """Its place among the trials to learn from."""
+    vector: Array
 
 
 class Detector(ABC):
@@ -61,6 +72,8 @@ class FeatureDetector(Detector):
     def __init__(self, variant: str = "", differential: bool = False) -> None:
         super().__init__(variant, differential)
         self.classifier = self.new_classifier()
+        self.boundary = 0.0
+        """The classifier's decision that becomes a score of 0.5."""
 
     @abstractmethod
     def new_classifier(self) -> Classifier: ...
@@ -69,24 +82,42 @@ class FeatureDetector(Detector):
     def vectors(self, attempts: Sequence[Attempt], features: FeatureStore) -> list[Array | None]:
         """None for an attempt that cannot be processed."""
 
-    def training_vectors(
-        self, attempts: list[Attempt], morph: Array, features: FeatureStore
-    ) -> tuple[list[Array | None], Array]:
-        """The vectors and labels to learn from. Override it to learn something first, or to add examples."""
-        return self.vectors(attempts, features), morph
+    def examples(self, attempts: list[Attempt], features: FeatureStore) -> list[Example]:
+        """What to learn from. Override it to learn something first, or to add further examples of a trial."""
+        return numbered(self.vectors(attempts, features))
 
     def fit(self, train: Benchmark, features: FeatureStore, dev: Benchmark | None = None) -> None:
         if len(train.tasks) > MOST_TRAINING_TRIALS:
             self.remarks.append(f"learnt from a random {MOST_TRAINING_TRIALS:,} of the {len(train.tasks):,} trials")
             train = _sample_of(train)
-        vectors, morph = self.training_vectors(attempts_of(train), train.morph, features)
-        usable = [index for index, vector in enumerate(vectors) if vector is not None]
-        if len(set(morph[usable])) < 2:
+        examples = self.examples(attempts_of(train), features)
+        trials = [train.tasks[example.trial] for example in examples]
+        morph = np.array([trial.is_attack for trial in trials])
+        if len(set(morph)) < 2:
             raise MorphsetError(f"{self.name} could process no image of one class in the trials to learn from.")
-        if len(usable) < len(vectors):
-            left_out = len(vectors) - len(usable)
-            self.remarks.append(f"{left_out} of {len(vectors)} training examples could not be processed")
-        self.classifier.fit(np.array([vectors[index] for index in usable]), morph[usable])
+        if left_out := len(train.tasks) - len({example.trial for example in examples}):
+            self.remarks.append(f"could not process {left_out} of the {len(train.tasks)} training trials")
+        rows = np.array([example.vector for example in examples])
+        self.classifier.fit(rows, morph)
+        self.boundary = self._boundary_on_unseen_people(rows, morph, trials)
+
+    def _boundary_on_unseen_people(self, rows: Array, morph: Array, trials: list[Trial]) -> float:
+        """Midway between the two classes' mean decisions in a cross-validation, or 0 if the people are too few.
+
+        A classifier that has seen few bona fide people would otherwise call nearly every stranger a morph.
+        """
+        named = [replace(trial, task=str(row), people=people_in(trial)) for row, trial in enumerate(trials)]
+        try:
+            folds = list(make_folds(named, named, _FOLDS))
+        except MorphsetError:
+            return 0.0
+        decisions = np.zeros(len(rows))
+        for fold in folds:
+            kept = [int(trial.task) for trial in fold.train]
+            classifier = self.new_classifier()
+            classifier.fit(rows[kept], morph[kept])
+            decisions[fold.tested] = classifier.decide(rows[fold.tested])
+        return float(decisions[morph].mean() + decisions[~morph].mean()) / 2
 
     def score(self, attempts: Sequence[Attempt], features: FeatureStore) -> Array:
         scores = np.full(len(attempts), np.nan)
@@ -94,14 +125,25 @@ class FeatureDetector(Detector):
             vectors = self.vectors([attempts[index] for index in indices], features)
             usable = {index: vector for index, vector in zip(indices, vectors, strict=True) if vector is not None}
             if usable:
-                scores[list(usable)] = expit(self.classifier.decide(np.array(list(usable.values()))))
+                decisions = self.classifier.decide(np.array(list(usable.values())))
+                scores[list(usable)] = expit(decisions - self.boundary)
         return scores
 
     def state(self) -> State:
-        return dict(self.classifier.state)
+        return with_prefix("classifier", self.classifier.state) | {"boundary": np.array(self.boundary)}
 
     def restore(self, state: State) -> None:
-        self.classifier.state = state
+        self.classifier.state = under_prefix("classifier", state)
+        self.boundary = float(state["boundary"])
+
+
+def numbered(vectors: Sequence[Array | None]) -> list[Example]:
+    return [Example(trial, vector) for trial, vector in enumerate(vectors) if vector is not None]
+
+
+def people_in(trial: Trial) -> tuple[str, ...]:
+    """Where a set names nobody, each image stands for a person of its own."""
+    return trial.people or (trial.image,)
 
 
 def attempts_of(benchmark: Benchmark) -> list[Attempt]:

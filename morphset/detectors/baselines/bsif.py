@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 
 import cv2
-import numpy as np
 
-from morphset.detectors.baselines.base import FeatureDetector
+from morphset.detectors.baselines.base import Example, FeatureDetector, numbered
 from morphset.detectors.baselines.classifiers import Classifier, State, Svm
 from morphset.detectors.baselines.features import texture
 from morphset.detectors.baselines.features.face import AnalysedImage
@@ -21,15 +20,13 @@ class Bsif(FeatureDetector):
     def new_classifier(self) -> Classifier:
         return Svm("rbf")
 
-    def training_vectors(
-        self, attempts: list[Attempt], morph: Array, features: FeatureStore
-    ) -> tuple[list[Array | None], Array]:
+    def examples(self, attempts: list[Attempt], features: FeatureStore) -> list[Example]:
         """As in the paper it also learns from post-processed images: each trial counts once more, in that form."""
         self.filters = texture.learn_bsif_filters([attempt.image for attempt in attempts], features)
         plain = self.vectors(attempts, features)
         of_processed = features.of_images(self._feature(processed=True), [attempt.image for attempt in attempts])
         processed = subtract(of_processed, features.of_probes(self._feature(), attempts))
-        return plain + processed, np.concatenate([morph, morph])
+        return numbered(plain) + numbered(processed)
 
     def vectors(self, attempts: Sequence[Attempt], features: FeatureStore) -> list[Array | None]:
         return features.differences(self._feature(), attempts)

@@ -66,14 +66,13 @@ class Svm(Classifier):
         self.state |= {"vectors": vectors.astype(np.float32), "weights": weights, "offset": machine.intercept_}
 
     def decide(self, rows: Array) -> Array:
-        similarity = self._similarity(self._scaled(rows), self.state["vectors"])
+        # In single precision a row's score would vary with the rows that are scored beside it.
+        similarity = self._similarity(self._scaled(rows).astype(float), self.state["vectors"].astype(float))
         return similarity @ self.state["weights"] + self.state["offset"]
 
     def _similarity(self, rows: Array, vectors: Array) -> Array:
         from sklearn.metrics import pairwise
 
-        # In single precision a row's score would vary with the rows that are scored beside it.
-        rows, vectors = rows.astype(float), vectors.astype(float)
         if self.kernel == "linear":
             return pairwise.linear_kernel(rows, vectors) / rows.shape[1]
         if self.kernel == "polynomial":

@@ -7,13 +7,12 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit
 
-from morphset.detectors.baselines.base import Detector, attempts_of, require_probes
+from morphset.detectors.baselines.base import Detector, attempts_of, people_in, require_probes
 from morphset.detectors.baselines.classifiers import Logistic, State, under_prefix, with_prefix
 from morphset.detectors.baselines.features.store import Attempt, FeatureStore
 from morphset.detectors.baselines.registry import known_detectors, new_detector, split_name
 from morphset.detectors.baselines.saved import load_detector, pack, unpack
 from morphset.evaluation.benchmark import Benchmark
-from morphset.manifests.trials import Trial
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError
 
@@ -92,25 +91,20 @@ def _member(given: str, differential: bool) -> Detector:
 
 def hold_out_people(trials: Benchmark) -> tuple[Benchmark, Benchmark]:
     """The trials of most people, and those of the others. A morph of one from each side is in neither."""
-    in_morphs = _by_partnership([_people_in(trial) for trial in trials.tasks if trial.is_attack])
-    everyone = {person for trial in trials.tasks for person in _people_in(trial)}
+    in_morphs = _by_partnership([people_in(trial) for trial in trials.tasks if trial.is_attack])
+    everyone = {person for trial in trials.tasks for person in people_in(trial)}
     others = sorted(everyone - set(in_morphs))
     # An even number, so that people who were paired off stay together.
     held_out = set(in_morphs[: 2 * math.ceil(len(in_morphs) * _HELD_OUT_SHARE / 2)])
     held_out.update(others[: math.ceil(len(others) * _HELD_OUT_SHARE)])
-    kept = trials.with_tasks(trial for trial in trials.tasks if held_out.isdisjoint(_people_in(trial)))
-    apart = trials.with_tasks(trial for trial in trials.tasks if held_out.issuperset(_people_in(trial)))
+    kept = trials.with_tasks(trial for trial in trials.tasks if held_out.isdisjoint(people_in(trial)))
+    apart = trials.with_tasks(trial for trial in trials.tasks if held_out.issuperset(people_in(trial)))
     if len(set(kept.morph)) < 2 or len(set(apart.morph)) < 2:
         raise MorphsetError(
             "fusion learns its weights on other people than its members, and these trials have too few to share out. "
             "Give it a dev split with both classes, or more people."
         )
     return kept, apart
-
-
-def _people_in(trial: Trial) -> tuple[str, ...]:
-    """Where a set names nobody, each image stands for a person of its own."""
-    return trial.people or (trial.image,)
 
 
 def _by_partnership(morphs: list[tuple[str, ...]]) -> list[str]:

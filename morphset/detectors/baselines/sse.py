@@ -6,7 +6,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from morphset.detectors.baselines.base import FeatureDetector
+from morphset.detectors.baselines.base import Example, FeatureDetector
 from morphset.detectors.baselines.classifiers import Classifier, Crc, State, SumRule
 from morphset.detectors.baselines.features import texture
 from morphset.detectors.baselines.features.face import AnalysedImage
@@ -28,11 +28,9 @@ class ScaleSpaceEnsemble(FeatureDetector):
         lengths = _DESCRIPTOR_LENGTHS * (_CHANNELS * _LEVELS)
         return SumRule([(length, Crc()) for length in lengths], gain=_GAIN)
 
-    def training_vectors(
-        self, attempts: list[Attempt], morph: Array, features: FeatureStore
-    ) -> tuple[list[Array | None], Array]:
+    def examples(self, attempts: list[Attempt], features: FeatureStore) -> list[Example]:
         self.filters = texture.learn_bsif_filters([attempt.image for attempt in attempts], features)
-        return self.vectors(attempts, features), morph
+        return super().examples(attempts, features)
 
     def vectors(self, attempts: Sequence[Attempt], features: FeatureStore) -> list[Array | None]:
         name = f"sse-{self.version}-{texture.name_of_filters(self.filters)}"

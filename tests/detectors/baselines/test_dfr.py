@@ -32,7 +32,7 @@ def scores(file, trials, recipe):
 
 
 def test_it_learns_on_the_users_own_embeddings(file, trials, recipe):
-    assert np.load(file)["state/vectors"].shape[1] == 14 * 14 * 3
+    assert np.load(file)["state/classifier/vectors"].shape[1] == 14 * 14 * 3
     assert np.isfinite(scores(file, trials, recipe)).all()
 
 

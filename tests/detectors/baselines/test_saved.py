@@ -34,7 +34,7 @@ def rewrite_header(file, **changes):
 
 
 def test_a_pickle_inside_is_never_run(file, tmp_path):
-    rewrite(file, {"state/weights": np.array([Trap(tmp_path / "ran")], object)})
+    rewrite(file, {"state/classifier/weights": np.array([Trap(tmp_path / "ran")], object)})
     with pytest.raises(MorphsetError, match="damaged"):
         load_detector(file)
     assert not (tmp_path / "ran").exists()
@@ -60,7 +60,7 @@ def test_a_file_that_was_cut_short_is_called_damaged(file):
 
 
 def test_a_missing_array_is_called_damage(file):
-    rewrite(file, {"state/weights": None})
+    rewrite(file, {"state/classifier/weights": None})
     with pytest.raises(MorphsetError, match="damaged"):
         load_detector(file)
 
