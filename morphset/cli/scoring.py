@@ -90,7 +90,7 @@ def evaluate(
         typer.Option(metavar="FILE|DIR", help="Write one detector's scores to a file, or those of all to a folder."),
     ] = None,
 ) -> None:
-    """Score morph detectors. A high score means morph."""
+    """Score morph and attack detectors, where a high score means attack; or face matchers, on mask matrices."""
     from morphset.detectors.runners import run_detector
     from morphset.detectors.study import Plan, Request
     from morphset.evaluation.score_files.reading import SCORE_COLUMNS

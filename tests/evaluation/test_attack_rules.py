@@ -3,6 +3,9 @@
 import numpy as np
 import pytest
 
+from morphset.evaluation.metrics.curves import Ranking
+from morphset.evaluation.metrics.rates import Sample, decision_rates
+from morphset.manifests.trials import Trial
 from tests.attack_tables import evaluated, percent, score_file, surf_rows
 from tests.helpers import write_rows
 
@@ -89,6 +92,36 @@ def test_the_best_row_of_casia_surf_table_3(tmp_path):
     assert round(percent(rates["apcer_weighted"]), 1) == 1.6
     assert round(percent(rates["bpcer"]), 2) == 0.08
     assert round(percent(rates["acer"]), 1) == 0.8
+
+
+@pytest.mark.parametrize(
+    ("passed", "tprs"),
+    [
+        ((15555, 5866, 3108), [89.1, 33.6, 17.8]),
+        ((16882, 14281, 9916), [96.7, 81.8, 56.8]),
+        ((17074, 14804, 11557), [97.8, 84.8, 66.2]),
+        ((17231, 16271, 12832), [98.7, 93.2, 73.5]),
+        ((17353, 16725, 14211), [99.4, 95.8, 81.4]),
+        ((17406, 17004, 16131), [99.7, 97.4, 92.4]),
+    ],
+)
+def test_the_other_rows_of_casia_surf_table_3(passed, tprs):
+    fakes = np.arange(40252)
+    live = np.repeat([-1, 20.5, 200.5, 2000.5], np.diff([0, *passed[::-1], 17458]))
+    curve = Ranking(np.concatenate([fakes, live]), np.arange(57710) < len(fakes)).curve()
+    assert [round(100 - 100 * curve.bpcer_at(fpr), 1) for fpr in (0.01, 0.001, 0.0001)] == tprs
+
+
+def test_the_acers_of_casia_surf_tables_3_to_5():
+    """Each row is APCER, NPCER and ACER, which the paper rounds to one decimal."""
+    rows = [(5.6, 3.8, 4.7), (3.8, 1.0, 2.4), (3.7, 0.5, 2.1), (2.8, 0.3, 1.5), (2.3, 0.3, 1.3), (1.9, 0.1, 1.0)]
+    rows += [(40.3, 1.6, 21.0), (6.0, 1.2, 3.6), (38.6, 0.4, 19.4), (5.8, 0.8, 3.3), (36.5, 0, 18.3), (2.0, 0.3, 1.1)]
+    rows += [(82.9, 0.8, 41.8), (73.8, 0.4, 37.1), (42.4, 38.6, 40.5), (3.7, 86.5, 45.1), (93.9, 4.9, 49.4)]
+    rows += [(60.2, 95.9, 78.1)]
+    sample = Sample([Trial("", "", label=label, people=("a",)) for label in ["attack"] * 2000 + ["bona_fide"] * 1000])
+    for apcer, npcer, acer in rows:
+        flagged = np.concatenate([np.arange(2000) >= round(20 * apcer), np.arange(1000) < round(10 * npcer)])
+        assert 100 * decision_rates(sample, flagged, sample.everyone)["acer"].value == pytest.approx(acer, abs=0.101)
 
 
 @pytest.fixture

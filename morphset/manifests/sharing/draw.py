@@ -11,7 +11,8 @@ from morphset.manifests.records import Record, presented_probes
 from morphset.support.seeds import digest, generator
 
 Route = tuple[str | None, ...]
-"""How a document was printed and scanned. Empty for the digital one."""
+"""How a document was printed and scanned."""
+_DIGITAL: Route = ()
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,14 @@ class Draw:
         test = [record for record in self.dataset if record.split == "test"]
         probes = presented_probes(test)
         copies = self._copies(test)
-        documents = [versions[()] for versions in copies.values()]
+        documents = [versions[_DIGITAL] for versions in copies.values()]
         if probes:  # a document that no one presents would stand out
             documents = [record for record in documents if all(name in probes for name in met_by(record))]
         documents.sort(key=lambda record: (-len(copies[record.id]), digest(self.secret, record.id)))
         morphs, genuine = self._one_a_person(documents)
-        routes = set.intersection(*(set(copies[record.id]) for record in morphs + genuine)) if genuine else set()
+        routes: set[Route] = set()
+        if genuine:  # only the routes that every chosen document has taken
+            routes = set.intersection(*(set(copies[record.id]) for record in morphs + genuine))
         tasks = [task for task in tasks if probes or task == "smad"]
         lists: dict[str, list[Task]] = {name: [] for name in HEADLINE}
         for task, chosen in _share_out(morphs, genuine, tasks).items():
@@ -44,7 +47,9 @@ class Draw:
 
     def _copies(self, test: list[Record]) -> dict[str, dict[Route, Record]]:
         headline = [record for record in test if is_headline(record, self.dataset.info.easy_methods)]
-        copies: dict[str, dict[Route, Record]] = {r.id: {(): r} for r in headline if r.medium == "digital"}
+        copies: dict[str, dict[Route, Record]] = {
+            record.id: {_DIGITAL: record} for record in headline if record.medium == "digital"
+        }
         for record in headline:
             if record.medium == "printscan" and record.parent in copies:
                 route = (record.printer, record.scanner) if record.origin == "imported" else ("simulated",)

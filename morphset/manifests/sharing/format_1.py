@@ -83,7 +83,9 @@ def images_to_keep(handout: Handout, dataset: DatasetFolder) -> list[Record]:
         morphs = [record for record in records if record.kind == "morph" and record.medium == "digital"]
         if names:
             return [record for record in morphs if record.id in names]
+        if dataset.info.format != 1:
+            return []
         shown = set(handout.photos)
-        return [r for r in morphs if dataset.info.format == 1 and r.retouch != "none" and shown.issuperset(r.sources)]
+        return [record for record in morphs if record.retouch != "none" and shown.issuperset(record.sources)]
     released = {sha256 for task in handout.tasks or [] for sha256 in (task.image, task.probe)}
     return [record for record in records if record.sha256 in released]

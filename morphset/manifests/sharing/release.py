@@ -87,6 +87,8 @@ def read_key(path: Path, tighten: bool = False) -> pyrage.x25519.Identity:
 
 
 def open_truth(root: Path, key: Path) -> Truth:
+    if read_release(root).table:
+        raise MorphsetError(f"{root} was sealed from a table, and this needs the release of a dataset.")
     return Truth.model_validate_json(_decrypted(root, key))
 
 

@@ -34,9 +34,10 @@ _LEAST_LIKENESS = 0.6
 """A morph's SFace similarity to each of its people is at least this, times that person's share."""
 _CLOSE_SECOND = 0.1
 """How far the named pair's summed similarity may lie below that of the pair that the morph resembles most."""
-_SAME_PHOTO = 0.88
+_LEAST_LOSS = 0.24
 _LEAST_GAIN = 0.1
-"""An image this like one person is their photo, unless it is by this much more like the other than they are."""
+"""An image is one person's unmorphed photo if it has lost less similarity to them than the first of these, times the
+other's share, and has gained less similarity to the other than the second."""
 
 
 @dataclass(frozen=True)
@@ -167,7 +168,7 @@ class _Importer:
             detail = f"it is named for {holder} and {hidden}, but looks more like {closest.a} and {closest.b}"
             raise PhotoRejected("wrong_pair", detail)
         weaker, stronger = sorted((holder, hidden), key=lambda name: likeness.get(name, 0))
-        if weaker in likeness and likeness.get(stronger, 0) > _SAME_PHOTO and 0.2 <= alpha <= 0.8:
+        if weaker in likeness and 1 - likeness.get(stronger, 0) < _LEAST_LOSS * min(alpha, 1 - alpha):
             gain = likeness[weaker] - float(self._faces[holder] @ self._faces[hidden])
             if gain < _LEAST_GAIN:
                 raise PhotoRejected("not_morphed", f"it is a photo of {stronger}, not a morph")

@@ -42,7 +42,7 @@ def write_sheets(
         raise MorphsetError(f"Sheets are a PDF, so name the output something.pdf, not {target.name}")
     refuse_if_owned(target)
     mixed = chunks(sorted(records, key=lambda record: digest("sheet", record.sha256)), len(PAPERS[paper].slots))
-    pages = {digest(paper, [[r.id, r.sha256] for r in photos])[:CODE_DIGITS]: photos for photos in mixed}
+    pages = {_page_code(paper, photos): photos for photos in mixed}
 
     def drawn() -> Iterator[tuple[str, list[RGB]]]:
         for done, (code, photos) in enumerate(pages.items(), 1):
@@ -59,16 +59,20 @@ def write_sheets(
     return len(pages)
 
 
+def _page_code(paper: str, photos: Sequence[Record]) -> str:
+    return digest(paper, [[photo.id, photo.sha256] for photo in photos])[:CODE_DIGITS]
+
+
 def import_scans(root: Path, scans: Sequence[Path], printer: str, scanner: str, report: Report = silent) -> Imported:
     devices = {"printer": code_for("printer", printer), "scanner": code_for("scanner", scanner)}
     files = list(files_in(scans))
     result = Imported()
     with importing(root, report) as dataset:
-        if devices["printer"] in {r.printer for r in dataset if r.origin == "simulated"}:
+        if devices["printer"] in {record.printer for record in dataset if record.origin == "simulated"}:
             raise MorphsetError(
                 f"{printer!r} is a simulated profile in this dataset; give the real printer another name."
             )
-        scans_before = [r for r in read_imported(dataset.root) if r.printer == devices["printer"]]
+        scans_before = [record for record in read_imported(dataset.root) if record.printer == devices["printer"]]
         stored = {record.parent_sha256: record for record in scans_before if record.scanner == devices["scanner"]}
         for where, load in scanned_pages(files, report):
             try:

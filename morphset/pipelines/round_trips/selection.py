@@ -24,7 +24,7 @@ class Selection:
     """Any text file that holds record ids, such as a protocol list."""
 
     def of(self, dataset: DatasetFolder) -> list[Record]:
-        documents = [r for r in dataset if r.medium == "digital" and r.kind != "probe"]
+        documents = [record for record in dataset if record.medium == "digital" and record.kind != "probe"]
         methods = sorted({record.method for record in documents if record.method})
         splits = chosen_splits(self.splits, SPLITS)
         wanted = _known("method", self.methods, methods)
@@ -35,12 +35,13 @@ class Selection:
                 raise MorphsetError(f"{self.ids} names records that are not in the dataset: {some_of(absent)}")
             documents = [record for record in documents if record.id in listed]
         else:
-            documents = [r for r in documents if is_headline(r, [] if self.methods else dataset.info.easy_methods)]
-        chosen = [
-            r
-            for r in documents
-            if r.split in splits and (r.kind != "morph" or (r.method in wanted and r.quality in qualities))
-        ]
+            left_out_methods = [] if self.methods else dataset.info.easy_methods
+            documents = [record for record in documents if is_headline(record, left_out_methods)]
+
+        def fits(record: Record) -> bool:
+            return record.kind != "morph" or (record.method in wanted and record.quality in qualities)
+
+        chosen = [record for record in documents if record.split in splits and fits(record)]
         if not chosen:
             raise MorphsetError("No digital image of the dataset fits this choice.")
         return chosen
