@@ -283,7 +283,7 @@ def import_(
 ) -> None:
     """Add scanned sheets, manually retouched morphs, or another tool's morphs."""
     from morphset.pipelines.round_trips.editing import import_edits
-    from morphset.pipelines.round_trips.foreign_morphs import import_morphs
+    from morphset.pipelines.round_trips.foreign_morphs import import_morphs, shortcuts_of
     from morphset.pipelines.round_trips.importing import forget_missing_imports
     from morphset.pipelines.round_trips.paper import import_scans
 
@@ -315,4 +315,7 @@ def import_(
     if not (result.added or result.already_there):
         raise MorphsetError("Nothing could be imported.")
     if method:
-        say(f"Whether the tool's resampling gives its morphs away is in {dataset / 'audit.html'}, under shortcuts.")
+        for finding in shortcuts_of(dataset, method) or [
+            "The audit flags no shortcut for this method; audit.html has its figures."
+        ]:
+            say(finding)

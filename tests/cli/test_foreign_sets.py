@@ -53,7 +53,7 @@ def test_a_score_file_needs_no_image(tmp_path):
     columns = ["--columns", "path=pic,label=truth,score=p"]
     result = evaluated(tmp_path, tmp_path / "set.csv", "--scores", tmp_path / "s.csv", *columns, "--tables", tmp_path)
     assert result["detectors"][0]["rates"]["eer"]["value"] == pytest.approx(0.2)
-    assert (result["protocol"], result["split"], result["people"]) == ("smad", "all", None)
+    assert (result["protocol"], result["split"], result["people"]) == ("pad", "all", None)
 
 
 def test_the_test_split_is_scored_from_a_file_for_all_splits(dataset, tmp_path):

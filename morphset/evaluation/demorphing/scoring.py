@@ -25,6 +25,8 @@ from morphset.support.progress import Report, silent
 
 SourcePhotos = Callable[[list[str]], dict[str, Path]]
 """Finds some subjects' photos, by hash."""
+_NOTHING = np.zeros((2, 2))
+_FAILED = Compared(_NOTHING, _NOTHING, _NOTHING, impostors=[], between_outputs=0.0, without_face=2)
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,7 @@ class DemorphingTest:
         for done, morph in enumerate(self.morphs, 1):
             copies.append(_compared([self._crop(self.dataset.file(morph))], morph, truths))
             if morph.id in failed:
-                results.append(Compared(*np.zeros((3, 2, 2)), impostors=[], between_outputs=0.0, without_face=2))
+                results.append(_FAILED)
             else:
                 results.append(_compared([self._crop(path) for path in files[morph.id]], morph, truths))
             report("Scoring", done, len(self.morphs))

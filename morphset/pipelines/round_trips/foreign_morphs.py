@@ -9,7 +9,7 @@ from morphset.faces.decode import PhotoRejected, read_image
 from morphset.faces.face import Face
 from morphset.faces.matchers import embed_image
 from morphset.manifests.columns import GivenColumns
-from morphset.manifests.folder import IMPORTED
+from morphset.manifests.folder import IMPORTED, read_json
 from morphset.manifests.imported import read_imported
 from morphset.manifests.ledger import Pair
 from morphset.manifests.protocols.specs import slug
@@ -76,6 +76,13 @@ def import_morphs(
     if alpha is None and (unsaid := sum(file.alpha is None for file in files)) and result.added:
         result.notes.append(f"No alpha is given for {count_of(unsaid, 'file')}, so it was taken as {_EVEN}.")
     return result
+
+
+def shortcuts_of(root: Path, method: str) -> list[str]:
+    """What the dataset's audit holds against an imported method."""
+    findings = read_json(root.expanduser() / "audit.json", dict)["findings"]
+    subset_ending = f", {_free_name(method)}”"
+    return [f"{finding['text']} {finding['advice']}" for finding in findings if subset_ending in finding["text"]]
 
 
 def _count(record: Record | None, file: MorphFile, result: Imported) -> None:

@@ -24,7 +24,7 @@ PRINTED = TINY | {"printscan": {"profiles": ["ferrara"]}, "chip": {"profile": "b
 def empty_audits():
     def write_empty_audit(dataset):
         for name in AUDIT_FILES:
-            write_atomic(dataset.root / name, "")
+            write_atomic(dataset.root / name, '{"findings": []}')
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(publish, "write_dataset_audit", write_empty_audit)
