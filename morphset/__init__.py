@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from morphset.pipelines.single_image import morph, portrait
     from morphset.pipelines.training.stream import MorphStream
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Dataset", "Face", "MorphStream", "MorphsetError", "Recipe", "build", "morph", "portrait"]
 
 switch_off_telemetry()
