@@ -24,7 +24,8 @@ def modules_after(code):
 
 def test_help_loads_nothing_heavy():
     loaded = modules_after("from morphset.cli.main import app; app(['--help'])")
-    assert "typer" in loaded and not {"numpy", "cv2", "pydantic", "prefect"} & loaded
+    assert "typer" in loaded
+    assert not {"numpy", "cv2", "pydantic", "prefect"} & loaded
 
 
 def test_one_morph_needs_no_prefect(tmp_path):
@@ -63,7 +64,9 @@ def test_something_missing_gets_one_line_with_the_fix_before_any_work(hook, word
     result = subprocess.run(
         [*command, "build", SAMPLE / "subjects.csv", "-o", "out", *words], cwd=tmp_path, capture_output=True, text=True
     )
-    assert result.returncode == 1 and fix in result.stderr and result.stderr.count("\n") == 1
+    assert result.returncode == 1
+    assert fix in result.stderr
+    assert result.stderr.count("\n") == 1
     assert not (tmp_path / "out").exists()
 
 
@@ -75,5 +78,7 @@ def test_models_lists_what_is_there_and_what_is_not(tmp_path):
 def test_the_demo_builds_a_sound_dataset(tmp_path):
     assert "high quality" in run("demo", "-o", tmp_path / "demo")
     demo = morphset.Dataset.open(tmp_path / "demo")
-    assert demo.verify() == [] and demo.rejects == [] and len(demo.subjects) == 16
+    assert demo.verify() == []
+    assert demo.rejects == []
+    assert len(demo.subjects) == 16
     assert sum(path.stat().st_size for path in SAMPLE.rglob("*")) < 6_000_000

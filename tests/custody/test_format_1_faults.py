@@ -9,8 +9,10 @@ import pytest
 import morphset
 from morphset.manifests.sharing.release import open_truth
 from morphset.manifests.sharing.seal import seal
+from morphset.pipelines.build.environment import library_versions
 from morphset.pipelines.withdrawal import withdraw
 from morphset.support.files import sha256_file
+from tests.helpers import SAMPLE, save
 
 STORED = Path(__file__).parents[1] / "fixtures/format-1"
 EVERYONE = ["001", "002", "003", "004", "005"]
@@ -60,6 +62,19 @@ def test_two_releases_with_other_pixels(root):
     (second / "release.json").write_text(json.dumps(listing))
     set_journal(root, entry("sealed release", root.parent / "release"), entry("sealed release", second))
     assert "in other images or tasks" in problems(root)
+
+
+def test_images_that_the_recorded_versions_do_not_make(root):
+    dataset = morphset.Dataset.open(root)
+    last = [record for record in dataset if record.kind == "probe"][-1]
+    save(dataset.image(last)[::-1], dataset.file(last))
+    rewrite(root, "manifest.jsonl", lambda text: text.replace(last.sha256, sha256_file(dataset.file(last))))
+    rewrite(root, "dataset.json", lambda text: json.dumps(json.loads(text) | {"versions": library_versions([])}))
+    (root / ".morphset").mkdir()
+    (root / ".morphset/source.json").write_text(json.dumps(str(root.parent)))
+    for role in ("enrolment", "probe"):
+        shutil.copytree(SAMPLE / role, root.parent / "p", dirs_exist_ok=True)
+    assert f"record {last.id} was not made with the recorded library versions" in problems(root)
 
 
 def test_exchanged_ids(root):
