@@ -1,6 +1,8 @@
 """The ways in which morphing tools finish a blend, from none at all to our full retouching."""
 
+from bisect import bisect
 from collections.abc import Callable
+from itertools import accumulate
 
 import cv2
 import numpy as np
@@ -58,8 +60,9 @@ _FINISHES: dict[Callable[[Blend, np.random.Generator], RGB], float] = {
     full_retouching: 0.15,
 }
 """Each with its share of the morphs."""
+_BOUNDS = list(accumulate(_FINISHES.values()))[:-1]
 
 
 def finish_as_any_tool(blend: Blend, rng: np.random.Generator) -> RGB:
-    chosen = np.searchsorted(np.cumsum(list(_FINISHES.values()))[:-1], rng.random())
+    chosen = bisect(_BOUNDS, rng.random())
     return list(_FINISHES)[chosen](blend, rng)

@@ -4,6 +4,7 @@ import logging
 import math
 import multiprocessing
 import operator
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from multiprocessing.context import get_spawning_popen
@@ -144,7 +145,7 @@ class MorphStream:
         weights = self.mixture.weights or [1.0] * len(paths)
         if len(weights) != len(paths):
             raise MorphsetError(f"MorphStream: there are {len(weights)} weights for {len(paths)} sources")
-        self._cumulative_shares = (np.cumsum(weights) / sum(weights))[:-1]
+        self._cumulative_shares = (np.cumsum(weights) / sum(weights))[:-1].tolist()
         workers = self.mixture.workers or all_cores()
         with Pool(workers) as pool:
             runner: Runner = pool if workers > 1 else in_process
@@ -237,17 +238,17 @@ class MorphStream:
         return np.random.default_rng([self.mixture.seed, self.epoch, index])
 
     def _draw_shot(self, rng: np.random.Generator) -> _Shot:
-        group = self._groups[np.searchsorted(self._cumulative_shares, rng.random())]
-        holder = int(rng.integers(len(group.names)))
+        group = self._groups[bisect(self._cumulative_shares, rng.random())]
+        holder = _one(range(len(group.names)), rng)
         varied = rng.random() < self.mixture.variety
-        zoom = rng.uniform(1 - _ZOOM, 1 + _ZOOM) if varied and rng.random() < 0.5 else 1.0
+        zoom = _between(1 - _ZOOM, 1 + _ZOOM, rng) if varied and rng.random() < 0.5 else 1.0
         width, height = self.frame.size
         most_shift = _JITTER * self.frame.eye_distance
         frame = Frame(
             size=(round(width * zoom), round(height * zoom)),
             eye_distance=self.frame.eye_distance,
-            eye_height=self.frame.eye_height * zoom + rng.uniform(-most_shift, most_shift),
-            shift=rng.uniform(-most_shift, most_shift),
+            eye_height=self.frame.eye_height * zoom + _between(-most_shift, most_shift, rng),
+            shift=_between(-most_shift, most_shift, rng),
         )
         return _Shot(
             is_morph=rng.random() < self.mixture.morph_share,
@@ -257,7 +258,7 @@ class MorphStream:
             varied=varied,
             frame=frame,
             resampling=_one(FILTERS, rng),
-            camera_seed=int(rng.integers(1 << 48)),
+            camera_seed=_new_seed(rng),
         )
 
     def _sample(self, shot: _Shot, rng: np.random.Generator) -> Sample:
@@ -266,7 +267,7 @@ class MorphStream:
             hidden = group.partner(shot.holder, rng)
             hidden_face = group.face(hidden, "enrolment", rng)
             method = _one(mixture.methods, rng)
-            alpha = rng.uniform(min(mixture.alpha), max(mixture.alpha))
+            alpha = _between(min(mixture.alpha), max(mixture.alpha), rng)
             image = self._morph(shot, hidden_face, method, alpha, rng)
         else:
             hidden, hidden_face, method, alpha = shot.holder, shot.face, "none", 0.0
@@ -298,7 +299,7 @@ class MorphStream:
                 if not morpher.prepared(face.sha256, store).exists():
                     self.require_consent()
                     morpher.prepare(shot.group.faces.whole(face.sha256), store)
-        request = Request(shot.frame, shape=alpha, texture=alpha, seed=int(rng.integers(1 << 48)), store=store)
+        request = Request(shot.frame, shape=alpha, texture=alpha, seed=_new_seed(rng), store=store)
         blend = morpher.blend(shot.face, hidden, request)
         if self.mixture.retouch is not None:
             return finish(blend, rng.random() < self.mixture.retouch)
@@ -386,6 +387,17 @@ def _check_names(mixture: Mixture) -> None:
         draw_gate(gate, rng)
     for method in mixture.methods:
         get_morpher(method)
+
+
+# These three stand in for the generator's own methods, which take several times as long for a single number.
+
+
+def _between(low: float, high: float, rng: np.random.Generator) -> float:
+    return low + (high - low) * rng.random()
+
+
+def _new_seed(rng: np.random.Generator) -> int:
+    return int(rng.random() * 2**48)
 
 
 def _one(items: Sequence[T], rng: np.random.Generator) -> T:

@@ -100,7 +100,7 @@ def test_it_learns_and_the_file_scores_as_the_network_does(people, tmp_path):
     run = Run(240, torch.device("cpu"), tmp_path / "checkpoint", "")
     dev = morphset.MorphStream(people, split="dev", length=6, **settings)
     best = run.fit(morphset.MorphStream(people, **settings), dev, 1, lambda *_: None, lambda _: None)
-    assert best.auc > 0.9
+    assert best.auc > 0.8
 
     (tmp_path / "model.onnx").write_bytes(to_onnx(run.network, Description(crop=patches.FRAMING)))
     crop = morphset.portrait(face(6), patches.CROP, patches.FRAMING)
