@@ -22,7 +22,7 @@ class Batches:
     def __getitem__(self, step: int) -> tuple[Array, Array]:
         """The patches and their labels."""
         rng = np.random.default_rng([self.stream.mixture.seed, step])
-        patches = []
+        patches: list[Array] = []
         for index in range(step * PAIRS, (step + 1) * PAIRS):
             bona_fide, morph = self.stream.matched_pair(index)
             patches.extend(random_patches([bona_fide.image, morph.image], _PATCHES_AN_IMAGE, rng))

@@ -169,7 +169,7 @@ def _from_table(source: Path, columns: GivenColumns, runner: Runner, report: Rep
     for subject in admitted.everyone:
         if subject.id in stated:
             known[person[subject.id]].add(stated[subject.id])
-    splits = {}
+    splits: dict[str, set[str]] = {}
     for subject in admitted.subjects:
         own = known[person[subject.id]] or {ledger.members[subject.id].split}
         splits |= {photo.sha256: set(own) for photo in subject.photos}
