@@ -13,7 +13,7 @@ from PIL import Image
 
 import morphset
 from benchmarks.common import LONDON, show, subjects
-from morphset.manifests.tables import to_csv
+from morphset.manifests.inputs.tables import to_csv
 
 
 @dataclass(frozen=True)

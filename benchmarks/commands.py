@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from benchmarks.common import show
-from morphset.manifests.tables import to_csv
+from morphset.manifests.inputs.tables import to_csv
 
 
 def seconds(*words: object) -> str:

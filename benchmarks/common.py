@@ -14,7 +14,7 @@ import morphset
 from morphset.faces.decode import read_image
 from morphset.faces.matchers import BUILT_IN, Embeddings, embed_image, get_matcher
 from morphset.faces.models import model_path
-from morphset.manifests.subjects import Subject, read_subjects
+from morphset.manifests.inputs.subjects import Subject, read_subjects
 from morphset.support.arrays import RGB
 
 LONDON = Path(os.environ.get("MORPHSET_LONDON") or Path(__file__).parents[2] / "shared/data/london")

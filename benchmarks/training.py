@@ -19,7 +19,7 @@ from morphset.detectors.deep.training import DEFAULT_SAMPLES, STREAM, dev_pairs,
 from morphset.detectors.onnx_file import OnnxDetector
 from morphset.evaluation.metrics.curves import Ranking
 from morphset.faces.decode import read_image
-from morphset.manifests.tables import to_csv
+from morphset.manifests.inputs.tables import to_csv
 from morphset.pipelines.single_image import finish
 from morphset.pipelines.synthesis import synthesise
 from morphset.rendering.blend import Blend

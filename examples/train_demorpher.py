@@ -37,7 +37,8 @@ class Demorpher(nn.Module):
         places = pixel_places(TRAINING_SIDE).expand(count, -1, -1, -1)
         difference = self.difference(torch.cat([small - 0.5, places], dim=1))
         difference = 0.05 * functional.interpolate(difference, size=int(side), mode="bilinear")
-        shift, colour = difference[:, :2], difference[:, 2:]
+        shift = difference[:, :2]
+        colour = difference[:, 2:]
 
         def moved(sign: int) -> Tensor:
             grid = (pixel_places(int(side)) + sign * shift).permute(0, 2, 3, 1)
@@ -78,7 +79,8 @@ def train(dataset: str, samples: int) -> Demorpher:
     optimiser = torch.optim.AdamW(model.parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, max_lr=3e-3, total_steps=len(batches))
     for step, batch in enumerate(batches):
-        morphs, truths = as_input(batch.image), as_input(batch.sources)
+        morphs = as_input(batch.image)
+        truths = as_input(batch.sources)
         if step % 2:
             morphs, truths = morphs.flip(-1), truths.flip(-1)
         loss = order_free_loss(model(morphs), truths)

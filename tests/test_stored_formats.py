@@ -12,9 +12,9 @@ from morphset.evaluation.audit.sources import gather
 from morphset.evaluation.benchmark import Benchmark
 from morphset.manifests.folder import read_json
 from morphset.manifests.imported import PrintedPage
+from morphset.manifests.inputs.subjects import Subject
 from morphset.manifests.sharing.release import open_truth, release_problems
 from morphset.manifests.sharing.seal import seal
-from morphset.manifests.subjects import Subject
 from morphset.pipelines.withdrawal import withdraw
 from morphset.support.files import sha256_file
 from tests.helpers import build_here, photo, table_of

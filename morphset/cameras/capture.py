@@ -156,10 +156,14 @@ def _row_noise(table: Array, seed: int, row: int) -> tuple[Array, Array]:
 @inlined
 def _split(row: Array, channels: Array, ring: Array, slot: int) -> None:
     """RGB to JPEG's luma and chroma, without rounding."""
-    red, green, blue = channels[0], channels[1], channels[2]
+    red = channels[0]
+    green = channels[1]
+    blue = channels[2]
     for x in range(len(red)):
         red[x], green[x], blue[x] = row[3 * x], row[3 * x + 1], row[3 * x + 2]
-    luma, blue_chroma, red_chroma = ring[0, slot], ring[1, slot], ring[2, slot]
+    luma = ring[0, slot]
+    blue_chroma = ring[1, slot]
+    red_chroma = ring[2, slot]
     for x in range(len(red)):
         grey = _f32(0.299) * _f32(red[x]) + _f32(0.587) * _f32(green[x]) + _f32(0.114) * _f32(blue[x])
         luma[x] = grey
@@ -190,7 +194,8 @@ def _expose_luma(
         )
     _repeat_ends(padded)
     first, second = noise
-    above, below = ring[_slot(y - 1)], ring[_slot(y + 1)]
+    above = ring[_slot(y - 1)]
+    below = ring[_slot(y + 1)]
     offset = _f32(128) * (_f32(1) - settings.gain) + settings.offset  # the gain turns about mid-grey
     mean_grid = _f32(0.4) * settings.grid_depth  # taken off again, so that the grid does not sharpen the image
     for x in range(len(out)):
@@ -238,7 +243,9 @@ def _repeat_ends(padded: Array) -> None:
 
 @kernel
 def _merge(planes: Array, row: Array) -> None:
-    luma, blue_chroma, red_chroma = planes[0], planes[1], planes[2]
+    luma = planes[0]
+    blue_chroma = planes[1]
+    red_chroma = planes[2]
     for x in range(len(luma)):
         grey = luma[x] + _f32(0.5)  # so that truncation rounds
         row[3 * x] = _level(grey + _f32(1.402) * red_chroma[x])

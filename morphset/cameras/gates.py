@@ -147,7 +147,8 @@ def eyes_in(drawn: Mapping[str, Any]) -> Points:
 
 def gate_capture(face: Face, drawn: Mapping[str, Any]) -> RGB:
     """The frame that a gate takes of the person in a probe photo, on another day."""
-    seed, (width, height) = drawn["seed"], drawn["size"]
+    seed = drawn["seed"]
+    width, height = drawn["size"]
     margin = _BLOCK * round(_MARGIN * drawn["eye_distance"] / _BLOCK)
     level_eyes = eyes_in({**drawn, "roll": 0.0}) + margin
     outline = geometry.apply(geometry.between(face.eyes, level_eyes), face.landmarks.mesh[regions.OVAL])

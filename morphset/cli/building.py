@@ -177,7 +177,7 @@ def comparisons(
 
     refuse_overwriting([out], [])
     opened = Dataset.open(dataset)
-    listed = write_comparisons(out, opened.records, opened.ledger.twins, opened.recipe.labelling.fmr)
+    listed = write_comparisons(out, opened.records, opened.ledger.duplicate_ids, opened.recipe.labelling.fmr)
     kinds = Counter(comparison.kind for comparison in listed)
     say(f"Wrote {out}: {', '.join(f'{count:,} {kind}' for kind, count in kinds.items())} comparisons.")
     say(f"Paths are relative to {dataset}. Fill in the scores, name the file in the recipe, and build again.")

@@ -106,7 +106,7 @@ def detect(
     """Score images with a morph detector. A high score means morph, and an empty one that it failed."""
     from morphset.detectors.baselines import is_detector_name
     from morphset.detectors.baselines.features.store import Attempt, FeatureStore
-    from morphset.manifests.tables import to_csv
+    from morphset.manifests.inputs.tables import to_csv
 
     names = _image_names(images)
     recipe = recipe or _if_dataset(train)

@@ -97,10 +97,13 @@ def evaluate(
     from morphset.evaluation.sources.opening import open_sources
     from morphset.evaluation.verification.opening import is_verification
     from morphset.evaluation.verification.systems import PAIR_COLUMNS
-    from morphset.manifests.columns import Columns
+    from morphset.manifests.inputs.columns import Columns
     from morphset.manifests.sharing.release import is_release
 
-    scores, detector, train, protocol = scores or [], detector or [], train or [], protocol or []
+    scores = scores or []
+    detector = detector or []
+    train = train or []
+    protocol = protocol or []
     given = Columns.parse(columns)
     high_means: Direction | None = None
     if high_is_bona_fide is not None:
@@ -165,11 +168,11 @@ def evaluate(
     say_reading(plan.reading())
     with progress() as report:
 
-        def run(name: str, test: "Benchmark", lessons: "Benchmark | None") -> "Scores":
+        def run(name: str, test: "Benchmark", training_set: "Benchmark | None") -> "Scores":
             return run_detector(
                 name,
                 test,
-                lessons,
+                training_set,
                 time_limit,
                 report,
                 key=key,

@@ -45,7 +45,8 @@ def morph(
     choose_device(device)
     get_morpher(method)
     request = single_image.request_for(frame, alpha, shape, texture, seed=seed, store=None)
-    holder, hidden = Face.open(a, templates), Face.open(b, templates)
+    holder = Face.open(a, templates)
+    hidden = Face.open(b, templates)
     blend = single_image.blend_faces(holder, hidden, method, request)
     if explain:
         from morphset.pipelines.explain import explain as stages

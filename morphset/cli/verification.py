@@ -14,7 +14,7 @@ from morphset.evaluation.verification.rates import FARS, Comparisons
 from morphset.evaluation.verification.submission import check_matrix
 from morphset.evaluation.verification.systems import PAIR_COLUMNS, System, read_system, run_matcher
 from morphset.faces.matchers import BUILT_IN
-from morphset.manifests.columns import Columns
+from morphset.manifests.inputs.columns import Columns
 from morphset.manifests.matchers import key_of
 from morphset.manifests.sharing.release import is_release
 from morphset.support.errors import MorphsetError

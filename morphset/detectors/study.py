@@ -19,7 +19,7 @@ from morphset.evaluation.scores import Direction, Scores
 from morphset.evaluation.sources.base import ALL, TrialSource
 from morphset.evaluation.sources.folds import make_folds
 from morphset.evaluation.sources.overlap import without_test_people
-from morphset.manifests.columns import Columns
+from morphset.manifests.inputs.columns import Columns
 from morphset.support.errors import MorphsetError
 from morphset.support.progress import Report, silent
 
@@ -113,8 +113,11 @@ class _Runs:
     """The detectors' runs on one test."""
 
     def __init__(self, request: Request, test: _Test, run: Run, report: Report, scores: list[Scores]) -> None:
-        self._request, self._run, self._report = request, run, report
-        self._source, self._test = test.source, test.benchmark
+        self._request = request
+        self._run = run
+        self._report = report
+        self._source = test.source
+        self._test = test.benchmark
         self._training: dict[Path, Benchmark] = {}
         self.scores = scores
         self.notes: list[str] = []

@@ -17,7 +17,8 @@ _WARM_UP_PHOTO = Path(__file__).resolve().parents[1] / "sample/enrolment/s0001.j
 
 
 def main() -> None:
-    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w", buffering=1)
+    requests = os.fdopen(os.dup(0), "rb")
+    answers = os.fdopen(os.dup(1), "w", buffering=1)
     # What the detector prints goes to standard error, and it cannot read our requests by accident.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)

@@ -41,7 +41,8 @@ def _is_on_livdet_scale(scores: Scores, benchmark: Benchmark) -> bool:
         return True
     if not (given == _LIVDET_FAILURE).any():
         return False
-    live, attacks = given[graded & ~benchmark.morph], given[graded & benchmark.morph]
+    live = given[graded & ~benchmark.morph]
+    attacks = given[graded & benchmark.morph]
     return scores.high_means == "bona_fide" or bool(len(live) and len(attacks) and live.mean() > attacks.mean())
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from morphset.evaluation.sources.base import Origin, TrialSource
 from morphset.evaluation.sources.opening import open_source
-from morphset.manifests.columns import GivenColumns
+from morphset.manifests.inputs.columns import GivenColumns
 from morphset.manifests.sharing.release import is_release
 from morphset.manifests.trials import Trial
 from morphset.support.arrays import Array

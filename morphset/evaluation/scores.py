@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from morphset.evaluation.benchmark import Benchmark
-from morphset.manifests.tables import to_csv
+from morphset.manifests.inputs.tables import to_csv
 from morphset.support.arrays import Array
 
 Direction = Literal["attack", "bona_fide"]

@@ -119,7 +119,10 @@ def open_image(data: bytes) -> Image.Image:
 
 def _open_jpeg_without_metadata(data: bytes) -> Image.Image:
     """Pillow gives up on a JPEG over one odd tag. The EXIF block and the profile are handed back afterwards."""
-    kept, exif, profile, at = [_JPEG_SIGNATURE], b"", b"", len(_JPEG_SIGNATURE)
+    kept = [_JPEG_SIGNATURE]
+    exif = b""
+    profile = b""
+    at = len(_JPEG_SIGNATURE)
     while data[at : at + 1] == b"\xff" and at + 4 <= len(data) and data[at + 1] != 0xDA:  # the scan starts at DA
         marker, length = struct.unpack_from(">BH", data, at + 1)
         segment = data[at : at + 2 + length]

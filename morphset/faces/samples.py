@@ -12,7 +12,10 @@ from PIL import ExifTags, Image
 from morphset.support.arrays import Array
 
 _SENSOR_DEPTHS = (8, 10, 12, 14)
-_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _CMYK = 0, 1, 2, 5
+_WHITE_IS_ZERO = 0
+_BLACK_IS_ZERO = 1
+_RGB = 2
+_CMYK = 5
 _TIFF_MODES = {_WHITE_IS_ZERO: "L", _BLACK_IS_ZERO: "L", _RGB: "RGB", _CMYK: "CMYK"}
 _UNCOMPRESSED, _PLANAR, _SIGNED = 1, 2, 2
 _PREMULTIPLIED, _STRAIGHT = 1, 2
@@ -37,7 +40,8 @@ def to_eight_bits(samples: Array, white: int) -> Array:
 
 def grey_in_eight_bits(image: Image.Image) -> Image.Image:
     """For Pillow's modes `I` and `I;16`, which it would clip."""
-    samples, tags = np.asarray(image), getattr(image, "tag_v2", {})
+    samples = np.asarray(image)
+    tags = getattr(image, "tag_v2", {})
     signed = tags.get(ExifTags.Base.SampleFormat) == (_SIGNED,)
     bits = tags.get(ExifTags.Base.BitsPerSample)
     if bits == (32,) and not signed:

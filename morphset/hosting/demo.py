@@ -55,7 +55,9 @@ def prepare_demo(root: Path, url: str, report: Report) -> str:
     if not (engine_folder(root) / SETTINGS).is_file():
         setup.init(root, url, title="morphset demo", require_approval=False, introduction=_INTRODUCTION)
     engine = engine_folder(root)
-    dataset, release, key = engine / "dataset", engine / "release", engine / "release.key"
+    dataset = engine / "dataset"
+    release = engine / "release"
+    key = engine / "release.key"
     if not is_release(release):
         recipe = {"about": Recipe.load(SAMPLE / "recipe.toml").about.model_dump(), **SMALL_RECIPE}
         seal(build(SAMPLE / "subjects.csv", dataset, recipe, report=report), release, key, hosted=True)

@@ -24,7 +24,8 @@ def init(
     root: Path, url: str, *, database: str = "", title: str = "", introduction: str = "", require_approval: bool = True
 ) -> str:
     """Returns the host's password. If it fails, it leaves nothing behind."""
-    site, engine = site_folder(root), engine_folder(root)
+    site = site_folder(root)
+    engine = engine_folder(root)
     if site.exists() or engine.exists():
         raise MorphsetError(f"{root} already holds a site or an engine; choose a new folder.")
     settings = SiteSettings(url=check_address(url), secret_key=secrets.token_urlsafe(50), database=database)

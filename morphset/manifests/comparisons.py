@@ -7,10 +7,10 @@ from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 from typing import Literal, NamedTuple
 
-from morphset.manifests.columns import GivenColumns
+from morphset.manifests.inputs.columns import GivenColumns
+from morphset.manifests.inputs.tables import Table, count_of, is_missing, parse_number, read_table, to_csv
 from morphset.manifests.ledger import first_ids
 from morphset.manifests.records import Record, captures_by_subject, probes_by_subject
-from morphset.manifests.tables import Table, count_of, is_missing, parse_number, read_table, to_csv
 from morphset.support.errors import MorphsetError
 from morphset.support.files import write_atomic
 from morphset.support.seeds import digest
@@ -36,7 +36,8 @@ class Comparison(NamedTuple):
 
 def list_comparisons(records: Sequence[Record], same_people: list[list[str]], fmr: float) -> list[Comparison]:
     """Each image with its own people's probes and captures, for labels and tiers; then impostors, for a threshold."""
-    probes, captures = probes_by_subject(records), captures_by_subject(records)
+    probes = probes_by_subject(records)
+    captures = captures_by_subject(records)
     comparisons = []
     for record in records:
         if record.kind != "probe":

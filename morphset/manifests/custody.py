@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from morphset.manifests.folder import SHEETS, DatasetFolder, read_json
 from morphset.manifests.imported import PrintedPage, read_imported, stray_files, with_printed_hash
+from morphset.manifests.inputs.subjects import Subject
 from morphset.manifests.owners import Owners
 from morphset.manifests.records import Record
-from morphset.manifests.subjects import Subject
 from morphset.support.files import PARTIAL_SUFFIX
 
 

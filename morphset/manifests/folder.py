@@ -9,10 +9,10 @@ from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from morphset.manifests.inputs.subjects import Subject
+from morphset.manifests.inputs.tables import read_table
 from morphset.manifests.ledger import Ledger, Withdrawn
 from morphset.manifests.records import Record, Reject, Threshold
-from morphset.manifests.subjects import Subject
-from morphset.manifests.tables import read_table
 from morphset.support.errors import MorphsetError
 from morphset.support.files import inside
 

@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 
+from morphset.manifests.inputs.subjects import Subject
 from morphset.manifests.records import Record, Split, Threshold
-from morphset.manifests.subjects import Subject
 from morphset.support.seeds import digest
 
 
@@ -51,11 +51,13 @@ class Withdrawn(BaseModel):
 
 
 class Ledger(BaseModel):
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
+
     members: dict[str, Member] = {}
     pairs: list[Pair] = []
     pairs_given: bool = False
     partners: int = 1
-    twins: list[list[str]] = []
+    duplicate_ids: list[list[str]] = Field(default=[], alias="twins")
     """Ids that are one person."""
     crossings: list[list[str]] = []
     """Two ids found to be one person after their splits were frozen apart. One of them is left out."""
@@ -80,7 +82,9 @@ class Ledger(BaseModel):
     def ids_of(self, subject: str) -> list[str]:
         """Every id of this person."""
         ids = {subject}
-        while more := {name for group in self.twins + self.crossings if ids & set(group) for name in group} - ids:
+        while (
+            more := {name for group in self.duplicate_ids + self.crossings if ids & set(group) for name in group} - ids
+        ):
             ids |= more
         return sorted(ids)
 
@@ -96,7 +100,7 @@ class Ledger(BaseModel):
         changes = {
             "members": {now(name): member for name, member in self.members.items()},
             "pairs": [pair.model_copy(update={"a": now(pair.a), "b": now(pair.b)}) for pair in self.pairs],
-            "twins": sorted(sorted(map(now, group)) for group in self.twins),
+            "duplicate_ids": sorted(sorted(map(now, group)) for group in self.duplicate_ids),
             "crossings": [sorted(map(now, group)) for group in self.crossings],
         }
         return self.model_copy(update=changes)
@@ -111,13 +115,13 @@ class Ledger(BaseModel):
         changes = {
             "members": members,
             "pairs": [pair for pair in self.pairs if gone.isdisjoint(pair.subjects)],
-            "twins": [group for group in self.twins if gone.isdisjoint(group)],
+            "duplicate_ids": [group for group in self.duplicate_ids if gone.isdisjoint(group)],
             "crossings": [group for group in self.crossings if gone.isdisjoint(group)],
             "withdrawn": sorted({*self.withdrawn, *person.marks}),
         }
         return self.model_copy(update=changes)
 
 
-def first_ids(twins: list[list[str]]) -> dict[str, str]:
+def first_ids(duplicate_ids: list[list[str]]) -> dict[str, str]:
     """For each id of a person who has several, the first of them."""
-    return {name: group[0] for group in twins for name in group}
+    return {name: group[0] for group in duplicate_ids for name in group}

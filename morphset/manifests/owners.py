@@ -29,7 +29,7 @@ class Owners:
     def people_in(self, photos: Iterable[str]) -> set[str]:
         """Every id of everyone whom these photos show."""
         names = {name for photo in photos for name in self.of(photo)}
-        for group in self._ledger.twins + self._ledger.crossings:
+        for group in self._ledger.duplicate_ids + self._ledger.crossings:
             if names.intersection(group):
                 names.update(group)
         return names

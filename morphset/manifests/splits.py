@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from morphset.manifests.attributes import split_name
+from morphset.manifests.inputs.attributes import split_name
+from morphset.manifests.inputs.subjects import CORE_ATTRIBUTES, SITE, Subject, group_of
 from morphset.manifests.records import SPLITS, Split
-from morphset.manifests.subjects import CORE_ATTRIBUTES, SITE, Subject, group_of
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError, unknown
 from morphset.support.seeds import digest

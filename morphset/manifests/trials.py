@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from morphset.manifests.attributes import age_group, standard_age
-from morphset.manifests.subjects import MISSING
-from morphset.manifests.tables import is_missing
+from morphset.manifests.inputs.attributes import age_group, standard_age
+from morphset.manifests.inputs.subjects import MISSING
+from morphset.manifests.inputs.tables import is_missing
 
-BONA_FIDE, MORPH, ATTACK = "bona_fide", "morph", "attack"
+BONA_FIDE = "bona_fide"
+MORPH = "morph"
+ATTACK = "attack"
 Attributes = dict[str, tuple[str, ...]]
 """The groups that a trial belongs to, by column. A person with two traits is in two groups of `traits`."""
 

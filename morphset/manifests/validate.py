@@ -78,6 +78,6 @@ def _splits(dataset: DatasetFolder) -> Iterator[str]:
         for source in record.sources:
             photos[source].add(record.split)
     yield from (f"the photo {key[:12]} is in several splits" for key, splits in photos.items() if len(splits) > 1)
-    for group in dataset.ledger.twins:
+    for group in dataset.ledger.duplicate_ids:
         if len({members[name].split for name in group if name in members}) > 1:
             yield f"one person is in several splits, as {', '.join(group)}"

@@ -78,7 +78,8 @@ def _lattice(plane: Array) -> float:
 
 def _log_moments(residual: Array) -> Array:
     """Its mean size, and how much its second and fourth moments exceed what that size implies."""
-    size, power = np.abs(residual), residual * residual
+    size = np.abs(residual)
+    power = residual * residual
     first, second, fourth = np.log([size.mean() + _TINY, power.mean() + _TINY, (power * power).mean() + _TINY])
     return np.array([first, second - 2 * first, fourth - 2 * second])
 

@@ -50,5 +50,6 @@ def surround_traits(document: bytes, probe: bytes) -> dict[str, float]:
 
 def _correlation(first: Array, second: Array) -> float:
     """Exposure and white balance hardly change it."""
-    first, second = first - first.mean(axis=0), second - second.mean(axis=0)
+    first = first - first.mean(axis=0)
+    second = second - second.mean(axis=0)
     return float((first * second).sum() / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-6))

@@ -93,7 +93,8 @@ def _put(corners: Array, circles: Array, slot: int, i: int, j: int, k: int, xs: 
     cx, cy = xs[k] - xs[i], ys[k] - ys[i]
     b, c = bx * bx + by * by, cx * cx + cy * cy
     scale = 0.5 / (bx * cy - by * cx)
-    x, y = (cy * b - by * c) * scale, (bx * c - cx * b) * scale
+    x = (cy * b - by * c) * scale
+    y = (bx * c - cx * b) * scale
     corners[slot, 0], corners[slot, 1], corners[slot, 2] = i, j, k
     circles[0, slot] = xs[i] + x
     circles[1, slot] = ys[i] + y
@@ -104,13 +105,17 @@ def _put(corners: Array, circles: Array, slot: int, i: int, j: int, k: int, xs: 
 def _rasterise(points: Points, shifts: Points, triangles: Array, field: Array) -> None:
     """Give each node the shifts of its triangle's corners, weighted by its barycentric coordinates u and v."""
     for t in range(len(triangles)):
-        i, j, k = triangles[t, 0], triangles[t, 1], triangles[t, 2]
+        i = triangles[t, 0]
+        j = triangles[t, 1]
+        k = triangles[t, 2]
         x, y = points[i, 0], points[i, 1]
         bx, by = points[j, 0] - x, points[j, 1] - y
         cx, cy = points[k, 0] - x, points[k, 1] - y
         scale = 1 / (bx * cy - by * cx)
-        left, right = int(np.ceil(x + min(0, bx, cx))), int(np.floor(x + max(0, bx, cx)))
-        top, bottom = int(np.ceil(y + min(0, by, cy))), int(np.floor(y + max(0, by, cy)))
+        left = int(np.ceil(x + min(0, bx, cx)))
+        right = int(np.floor(x + max(0, bx, cx)))
+        top = int(np.ceil(y + min(0, by, cy)))
+        bottom = int(np.floor(y + max(0, by, cy)))
         for row in range(max(top, 0), min(bottom + 1, field.shape[0])):
             for column in range(max(left, 0), min(right + 1, field.shape[1])):
                 u = ((column - x) * cy - (row - y) * cx) * scale

@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 
 from morphset.faces.decode import PhotoRejected, decode
 from morphset.faces.matchers import BUILT_IN, Embeddings, embed_image, get_matcher
-from morphset.manifests.tables import to_csv
+from morphset.manifests.inputs.tables import to_csv
 from morphset.morphers.gan.devices import bounded_workers
 from morphset.morphers.registry import get_morpher
 from morphset.pipelines.execution.runner import Runner, in_process

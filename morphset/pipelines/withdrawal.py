@@ -5,14 +5,14 @@ from pathlib import Path
 
 from morphset.manifests.folder import DatasetFolder, Pending, read_ledger
 from morphset.manifests.imported import read_imported
+from morphset.manifests.inputs.subjects import Subject
+from morphset.manifests.inputs.tables import clean
 from morphset.manifests.ledger import Withdrawn
 from morphset.manifests.lock import reopened_locked
 from morphset.manifests.owners import Owners
 from morphset.manifests.records import UNPAIRED, Record, unpaired
 from morphset.manifests.sharing.handout import Handout
 from morphset.manifests.sharing.journal import read_journal
-from morphset.manifests.subjects import Subject
-from morphset.manifests.tables import clean
 from morphset.pipelines.build.publish import Contents, mark_unfinished, publish
 from morphset.pipelines.dataset import Dataset
 from morphset.pipelines.erasure import cached_files, erase

@@ -33,9 +33,12 @@ def _respond(rows: Array, tone: Array, dark_noise: Array, seed: int) -> Array:
     """Add noise at edges, apply the tone curve, and add noise in the dark. A row holds R, G and B in turn."""
     height, width = rows.shape
     out = np.empty_like(rows)
-    levels, draws = np.empty(width, np.uint32), np.empty(width, np.float32)
+    levels = np.empty(width, np.uint32)
+    draws = np.empty(width, np.float32)
     for y in range(height):
-        above, row, below = rows[max(y - 1, 0)], rows[y], rows[min(y + 1, height - 1)]
+        above = rows[max(y - 1, 0)]
+        row = rows[y]
+        below = rows[min(y + 1, height - 1)]
         sides = np.concatenate((row[:3], row, row[-3:]))
         for x in range(width):
             across = np.float32(sides[x + 6]) - np.float32(sides[x])

@@ -36,7 +36,8 @@ class Paper:
     @property
     def slots(self) -> list[tuple[float, float]]:
         left, top, _, _ = self._block
-        across, down = PRINT_MM[0] + GAP_MM, PRINT_MM[1] + GAP_MM
+        across = PRINT_MM[0] + GAP_MM
+        down = PRINT_MM[1] + GAP_MM
         return [(left + c * across, top + r * down) for r in range(self.rows) for c in range(self.columns)]
 
     @property

@@ -53,7 +53,8 @@ def _folds(field: Array, row: int, column: int, a: float, b: float) -> bool:
         xx = field[r, column + 1, 0] - field[r, column, 0]
         yx = field[r, column + 1, 1] - field[r, column, 1]
         for c in range(column, column + 2):
-            xy, yy = field[row + 1, c, 0] - field[row, c, 0], field[row + 1, c, 1] - field[row, c, 1]
+            xy = field[row + 1, c, 0] - field[row, c, 0]
+            yy = field[row + 1, c, 1] - field[row, c, 1]
             trace, det = xx + yy, xx * yy - xy * yx
             least = min(least, 1 + a * (trace + a * det), 1 + b * (trace + b * det))
     return least < LEAST_AREA

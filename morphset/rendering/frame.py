@@ -43,7 +43,8 @@ class Frame:
 
     @cached_property
     def eyes(self) -> Points:
-        middle, half = (self.size[0] - 1) / 2 + self.shift, self.eye_distance / 2
+        middle = (self.size[0] - 1) / 2 + self.shift
+        half = self.eye_distance / 2
         return np.array([[middle - half, self.eye_height], [middle + half, self.eye_height]])
 
     @cached_property

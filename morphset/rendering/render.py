@@ -16,7 +16,12 @@ _SHARPNESS = -0.75
 """The free parameter of the cubic convolution kernel, with OpenCV's value."""
 
 # Kernels read four floats at a time, by flat index. These are the indices into the table of `_sources`,
-_STEP_X, _STEP_Y, _START, _FIELD_X, _FIELD_Y, _HIGHEST = 0, 4, 8, 12, 16, 20
+_STEP_X = 0
+_STEP_Y = 4
+_START = 8
+_FIELD_X = 12
+_FIELD_Y = 16
+_HIGHEST = 20
 # into a node's row of floats, where the last two of the weights are the holder's and the other's,
 _POSITION, _OFFSET, _WEIGHTS, _NODE = 0, 4, 8, 12
 # and into a pixel's row, which starts with the holder's colour. `_NODE` and `_PIXEL` are the rows' lengths.
@@ -85,7 +90,8 @@ def _position(table: Array, x: float, y: float, dx: float, dy: float) -> Float4:
 def _sample(pixels: RGB, taps: Array, x: int, y: int) -> Float4:
     stride = pixels.shape[1] * 3
     start = (y >> _BITS) * stride + (x >> _BITS) * 3
-    phase_x, phase_y = x & (_PHASES - 1), y & (_PHASES - 1)
+    phase_x = x & (_PHASES - 1)
+    phase_y = y & (_PHASES - 1)
     return convolve_patch(pixels, start, stride, taps, phase_x * 32, phase_y * 32 + 16)
 
 
@@ -123,12 +129,15 @@ def _nodes_at_row(table: Array, field: Array, mix: Array, y: int, cell: int, nod
         dx = field[row, j, 0] + (field[row + 1, j, 0] - field[row, j, 0]) * down
         dy = field[row, j, 1] + (field[row + 1, j, 1] - field[row, j, 1]) * down
         store(nodes, j * _NODE + _POSITION, _position(table, j * cell, y, dx, dy))
-        above, below = (row * columns + j) * 6, ((row + 1) * columns + j) * 6
-        offset, weights = load(mix, above), load(mix, above + 2)
+        above = (row * columns + j) * 6
+        below = ((row + 1) * columns + j) * 6
+        offset = load(mix, above)
+        weights = load(mix, above + 2)
         store(nodes, j * _NODE + _OFFSET, offset + (load(mix, below) - offset) * down)
         store(nodes, j * _NODE + _WEIGHTS, weights + (load(mix, below + 2) - weights) * down)
         if nodes[j, _WEIGHTS + 2] != 1 or nodes[j, _WEIGHTS + 3] != 0:
-            first, last = min(first, max(j - 1, 0)), min(j + 1, columns - 1)
+            first = min(first, max(j - 1, 0))
+            last = min(j + 1, columns - 1)
     return first, last
 
 
@@ -145,7 +154,8 @@ def _positions(nodes: Array, cell: int, highest: Float4, at: Array) -> None:
 @inlined
 def _mix(nodes: Array, first: int, last: int, cell: int, values: Array) -> None:
     for j in range(first, last):
-        offset, weights = load(nodes, j * _NODE + _OFFSET), load(nodes, j * _NODE + _WEIGHTS)
+        offset = load(nodes, j * _NODE + _OFFSET)
+        weights = load(nodes, j * _NODE + _WEIGHTS)
         offset_step = (load(nodes, (j + 1) * _NODE + _OFFSET) - offset) * (1 / cell)
         weights_step = (load(nodes, (j + 1) * _NODE + _WEIGHTS) - weights) * (1 / cell)
         for x in range(j * cell, j * cell + cell):
@@ -153,7 +163,8 @@ def _mix(nodes: Array, first: int, last: int, cell: int, values: Array) -> None:
                 weights, 3
             )
             store(values, x * _PIXEL, mixed + offset)
-            offset, weights = offset + offset_step, weights + weights_step
+            offset = offset + offset_step
+            weights = weights + weights_step
 
 
 @kernel
@@ -166,7 +177,8 @@ def _power(
         row, column = nodes[k, 0], nodes[k, 1]
         curve_a = curve_b = 0.0
         for dx, dy, weight in ((0, 0, -4), (1, 0, 1), (-1, 0, 1), (0, 1, 1), (0, -1, 1)):
-            shift_x, shift_y = field[row, column, 0], field[row, column, 1]
+            shift_x = field[row, column, 0]
+            shift_y = field[row, column, 1]
             position = _position(table, column * cell + dx, row * cell + dy, shift_x, shift_y)
             store_whole(at, 0, clamp(position, splat(0), load(table, _HIGHEST)))
             curve_a += weight * lane(_sample(a, taps, at[0], at[1]), 1)

@@ -13,8 +13,11 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-_FLOAT, _BYTE, _INT = ir.FloatType(), ir.IntType(8), ir.IntType(32)
-_FLOAT4, _FLOAT16 = ir.VectorType(_FLOAT, 4), ir.VectorType(_FLOAT, 16)
+_FLOAT = ir.FloatType()
+_BYTE = ir.IntType(8)
+_INT = ir.IntType(32)
+_FLOAT4 = ir.VectorType(_FLOAT, 4)
+_FLOAT16 = ir.VectorType(_FLOAT, 16)
 
 
 class Float4(types.Type):

@@ -21,15 +21,18 @@ def invert(matrix: Array) -> Array:
 
 def between(source: Points, target: Points) -> Array:
     """The similarity that takes two points onto two others."""
-    source_start, source_end = complex(*source[0]), complex(*source[1])
-    target_start, target_end = complex(*target[0]), complex(*target[1])
+    source_start = complex(*source[0])
+    source_end = complex(*source[1])
+    target_start = complex(*target[0])
+    target_end = complex(*target[1])
     turn = (target_end - target_start) / (source_end - source_start)
     return _matrix(turn, shift=target_start - turn * source_start)
 
 
 def fit(source: Points, target: Points) -> Array:
     """The least-squares similarity between two sets of points."""
-    before, after = _as_complex(source), _as_complex(target)
+    before = _as_complex(source)
+    after = _as_complex(target)
     centred = before - before.mean()
     turn = np.vdot(centred, after) / np.vdot(centred, centred)
     return _matrix(turn, shift=after.mean() - turn * before.mean())

@@ -3,9 +3,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from morphset.manifests.inputs.subjects import Subject, read_subjects
 from morphset.manifests.records import SPLITS
 from morphset.manifests.splits import deal, stated_splits
-from morphset.manifests.subjects import Subject, read_subjects
 from morphset.support.errors import MorphsetError
 
 SHARES = np.array([0.5, 0.2, 0.3])

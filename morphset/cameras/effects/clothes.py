@@ -38,7 +38,8 @@ class _Cut:
 
 def put_on_coat(traveller: Traveller, outline: Points, rng: np.random.Generator) -> Traveller:
     """`outline` is the face's, in pixels. The coat hides the neck, and the chin hides the coat."""
-    size, cells = traveller.size, traveller.depth.shape
+    size = traveller.size
+    cells = traveller.depth.shape
     cut = _draw_cut(traveller, outline, rng)
     folds = 0.6 * _noise(cells, (14, 7), rng) + 0.4 * _noise(cells, (26, 16), rng)
     coat_colour = np.array(_COATS[rng.integers(len(_COATS))]) * rng.lognormal(0.15, 0.2)

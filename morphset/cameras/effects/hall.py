@@ -23,7 +23,8 @@ def _paint(brightness: float, rng: np.random.Generator) -> Array:
     warmth = rng.uniform(-0.12, 0.16)
     wall = brightness * np.array([1 + warmth, 1, 1 - 1.3 * warmth])
     hall = np.full((_HEIGHT, _WIDTH, 3), wall, np.float32)
-    ceiling, floor = rng.uniform(0.15, 0.4), rng.uniform(0.65, 0.9)
+    ceiling = rng.uniform(0.15, 0.4)
+    floor = rng.uniform(0.65, 0.9)
     _box(hall, (0, 0), (1, ceiling), wall * rng.uniform(0.4, 1.3))
     _box(hall, (0, floor), (1, 1), wall * rng.uniform(0.3, 0.9))
     for _ in range(rng.integers(4, 9)):  # doors, panels and windows
@@ -35,11 +36,13 @@ def _paint(brightness: float, rng: np.random.Generator) -> Array:
         left = rng.uniform(-0.05, 1)
         _box(hall, (left, 0), (left + rng.uniform(0.06, 0.14), floor + 0.08), wall * rng.lognormal(0, 0.6))
     for _ in range(rng.integers(1, 4)):
-        left, top = rng.uniform(-0.1, 0.95), ceiling + rng.uniform(-0.1, 0.1)
+        left = rng.uniform(-0.1, 0.95)
+        top = ceiling + rng.uniform(-0.1, 0.1)
         colour = np.array(_SIGNS[rng.integers(len(_SIGNS))]) * rng.uniform(0.5, 1)
         _box(hall, (left, top), (left + rng.uniform(0.1, 0.3), top + rng.uniform(0.03, 0.07)), colour)
     for _ in range(rng.integers(2, 7)):  # luggage and barriers
-        left, top = rng.uniform(-0.1, 1), floor - rng.uniform(0, 0.2)
+        left = rng.uniform(-0.1, 1)
+        top = floor - rng.uniform(0, 0.2)
         colour = rng.uniform(0.02, 0.15) * rng.lognormal(0, 0.3, 3)
         _box(hall, (left, top), (left + rng.uniform(0.03, 0.14), top + rng.uniform(0.1, 0.3)), colour)
     return hall

@@ -43,7 +43,8 @@ def relight(traveller: Traveller, side: float, azimuth: float, overhead: float) 
 
 def _direction(azimuth: float, elevation: float) -> Array:
     """Towards a lamp: x to the right, y down, z to the camera."""
-    around, up = math.radians(azimuth), math.radians(elevation)
+    around = math.radians(azimuth)
+    up = math.radians(elevation)
     return np.array([math.sin(around) * math.cos(up), -math.sin(up), math.cos(around) * math.cos(up)], np.float32)
 
 

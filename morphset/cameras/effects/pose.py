@@ -42,7 +42,8 @@ def turn(traveller: Traveller, yaw: float, pitch: float, distance: float, eyes: 
     back = _inverse(movement.astype(np.float32), grid)
 
     columns, rows = np.meshgrid(np.arange(size[0], dtype=np.float32), np.arange(size[1], dtype=np.float32))
-    x, y = columns + enlarged(back[..., 0], size), rows + enlarged(back[..., 1], size)
+    x = columns + enlarged(back[..., 0], size)
+    y = rows + enlarged(back[..., 1], size)
     light = cv2.remap(traveller.light, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     cover = cv2.remap(traveller.cover, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     turned_depth = _rotate(np.dstack([across, down, traveller.depth]), yaw, pitch)[..., 2].astype(np.float32)
@@ -50,9 +51,11 @@ def turn(traveller: Traveller, yaw: float, pitch: float, distance: float, eyes: 
 
 
 def _rotate(points: Array, yaw: float, pitch: float) -> Array:
-    cos, sin = math.cos(math.radians(yaw)), math.sin(math.radians(yaw))
+    cos = math.cos(math.radians(yaw))
+    sin = math.sin(math.radians(yaw))
     about_vertical = np.array([[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]])
-    cos, sin = math.cos(math.radians(pitch)), math.sin(math.radians(pitch))
+    cos = math.cos(math.radians(pitch))
+    sin = math.sin(math.radians(pitch))
     about_horizontal = np.array([[1, 0, 0], [0, cos, -sin], [0, sin, cos]])
     return points @ (about_horizontal @ about_vertical).T
 

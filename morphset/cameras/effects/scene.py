@@ -53,7 +53,9 @@ def coarse_grid(size: Size) -> Array:
 
 def from_eyes(size: Size, eyes: Points) -> tuple[Array, Array]:
     """How far each coarse cell lies to the right of and below the point between the eyes, in inter-eye distances."""
-    grid, (x, y), unit = coarse_grid(size), eyes.mean(axis=0).tolist(), geometry.span(eyes)
+    grid = coarse_grid(size)
+    x, y = eyes.mean(axis=0).tolist()
+    unit = geometry.span(eyes)
     return (grid[..., 0] - x) / unit, (grid[..., 1] - y) / unit
 
 

@@ -101,7 +101,8 @@ def run_baseline(name: str, train: Benchmark | None, test: Benchmark, report: Re
         if not is_detector_name(name):
             detector, trained_on = load_detector(Path(name))
         elif train is None:
-            detector, trained_on = untrained_baseline(name), TrainedOn()
+            detector = untrained_baseline(name)
+            trained_on = TrainedOn()
         else:
             require_probes(new_detector(name, test.differential), test)
             detector, trained_on = train_baseline(name, train, features, train.dev or _dev_between(train, test))

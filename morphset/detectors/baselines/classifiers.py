@@ -60,9 +60,11 @@ class Svm(Classifier):
         self._learn_scale(rows, self.scale_each_column)
         scaled = self._scaled(rows)
         machine = SVC(kernel="precomputed", class_weight="balanced").fit(self._similarity(scaled, scaled), morph)
-        vectors, weights = scaled[machine.support_], machine.dual_coef_[0]
+        vectors = scaled[machine.support_]
+        weights = machine.dual_coef_[0]
         if self.kernel == "linear":  # one vector then stands for all
-            vectors, weights = (weights @ vectors)[None], np.ones(1)
+            vectors = (weights @ vectors)[None]
+            weights = np.ones(1)
         self.state |= {"vectors": vectors.astype(np.float32), "weights": weights, "offset": machine.intercept_}
 
     def decide(self, rows: Array) -> Array:

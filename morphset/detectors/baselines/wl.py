@@ -13,7 +13,8 @@ from morphset.support import geometry
 from morphset.support.arrays import Array, Points
 
 # dlib's 68 points. Left and right are as seen.
-_LEFT_EYE, _RIGHT_EYE = range(36, 42), range(42, 48)
+_LEFT_EYE = range(36, 42)
+_RIGHT_EYE = range(42, 48)
 _CONTOURS = {
     "jaw": range(0, 17),
     "left brow": range(17, 22),

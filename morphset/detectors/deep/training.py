@@ -8,7 +8,7 @@ from typing import Any
 import morphset
 from morphset.detectors.deep import patches
 from morphset.detectors.onnx_file import Description
-from morphset.manifests.columns import GivenColumns
+from morphset.manifests.inputs.columns import GivenColumns
 from morphset.morphers.gan.devices import find_device
 from morphset.pipelines.execution.workers import all_cores
 from morphset.pipelines.training.stream import MorphStream, TooFewPeople, source_name

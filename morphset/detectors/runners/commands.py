@@ -14,7 +14,7 @@ from morphset.detectors.runners.base import Log, Runner
 from morphset.detectors.sandbox.bubblewrap import Sandbox
 from morphset.detectors.sandbox.limits import AttemptFailed, Limits
 from morphset.detectors.sandbox.process import Process
-from morphset.manifests.tables import parse_number
+from morphset.manifests.inputs.tables import parse_number
 from morphset.support.errors import MorphsetError
 
 PLACEHOLDER = re.compile(r"\{(image|probe)?\}")
@@ -49,7 +49,10 @@ class CommandRunner(Runner):
     """A new process for each attempt. It is shown copies under random names, and prints its score last."""
 
     def __init__(self, words: list[str], limits: Limits, sandbox: Sandbox | None, log: Log) -> None:
-        self._words, self._limits, self._sandbox, self._log = words, limits, sandbox, log
+        self._words = words
+        self._limits = limits
+        self._sandbox = sandbox
+        self._log = log
 
     def score(self, files: list[Path]) -> float:
         if self._sandbox:
@@ -81,7 +84,9 @@ class KeptCommandRunner(Runner):
     def __init__(self, words: list[str], limits: Limits, log: Log) -> None:
         if any(map(PLACEHOLDER.search, words)):
             raise MorphsetError("With --keep-alive the paths arrive on standard input; leave out {image} and {probe}.")
-        self._words, self._limits, self._log = words, limits, log
+        self._words = words
+        self._limits = limits
+        self._log = log
         self._process: Process | None = None
         self._has_answered = False
 

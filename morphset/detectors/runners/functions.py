@@ -36,8 +36,11 @@ class WorkerRunner(Runner):
     """The detector runs in a process of its own, so that it can be ended at the time limit."""
 
     def __init__(self, name: str, differential: bool, limits: Limits, sandbox: Sandbox | None, log: Log) -> None:
-        self._name, self._differential = name, differential
-        self._limits, self._sandbox, self._log = limits, sandbox, log
+        self._name = name
+        self._differential = differential
+        self._limits = limits
+        self._sandbox = sandbox
+        self._log = log
         # A function could remember earlier attempts. An ONNX graph has no memory, so its process may stay.
         self._new_for_each_attempt = sandbox is not None and not is_onnx(name)
         self._process: Process | None = None

@@ -29,7 +29,8 @@ class Process:
         except OSError as error:
             raise MorphsetError(f"{words[0]} cannot be started: {error.strerror}") from error
         self._changed = threading.Condition()
-        self._output, self._errors = bytearray(), bytearray()
+        self._output = bytearray()
+        self._errors = bytearray()
         self._exited = self._stopped = False
         self._readers = [
             _in_thread(self._collect, self._popen.stdout, self._output),

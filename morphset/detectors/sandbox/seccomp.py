@@ -30,8 +30,13 @@ _ARCHITECTURES = (0xC000003E, 0xC00000B7)
 _AF_VSOCK = 40  # reaches a virtual machine's host, whatever the network namespace
 _FIRST_X32_CALL = 0x40000000
 
-_LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
-_NUMBER_OFFSET, _ARCHITECTURE_OFFSET, _FIRST_ARGUMENT_OFFSET = 0, 4, 16
+_LOAD = 0x20
+_IF_EQUAL = 0x15
+_IF_AT_LEAST = 0x35
+_RETURN = 0x06
+_NUMBER_OFFSET = 0
+_ARCHITECTURE_OFFSET = 4
+_FIRST_ARGUMENT_OFFSET = 16
 
 
 def seccomp_filter() -> bytes:
@@ -39,7 +44,8 @@ def seccomp_filter() -> bytes:
     if platform.machine() not in _MACHINES:
         raise MorphsetError(f"The sandbox runs on x86-64 and ARM64, not on {platform.machine()}.")
     column = _MACHINES.index(platform.machine())
-    refuse, allow = _instruction(_RETURN, 0x00050000 | errno.ENOSYS), _instruction(_RETURN, 0x7FFF0000)
+    refuse = _instruction(_RETURN, 0x00050000 | errno.ENOSYS)
+    allow = _instruction(_RETURN, 0x7FFF0000)
     program = [
         _instruction(_LOAD, _ARCHITECTURE_OFFSET),
         _instruction(_IF_EQUAL, _ARCHITECTURES[column], skip_if_true=1),

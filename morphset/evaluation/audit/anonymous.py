@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from morphset.evaluation.audit.demographics import traits_in, values_of
 from morphset.evaluation.audit.material import ALL_MORPHS, Material
-from morphset.manifests.subjects import CORE_ATTRIBUTES, Subject
+from morphset.manifests.inputs.subjects import CORE_ATTRIBUTES, Subject
 
 _COMMON = 5
 """A value that fewer people have could name one of them."""

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from morphset.evaluation.audit.material import Finding, Material
-from morphset.manifests.attributes import age_limits
-from morphset.manifests.subjects import CORE_ATTRIBUTES, MISSING, SITE, Subject, group_of
-from morphset.manifests.tables import count_of, is_missing, parse_number
+from morphset.manifests.inputs.attributes import age_limits
+from morphset.manifests.inputs.subjects import CORE_ATTRIBUTES, MISSING, SITE, Subject, group_of
+from morphset.manifests.inputs.tables import count_of, is_missing, parse_number
 from morphset.support.errors import some_of
 
 Counts = dict[str, int]

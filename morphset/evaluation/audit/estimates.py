@@ -9,7 +9,7 @@ from morphset.evaluation.audit.material import Material
 from morphset.faces.decode import PhotoRejected, read_image
 from morphset.faces.detect import locate
 from morphset.faces.matchers import load_deepface
-from morphset.manifests.subjects import Subject, standard_value
+from morphset.manifests.inputs.subjects import Subject, standard_value
 from morphset.support import geometry
 from morphset.support.errors import MorphsetError
 from morphset.support.progress import Report

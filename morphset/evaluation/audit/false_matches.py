@@ -10,7 +10,7 @@ from morphset.evaluation.audit.material import Finding, Material
 from morphset.evaluation.audit.strength import GroupRate, best_scores, compared_attributes
 from morphset.evaluation.metrics.intervals import TAIL
 from morphset.faces.matchers import Embeddings, get_matcher
-from morphset.manifests.subjects import MISSING
+from morphset.manifests.inputs.subjects import MISSING
 from morphset.support.arrays import Array
 from morphset.support.seeds import generator
 

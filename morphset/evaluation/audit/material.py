@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from morphset.manifests.folder import DatasetFolder
+from morphset.manifests.inputs.subjects import Population, Subject
 from morphset.manifests.records import Record, Threshold
-from morphset.manifests.subjects import Population, Subject
 from morphset.measurements.store import Measurement
 
 ALL_MORPHS = "all morphs"

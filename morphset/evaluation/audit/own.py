@@ -27,7 +27,7 @@ def from_dataset(dataset: DatasetFolder, report: Report = silent) -> Material:
             "unpaired": [subject for subject in people if subject.id in unpaired],
         },
         thresholds=dataset.info.thresholds,
-        same_person=first_ids(dataset.ledger.twins),
+        same_person=first_ids(dataset.ledger.duplicate_ids),
         dataset=dataset,
     )
     if doubtful := [f"{r.subject}: {r.path}" for r in dataset.rejects if r.reason == "maybe_someone_else"]:

@@ -16,8 +16,8 @@ from morphset.evaluation.audit.shortcuts.judging import SubsetShortcuts
 from morphset.evaluation.audit.strength import GroupRate
 from morphset.evaluation.audit.targets import TargetGap, Targets
 from morphset.evaluation.reports.pages import histogram, render_page, to_json
-from morphset.manifests.attributes import AGE_BANDS
 from morphset.manifests.folder import AUDIT_FILES, DatasetFolder
+from morphset.manifests.inputs.attributes import AGE_BANDS
 from morphset.manifests.steps import CaptureStep
 from morphset.support.files import write_atomic
 from morphset.support.progress import Report, silent

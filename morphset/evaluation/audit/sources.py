@@ -6,16 +6,16 @@ from pathlib import Path
 from morphset.evaluation.audit.foreign import from_foreign
 from morphset.evaluation.audit.material import Material
 from morphset.evaluation.audit.own import from_dataset
-from morphset.manifests.attributes import split_name
-from morphset.manifests.columns import Columns, GivenColumns
 from morphset.manifests.folder import DatasetFolder, read_info
 from morphset.manifests.foreign.entries import BONA_FIDE, MORPH
 from morphset.manifests.foreign.reading import read_foreign
 from morphset.manifests.foreign.words import class_of_label
-from morphset.manifests.plausibility import require_one_person_each
+from morphset.manifests.inputs.attributes import split_name
+from morphset.manifests.inputs.columns import Columns, GivenColumns
+from morphset.manifests.inputs.plausibility import require_one_person_each
+from morphset.manifests.inputs.subjects import ALIASES, Population, from_table, read_subjects
+from morphset.manifests.inputs.tables import NoHeader, Table, read_table
 from morphset.manifests.sharing.release import is_release
-from morphset.manifests.subjects import ALIASES, Population, from_table, read_subjects
-from morphset.manifests.tables import NoHeader, Table, read_table
 from morphset.support.errors import MorphsetError
 from morphset.support.progress import Report, silent
 

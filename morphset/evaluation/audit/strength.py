@@ -9,8 +9,8 @@ import numpy as np
 from morphset.evaluation.audit.demographics import FEWEST_PEOPLE, Census
 from morphset.evaluation.audit.material import Finding, Item, Material
 from morphset.evaluation.metrics.intervals import Bootstrap
+from morphset.manifests.inputs.subjects import CORE_ATTRIBUTES, MISSING
 from morphset.manifests.records import Threshold
-from morphset.manifests.subjects import CORE_ATTRIBUTES, MISSING
 
 _MOST_GROUPS = 12
 """A further column with more is left out of the tables of rates."""
@@ -86,7 +86,8 @@ def _rates(morphs: list[Item], groups: dict[tuple[str, str], _Group]) -> list[Gr
         share, interval = None, None
         if len(group.people) >= FEWEST_PEOPLE:
             rate = bootstrap.rate(is_high, members)
-            share, interval = round(rate.value, 6), rate.interval
+            share = round(rate.value, 6)
+            interval = rate.interval
         rows.append(GroupRate(attribute, value, len(group.people), int(members.sum()), share, interval))
     return rows
 

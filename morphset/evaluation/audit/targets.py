@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from morphset.evaluation.audit.demographics import Counts
 from morphset.evaluation.audit.material import Finding
-from morphset.manifests.attributes import standard_value
-from morphset.manifests.subjects import MISSING, attribute_name
-from morphset.manifests.tables import parse_number
+from morphset.manifests.inputs.attributes import standard_value
+from morphset.manifests.inputs.subjects import MISSING, attribute_name
+from morphset.manifests.inputs.tables import parse_number
 from morphset.support.errors import MorphsetError, some_of, unknown
 
 Targets = dict[str, dict[str, float]]

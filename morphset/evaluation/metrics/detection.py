@@ -14,9 +14,9 @@ from morphset.evaluation.metrics.intervals import Interval, Rate, Rounds
 from morphset.evaluation.metrics.rates import CurveRates, Sample, apcer_by_species, decision_rates
 from morphset.evaluation.metrics.subsets import Group, deviation_rounds, groups_of, why_no_deviation
 from morphset.evaluation.scores import Scores
+from morphset.manifests.inputs.subjects import CORE_ATTRIBUTES
 from morphset.manifests.protocols.detection import tier
 from morphset.manifests.protocols.specs import TIERS
-from morphset.manifests.subjects import CORE_ATTRIBUTES
 from morphset.manifests.trials import MORPH, Trial
 from morphset.support.arrays import Array
 

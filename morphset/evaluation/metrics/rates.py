@@ -108,9 +108,13 @@ class CurveRates:
         if point.complement:
             value, rounds = 1 - value, rounds.complement()
         if point.fixed == "apcer":
-            counted, fixed, fixed_class = self._bona_fide, self._attacks, self._sample.attack_word
+            counted = self._bona_fide
+            fixed = self._attacks
+            fixed_class = self._sample.attack_word
         else:
-            counted, fixed, fixed_class = self._attacks, self._bona_fide, "bona fide"
+            counted = self._attacks
+            fixed = self._bona_fide
+            fixed_class = "bona fide"
         least = round(1 / point.limit)
         return Rate(
             value=value,
@@ -134,8 +138,10 @@ def apcer_by_species(sample: Sample, flagged: Array, members: Array) -> dict[str
 
 def decision_rates(sample: Sample, flagged: Array, members: Array) -> dict[str, Rate]:
     """The rates at one threshold, as far as the classes among `members` allow. `flagged` means called an attack."""
-    bootstrap, wrong = sample.bootstrap, flagged != sample.attack
-    attacks, bona_fide = members & sample.attack, members & ~sample.attack
+    bootstrap = sample.bootstrap
+    wrong = flagged != sample.attack
+    attacks = members & sample.attack
+    bona_fide = members & ~sample.attack
     rates = {}
     if attacks.any():
         rates["apcer_weighted"] = bootstrap.rate(wrong, attacks)

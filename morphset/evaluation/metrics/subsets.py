@@ -8,8 +8,8 @@ import numpy as np
 
 from morphset.evaluation.metrics.intervals import Rounds
 from morphset.evaluation.metrics.rates import Sample
-from morphset.manifests.columns import standard_name
-from morphset.manifests.subjects import MISSING, attribute_name
+from morphset.manifests.inputs.columns import standard_name
+from morphset.manifests.inputs.subjects import MISSING, attribute_name
 from morphset.manifests.trials import Trial
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError, unknown

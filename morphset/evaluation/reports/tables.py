@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from morphset.evaluation.metrics.intervals import Interval, Rate, bracket, percent
-from morphset.manifests.tables import to_csv
+from morphset.manifests.inputs.tables import to_csv
 
 _ROWS_A_PAGE = 44
 _LINE_POINTS = 505

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from morphset.manifests.cells import readings
-from morphset.manifests.columns import Columns, standard_name
-from morphset.manifests.tables import NoHeader, Table, clean, is_missing, parse_number, read_table
+from morphset.manifests.inputs.cells import readings
+from morphset.manifests.inputs.columns import Columns, standard_name
+from morphset.manifests.inputs.tables import NoHeader, Table, clean, is_missing, parse_number, read_table
 from morphset.support.errors import MorphsetError
 
 OF_ATTACK = ("morph_score", "attack_score", "spoof_score")

@@ -10,8 +10,8 @@ from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.score_files.reading import Fit, ScoreFile
 from morphset.evaluation.scores import Direction, Scores
 from morphset.evaluation.sources.naming import distinct_names
-from morphset.manifests.columns import Columns
-from morphset.manifests.tables import count_of, require_named_columns
+from morphset.manifests.inputs.columns import Columns
+from morphset.manifests.inputs.tables import count_of, require_named_columns
 from morphset.support.errors import MorphsetError
 
 

@@ -11,8 +11,8 @@ from morphset.evaluation.metrics.curves import Ranking
 from morphset.evaluation.score_files.layouts import ALIASES, OF_ATTACK, OF_BONA_FIDE, read_score_table, score_header
 from morphset.evaluation.score_files.names import TaskNames
 from morphset.evaluation.scores import Direction, Scores
-from morphset.manifests.columns import Columns, GivenColumns
-from morphset.manifests.tables import Table, one_of, parse_number
+from morphset.manifests.inputs.columns import Columns, GivenColumns
+from morphset.manifests.inputs.tables import Table, one_of, parse_number
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError, some_of
 
@@ -187,7 +187,8 @@ class ScoreFile:
         if decisions is None or "decision" in self.table.given:
             return replace(scores, decisions=decisions)
         answered = ~np.isnan(scores.values)
-        called, values = decisions[answered], scores.values[answered]
+        called = decisions[answered]
+        values = scores.values[answered]
         is_truth = np.array_equal(called, fit.benchmark.morph[answered])
         follows_scores = values[called].min(initial=np.inf) >= values[~called].max(initial=-np.inf)
         is_log = "returncode" in self.table.columns

@@ -8,8 +8,8 @@ import numpy as np
 from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.score_files.matching import Matched, match_files
 from morphset.evaluation.sources.opening import open_source
-from morphset.manifests.columns import Columns, GivenColumns
-from morphset.manifests.tables import count_of
+from morphset.manifests.inputs.columns import Columns, GivenColumns
+from morphset.manifests.inputs.tables import count_of
 
 
 def check_submissions(
@@ -21,7 +21,8 @@ def check_submissions(
     matched = match_files(files, benchmarks, Columns.parse(columns))
     for benchmark, found in zip(benchmarks, matched.scores, strict=True):
         for scores in found:
-            tasks, failures = count_of(len(benchmark.tasks), "task"), int(np.isnan(scores.values).sum())
+            tasks = count_of(len(benchmark.tasks), "task")
+            failures = int(np.isnan(scores.values).sum())
             matched.reading.append(
                 f"{scores.detector} answers all {tasks} of {benchmark.protocol}; {failures} are marked as failed."
             )

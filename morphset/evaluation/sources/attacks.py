@@ -7,8 +7,8 @@ from morphset.evaluation.sources.foreign import ForeignSource
 from morphset.manifests.attack_sets.presentations import Presentations
 from morphset.manifests.attack_sets.protocols import PAD
 from morphset.manifests.foreign.entries import UNNAMED_METHOD, ForeignSet
+from morphset.manifests.inputs.tables import count_of
 from morphset.manifests.sharing.release import open_table_truth, read_public_list, read_release
-from morphset.manifests.tables import count_of
 from morphset.manifests.trials import Trial
 from morphset.support.errors import MorphsetError, some_of, unknown
 

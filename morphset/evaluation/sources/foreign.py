@@ -1,9 +1,9 @@
 """Someone else's morph set as a source of trials."""
 
 from morphset.evaluation.sources.base import ALL, TrialSource
-from morphset.manifests.attributes import split_name
 from morphset.manifests.foreign.entries import ForeignSet
 from morphset.manifests.foreign.trials import ForeignTrials
+from morphset.manifests.inputs.attributes import split_name
 from morphset.manifests.trials import Trial
 from morphset.support.errors import MorphsetError, unknown
 from morphset.support.seeds import digest

@@ -9,9 +9,9 @@ from morphset.evaluation.sources.foreign import ForeignSource
 from morphset.evaluation.sources.naming import distinct_names
 from morphset.evaluation.sources.own import DatasetSource, ReleaseSource
 from morphset.evaluation.sources.revelio import RevelioScores, score_files_in
-from morphset.manifests.columns import GivenColumns
 from morphset.manifests.folder import INFO, MANIFEST, read_info
 from morphset.manifests.foreign.reading import read_foreign
+from morphset.manifests.inputs.columns import GivenColumns
 from morphset.manifests.sharing.release import is_release, read_release
 from morphset.support.errors import MorphsetError
 

@@ -9,7 +9,7 @@ from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.sources.base import TrialSource
 from morphset.faces.decode import PhotoRejected, read_image
 from morphset.faces.matchers import BUILT_IN, Embeddings, embed_image, same_person_pairs
-from morphset.manifests.tables import count_of
+from morphset.manifests.inputs.tables import count_of
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.progress import Report
 
@@ -28,7 +28,8 @@ def without_test_people(
     train: Benchmark, train_source: TrialSource, test: Benchmark, test_source: TrialSource, report: Report
 ) -> tuple[Benchmark, str | None]:
     """The trials that are safe to learn from, and a note if any were left out."""
-    learners, tested = _people_in(train), _people_in(test)
+    learners = _people_in(train)
+    tested = _people_in(test)
     is_one_set = train_source.path == test_source.path
     shared = learners & tested if is_one_set else set()
     if not is_one_set:

@@ -38,7 +38,9 @@ class DatasetSource(TrialSource):
 
     @cached_property
     def describer(self) -> Describer:
-        return Describer(self.dataset.records, self.dataset.subjects.values(), first_ids(self.dataset.ledger.twins))
+        return Describer(
+            self.dataset.records, self.dataset.subjects.values(), first_ids(self.dataset.ledger.duplicate_ids)
+        )
 
     def default_protocols(self) -> list[str]:
         return [name for name in HEADLINE if name in self.protocols]

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
+from morphset.manifests.inputs.subjects import CORE_ATTRIBUTES, Subject
 from morphset.manifests.protocols.detection import Task
 from morphset.manifests.records import Record
-from morphset.manifests.subjects import CORE_ATTRIBUTES, Subject
 from morphset.manifests.trials import Attributes, Trial, attributes_from
 
 NO_GATE = "real probe"

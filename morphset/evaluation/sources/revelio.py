@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from morphset.evaluation.sources.base import ALL, TrialSource
-from morphset.manifests.columns import standard_name
-from morphset.manifests.tables import MAX_BYTES, count_of, parse_number
+from morphset.manifests.inputs.columns import standard_name
+from morphset.manifests.inputs.tables import MAX_BYTES, count_of, parse_number
 from morphset.manifests.trials import BONA_FIDE, MORPH, Trial
 from morphset.support.errors import MorphsetError
 from morphset.support.files import read_text, visible_files

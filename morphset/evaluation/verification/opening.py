@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from morphset.manifests.attack_sets import disguises
-from morphset.manifests.attributes import split_name
-from morphset.manifests.columns import GivenColumns
 from morphset.manifests.folder import DatasetFolder, read_info
+from morphset.manifests.inputs.attributes import split_name
+from morphset.manifests.inputs.columns import GivenColumns
 from morphset.manifests.protocols import mask_matrix
 from morphset.manifests.protocols.mask_matrix import MaskMatrix
 from morphset.manifests.records import SPLITS

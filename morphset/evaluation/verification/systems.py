@@ -11,9 +11,9 @@ from morphset.evaluation.score_files.names import TaskNames
 from morphset.evaluation.verification.opening import VerificationSet
 from morphset.faces.decode import PhotoRejected, read_image
 from morphset.faces.matchers import embed_image, get_matcher
-from morphset.manifests.columns import GivenColumns, standard_name
+from morphset.manifests.inputs.columns import GivenColumns, standard_name
+from morphset.manifests.inputs.tables import NoHeader, Table, clean, is_missing, parse_number, read_table
 from morphset.manifests.protocols.mask_matrix import MaskMatrix
-from morphset.manifests.tables import NoHeader, Table, clean, is_missing, parse_number, read_table
 from morphset.manifests.trials import Trial
 from morphset.measurements.store import Measurements
 from morphset.support.arrays import Array
@@ -76,12 +76,15 @@ class _Places:
 
 
 def _from_pairs(table: Table, matrix: MaskMatrix) -> Array:
-    rows, columns = _Places(matrix.rows), _Places(matrix.columns)
+    rows = _Places(matrix.rows)
+    columns = _Places(matrix.columns)
     scores = np.full(matrix.codes.shape, np.nan, np.float32)
     for number, cells in table.rows:
-        row, column = rows.of(cells["image"]), columns.of(cells["probe"])
+        row = rows.of(cells["image"])
+        column = columns.of(cells["probe"])
         if row is None or column is None:
-            row, column = rows.of(cells["probe"]), columns.of(cells["image"])
+            row = rows.of(cells["probe"])
+            column = columns.of(cells["image"])
         if row is None or column is None:
             continue
         if not np.isnan(scores[row, column]):
@@ -138,7 +141,8 @@ def _numbers(cells: list[str]) -> Array:
 def _read_text_matrix(path: Path, name: str, matrix: MaskMatrix) -> System:
     lines = _lines(path)
     header = next(lines, [])
-    rows, columns = _Places(matrix.rows), _Places(matrix.columns)
+    rows = _Places(matrix.rows)
+    columns = _Places(matrix.columns)
     is_bare = all(is_missing(cell) or parse_number(cell) is not None for cell in header)
     if is_bare:
         numbers = [_numbers(header), *map(_numbers, lines)]

@@ -88,7 +88,8 @@ def build_model(weights: Weights) -> Any:
     for layer in weights.layers:
         shape = {"strides": [layer.stride] * 2, "pads": [layer.weight.shape[-1] // 2] * 4}
         x = graph.add("Conv", x, layer.weight, layer.bias, group=layer.groups, **shape)
-        slope, channels = layer.slope.reshape(-1, 1, 1, 1), len(layer.slope)
+        slope = layer.slope.reshape(-1, 1, 1, 1)
+        channels = len(layer.slope)
         positive = graph.add("Conv", graph.add("Relu", x), 1 - slope, group=channels)
         x = graph.add("Add", graph.add("Conv", x, slope, group=channels), positive)
     x = graph.add("Gemm", graph.add("Flatten", x), weights.matrix, weights.bias, transB=1)

@@ -29,7 +29,10 @@ _DELIVERY_TRIES = 150
 
 class Engine:
     def __init__(self, folder: Path, client: SiteClient, scratch: Path, say: Say) -> None:
-        self._folder, self._client, self._scratch, self._say = folder, client, scratch, say
+        self._folder = folder
+        self._client = client
+        self._scratch = scratch
+        self._say = say
         self._notices: list[str] = []
 
     def run_forever(self) -> None:
@@ -109,7 +112,8 @@ class _Heartbeat:
     def __init__(self, client: SiteClient, job: Job) -> None:
         self._client, self._job = client, job
         self._progress = Progress()
-        self._finished, self._lost = threading.Event(), threading.Event()
+        self._finished = threading.Event()
+        self._lost = threading.Event()
 
     def __enter__(self) -> "_Heartbeat":
         threading.Thread(target=self._beat, daemon=True).start()

@@ -7,7 +7,7 @@ from morphset.detectors.sandbox.bubblewrap import Sandbox
 from morphset.detectors.sandbox.limits import AttemptFailed
 from morphset.evaluation.benchmark import Benchmark
 from morphset.faces.decode import read_image
-from morphset.manifests.tables import parse_number
+from morphset.manifests.inputs.tables import parse_number
 
 DRIVER = "bin/validate_morph"
 _NOT_IMPLEMENTED = "not implemented"
@@ -39,7 +39,9 @@ class NistRunner(Runner):
     """The driver is started for each attempt with a list of one line, so that it can keep nothing."""
 
     def __init__(self, actions: list[str], sandbox: Sandbox, log: Log) -> None:
-        self._actions, self._sandbox, self._log = actions, sandbox, log
+        self._actions = actions
+        self._sandbox = sandbox
+        self._log = log
 
     def score(self, files: list[Path]) -> float:
         names = ["/attempt/image.ppm", "/attempt/probe.ppm"]

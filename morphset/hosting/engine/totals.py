@@ -82,21 +82,24 @@ class Summary:
         order = np.argsort(self._scores)
         if many_failed:  # they may be counted by class, so they stay a group of their own
             order = order[~self._failed[order]]
-        scores, images = self._scores[order], self._image[order]
+        scores = self._scores[order]
+        images = self._image[order]
         bona_fide_tasks = int((~self._morph).sum())
         candidates = np.flatnonzero(scores[1:] > scores[:-1]) + 1
         bounds = [0, len(scores)]
         for candidate in sorted(candidates, key=lambda position: abs(position - bona_fide_tasks)):
             place = bisect.bisect(bounds, candidate)
-            below, above = images[bounds[place - 1] : candidate], images[candidate : bounds[place]]
+            below = images[bounds[place - 1] : candidate]
+            above = images[candidate : bounds[place]]
             if min(len(np.unique(below)), len(np.unique(above))) >= FEWEST_IMAGES:
-                bounds.insert(place, candidate)
+                bounds.insert(place, int(candidate))
         thresholds = [-np.inf, *scores[bounds[1:-1]]]
         return np.array([*thresholds, np.inf] if many_failed else thresholds)
 
     def _with_ends_tied(self, members: Array) -> Array:
         """The lowest few images get one score, and so do the highest, so that no threshold sets fewer apart."""
-        scores, images = self._scores[members], self._image[members]
+        scores = self._scores[members]
+        images = self._image[members]
         lowest = _score_that_covers_enough(scores, images)
         highest = -_score_that_covers_enough(-scores, images)
         return np.clip(self._scores, lowest, highest)
@@ -106,14 +109,16 @@ class Summary:
 
     def _may_be_counted(self, tasks: Array) -> bool:
         """Whether the number of morphs and of bona fide tasks among them may be told."""
-        morphs, bona_fide = self._count_images(tasks & self._morph), self._count_images(tasks & ~self._morph)
+        morphs = self._count_images(tasks & self._morph)
+        bona_fide = self._count_images(tasks & ~self._morph)
         return morphs + bona_fide >= FEWEST_IMAGES and 1 not in (morphs, bona_fide)
 
     def _failures(self, over_limit: int) -> Failures:
         failed = self._failed
         morph = bona_fide = None
         if not failed.any() or failed.all() or (self._may_be_counted(failed) and self._may_be_counted(~failed)):
-            morph, bona_fide = int((failed & self._morph).sum()), int((failed & ~self._morph).sum())
+            morph = int((failed & self._morph).sum())
+            bona_fide = int((failed & ~self._morph).sum())
         return Failures(total=int(failed.sum()), over_limit=over_limit, morph=morph, bona_fide=bona_fide)
 
     def _histogram(self, members: Array) -> Histogram:
@@ -132,12 +137,15 @@ class Summary:
 
     def _cuts(self, scores: Array, members: Array) -> list[float]:
         """From low to high, a bin is closed once it holds its share of either class and may be counted."""
-        morph_scores, bona_fide_scores = np.sort(scores[members & self._morph]), np.sort(scores[members & ~self._morph])
+        morph_scores = np.sort(scores[members & self._morph])
+        bona_fide_scores = np.sort(scores[members & ~self._morph])
         levels = np.unique(scores[members])
         morph_shares = np.searchsorted(morph_scores, levels, side="right") / self._morph.sum()
         bona_fide_shares = np.searchsorted(bona_fide_scores, levels, side="right") / (~self._morph).sum()
         cuts: list[float] = []
-        start, morphs_before, bona_fide_before = -math.inf, 0.0, 0.0
+        start = -math.inf
+        morphs_before = 0.0
+        bona_fide_before = 0.0
         for index in range(len(levels) - 1):
             share = max(morph_shares[index] - morphs_before, bona_fide_shares[index] - bona_fide_before)
             if share < 1 / _BINS_FOR_EACH_CLASS or levels[index + 1] not in self._thresholds:
@@ -147,7 +155,9 @@ class Summary:
                 continue
             if self._may_be_counted(members & (scores >= cut)):
                 cuts.append(cut)
-                start, morphs_before, bona_fide_before = cut, morph_shares[index], bona_fide_shares[index]
+                start = cut
+                morphs_before = morph_shares[index]
+                bona_fide_before = bona_fide_shares[index]
         return cuts
 
     def _subsets(self) -> list[Subset]:
@@ -200,8 +210,10 @@ def _round_number_between(low: float, high: float) -> float | None:
 
 
 def _outer_edges(scores: Array, cuts: list[float]) -> tuple[float, float]:
-    lowest, highest = min([scores.min(), *cuts]), max([scores.max(), *cuts])
-    first, last = _rounded(lowest, 1, ROUND_FLOOR), _rounded(highest, 1, ROUND_CEILING)
+    lowest = min([scores.min(), *cuts])
+    highest = max([scores.max(), *cuts])
+    first = _rounded(lowest, 1, ROUND_FLOOR)
+    last = _rounded(highest, 1, ROUND_CEILING)
     margin = _rounded((last - first) / 10, 1, ROUND_CEILING) or 0.1
     if first in (last, *cuts):
         first -= margin

@@ -11,7 +11,7 @@ from morphset.evaluation.metrics.comparison import rank
 from morphset.evaluation.metrics.intervals import Rounds
 from morphset.hosting.messages import METRICS, Estimate, Metric
 from morphset.hosting.site.models import Benchmark, Entry, Run
-from morphset.manifests.tables import to_csv
+from morphset.manifests.inputs.tables import to_csv
 
 TITLES: dict[Metric, str] = {"eer": "EER", "bpcer10": "BPCER10", "bpcer20": "BPCER20", "bpcer100": "BPCER100"}
 

@@ -199,8 +199,13 @@ class RunManager(models.Manager):
 class Run(models.Model):
     """One passage of an entry through the queue. If an engine dies, the same run is tried again."""
 
-    QUEUED, CHECKING, RUNNING = "queued", "checking", "running"
-    SCORED, REJECTED, FAULT, CANCELLED = "scored", "rejected", "fault", "cancelled"
+    QUEUED = "queued"
+    CHECKING = "checking"
+    RUNNING = "running"
+    SCORED = "scored"
+    REJECTED = "rejected"
+    FAULT = "fault"
+    CANCELLED = "cancelled"
     LEASED = (CHECKING, RUNNING)
     OPEN = (QUEUED, *LEASED)
     STATES = {

@@ -11,14 +11,14 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from morphset.manifests import subjects
-from morphset.manifests.attributes import split_name
-from morphset.manifests.cells import readings
-from morphset.manifests.columns import GivenColumns
 from morphset.manifests.foreign.labels import has_both_classes
 from morphset.manifests.foreign.words import class_of_label
+from morphset.manifests.inputs import subjects
+from morphset.manifests.inputs.attributes import split_name
+from morphset.manifests.inputs.cells import readings
+from morphset.manifests.inputs.columns import GivenColumns
+from morphset.manifests.inputs.tables import Table, count_of, is_missing, one_of, read_table
 from morphset.manifests.protocols.mask_matrix import GENUINE, IMPOSTOR, LOOKALIKE, MaskMatrix
-from morphset.manifests.tables import Table, count_of, is_missing, one_of, read_table
 from morphset.manifests.trials import BONA_FIDE, Trial
 from morphset.support.errors import MorphsetError, unknown
 from morphset.support.files import visible_files

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from morphset.manifests.inputs.subjects import MISSING
 from morphset.manifests.protocols.specs import slug
-from morphset.manifests.subjects import MISSING
 from morphset.manifests.trials import Trial
 
 MODALITY = "modality"

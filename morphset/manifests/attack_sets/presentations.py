@@ -7,11 +7,11 @@ from functools import cached_property
 
 from morphset.manifests.attack_sets.modalities import as_one_task, link_samples, modalities_in, modality_of, samples_of
 from morphset.manifests.attack_sets.protocols import PAD, AttackProtocol, attack_protocols
-from morphset.manifests.attributes import split_name
 from morphset.manifests.foreign.entries import UNNAMED_METHOD
+from morphset.manifests.inputs.attributes import split_name
+from morphset.manifests.inputs.tables import count_of
 from morphset.manifests.protocols.specs import slug
 from morphset.manifests.records import SPLITS
-from morphset.manifests.tables import count_of
 from morphset.manifests.trials import ATTACK, Trial
 from morphset.support.errors import MorphsetError, some_of, unknown
 from morphset.support.seeds import digest
@@ -34,7 +34,8 @@ class Presentations:
         self.species = sorted({trial.species for trial in self.images if trial.is_attack})
         people = {name for trial in self.images for name in trial.people}
         can_deal = all(trial.people for trial in self.images) and len(people) >= _FEWEST_TO_DEAL
-        trained, tested = self._species_in("train"), self._species_in("test")
+        trained = self._species_in("train")
+        tested = self._species_in("test")
         self.protocols = attack_protocols(
             self.species,
             never_trained=tested if trained and trained.isdisjoint(tested) else frozenset(),

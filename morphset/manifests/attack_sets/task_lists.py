@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from morphset.manifests.tables import read_table, to_csv
+from morphset.manifests.inputs.tables import read_table, to_csv
 from morphset.manifests.trials import Trial
 
 

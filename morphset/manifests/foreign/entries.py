@@ -4,11 +4,13 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from morphset.manifests.subjects import Subject
-from morphset.manifests.tables import count_of
+from morphset.manifests.inputs.subjects import Subject
+from morphset.manifests.inputs.tables import count_of
 from morphset.support.errors import MorphsetError, some_of
 
-BONA_FIDE, MORPH, PROBE = "bona_fide", "morph", "probe"
+BONA_FIDE = "bona_fide"
+MORPH = "morph"
+PROBE = "probe"
 UNNAMED_METHOD = "morphs"
 VERSION = "version"
 """The cell that says which copy of a set an image is in, where its folders hold several, such as a cropped one."""

@@ -12,13 +12,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from morphset.manifests.attributes import split_name
-from morphset.manifests.cells import MAX_ROWS
 from morphset.manifests.foreign import words
 from morphset.manifests.foreign.entries import BONA_FIDE, MORPH, PROBE, UNNAMED_METHOD, VERSION, Entry, ForeignSet
 from morphset.manifests.foreign.names import are_other_shots, find_naming, namings
-from morphset.manifests.subjects import Subject
-from morphset.manifests.tables import count_of
+from morphset.manifests.inputs.attributes import split_name
+from morphset.manifests.inputs.cells import MAX_ROWS
+from morphset.manifests.inputs.subjects import Subject
+from morphset.manifests.inputs.tables import count_of
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.files import visible_files
 

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
-from morphset.manifests.columns import standard_name
 from morphset.manifests.foreign import words
 from morphset.manifests.foreign.entries import BONA_FIDE, MORPH
-from morphset.manifests.tables import Table, is_missing, parse_number
+from morphset.manifests.inputs.columns import standard_name
+from morphset.manifests.inputs.tables import Table, is_missing, parse_number
 from morphset.support.errors import MorphsetError, unknown
 
 TRUE_MEANS = {

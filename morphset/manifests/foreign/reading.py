@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from morphset.manifests.columns import Columns, GivenColumns
 from morphset.manifests.foreign.entries import ForeignSet
 from morphset.manifests.foreign.folders import read_folders
 from morphset.manifests.foreign.table import read_labelled_table
+from morphset.manifests.inputs.columns import Columns, GivenColumns
 from morphset.support.errors import MorphsetError
 
 

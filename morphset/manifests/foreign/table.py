@@ -3,13 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from morphset.manifests import subjects
-from morphset.manifests.attributes import role_name, split_name
-from morphset.manifests.columns import Columns, GivenColumns
 from morphset.manifests.foreign.entries import BONA_FIDE, MORPH, PROBE, UNNAMED_METHOD, Entry, ForeignSet
 from morphset.manifests.foreign.labels import TRUE_MEANS, has_both_classes, read_labels, subjects_in
-from morphset.manifests.subjects import CORE_ATTRIBUTES, Subject, from_table
-from morphset.manifests.tables import NoHeader, Table, is_missing, read_table
+from morphset.manifests.inputs import subjects
+from morphset.manifests.inputs.attributes import role_name, split_name
+from morphset.manifests.inputs.columns import Columns, GivenColumns
+from morphset.manifests.inputs.subjects import CORE_ATTRIBUTES, Subject, from_table
+from morphset.manifests.inputs.tables import NoHeader, Table, is_missing, read_table
 from morphset.support.errors import MorphsetError
 from morphset.support.paths import find_file
 

@@ -1,9 +1,9 @@
 """A foreign set as lists of trials."""
 
-from morphset.manifests.attributes import standard_value
 from morphset.manifests.foreign.entries import PROBE, Entry, ForeignSet
-from morphset.manifests.subjects import CORE_ATTRIBUTES
-from morphset.manifests.tables import is_missing
+from morphset.manifests.inputs.attributes import standard_value
+from morphset.manifests.inputs.subjects import CORE_ATTRIBUTES
+from morphset.manifests.inputs.tables import is_missing
 from morphset.manifests.trials import BONA_FIDE, MORPH, Attributes, Trial, attributes_from
 
 

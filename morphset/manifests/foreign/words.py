@@ -3,7 +3,7 @@
 import re
 
 from morphset.manifests.foreign.entries import BONA_FIDE, MORPH, PROBE
-from morphset.manifests.tables import one_of
+from morphset.manifests.inputs.tables import one_of
 
 SURELY_BONA_FIDE = {"bonafide", "bonafides", "bf", "genuine", "genuines", "authentic", "pristine"}
 PERHAPS_BONA_FIDE = {"real", "original", "originals", "raw"}

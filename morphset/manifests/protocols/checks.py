@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from morphset.manifests.folder import PROTOCOLS, DatasetFolder
+from morphset.manifests.inputs.tables import read_table
 from morphset.manifests.protocols import demorphing, mask_matrix
 from morphset.manifests.protocols.detection import is_in_tier, met_by
 from morphset.manifests.protocols.specs import ProtocolSpec, protocol_specs
 from morphset.manifests.records import Record, presented_probes
-from morphset.manifests.tables import read_table
 from morphset.support.files import inside
 
 Row = dict[str, str]

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from morphset.manifests.inputs.tables import to_csv
 from morphset.manifests.ledger import Ledger, Pair
 from morphset.manifests.protocols.specs import is_headline
 from morphset.manifests.records import SPLITS, Record
-from morphset.manifests.tables import to_csv
 
 UNSEEN = "demorph-unseen"
 SEEN = "demorph-seen"

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from morphset.manifests.protocols.specs import HEADLINE, TIERS, ProtocolSpec, is_headline, protocol_specs, slug  # noqa: F401
+from morphset.manifests.inputs.tables import read_table, to_csv
+from morphset.manifests.protocols.specs import HEADLINE, ProtocolSpec, protocol_specs
 from morphset.manifests.records import SPLITS, Record, Threshold, presented_probes
-from morphset.manifests.tables import read_table, to_csv
 from morphset.support.errors import MorphsetError, unknown
 
 Probes = dict[str, list[Record]]

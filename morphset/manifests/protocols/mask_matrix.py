@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from morphset.manifests.inputs.tables import to_csv
 from morphset.manifests.ledger import Ledger
 from morphset.manifests.protocols.specs import is_headline
 from morphset.manifests.records import SPLITS, Record
-from morphset.manifests.tables import to_csv
 from morphset.support.arrays import Array
 
 NAME = "verification"
@@ -58,7 +58,7 @@ def dataset_matrix(records: list[Record], ledger: Ledger, easy_methods: list[str
     for pair in ledger.pairs:
         partners.setdefault(pair.a, []).append(pair.b)
         partners.setdefault(pair.b, []).append(pair.a)
-    other_ids = {name: group for group in ledger.twins for name in group}
+    other_ids = {name: group for group in ledger.duplicate_ids for name in group}
     records = [record for record in records if ledger.members[record.holder].turn < MOST_PEOPLE]
     probes = [record for record in records if record.kind == "probe" and not record.gate]
     documents = [record for record in records if record.medium == "digital" and is_headline(record, easy_methods)]

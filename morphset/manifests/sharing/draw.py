@@ -62,7 +62,7 @@ class Draw:
 
     def _one_a_person(self, documents: list[Record]) -> tuple[list[Record], list[Record]]:
         """A morph uses up both its people: a second image of either could be linked by face or by background."""
-        first = first_ids(self.dataset.ledger.twins)
+        first = first_ids(self.dataset.ledger.duplicate_ids)
         people = {record.id: {first.get(name, name) for name in record.subjects} for record in documents}
         # A morph takes two people and a bona fide image one, so a third gives even classes. The share is
         # drawn, or the count would be known to all.

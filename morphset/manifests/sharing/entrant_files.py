@@ -3,9 +3,9 @@
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 
+from morphset.manifests.inputs.tables import to_csv
 from morphset.manifests.protocols.detection import Task
 from morphset.manifests.sharing.release import TableKind
-from morphset.manifests.tables import to_csv
 from morphset.manifests.trials import Trial
 
 Lists = Mapping[str, Sequence[Task | Trial]]

@@ -8,9 +8,9 @@ from pydantic import BaseModel
 
 from morphset.manifests.attack_sets.task_lists import read_unlabelled
 from morphset.manifests.folder import PROTOCOLS, read_json
+from morphset.manifests.inputs.subjects import Subject
 from morphset.manifests.protocols.detection import Task
 from morphset.manifests.records import Record
-from morphset.manifests.subjects import Subject
 from morphset.manifests.trials import Trial
 from morphset.support.errors import MorphsetError
 from morphset.support.files import file_problems, inside, read_text, sha256_bytes

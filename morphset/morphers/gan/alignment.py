@@ -8,7 +8,8 @@ from morphset.support.arrays import Array, Points
 
 def ffhq_matrix(points68: Points, side: int) -> Array:
     """The similarity from a photo to its FFHQ square of `side` pixels."""
-    left, right = points68[36:42].mean(axis=0), points68[42:48].mean(axis=0)
+    left = points68[36:42].mean(axis=0)
+    right = points68[42:48].mean(axis=0)
     middle, across = (left + right) / 2, right - left
     down = (points68[48] + points68[54]) / 2 - middle
     axis = across + np.array([down[1], -down[0]])

@@ -130,7 +130,8 @@ class Block(nn.Module):
     def __init__(self, network: Network, split: int, first: int, second: int) -> None:
         super().__init__()
         self.up = Style(network, network.input(network.input(split)))
-        self.first, self.second = ModulatedConv(network, first), ModulatedConv(network, second)
+        self.first = ModulatedConv(network, first)
+        self.second = ModulatedConv(network, second)
 
     def forward(self, x: Tensor, slots: Iterator[Tensor], rng: np.random.Generator | None, window: Window) -> Tensor:
         x = inverse_haar(x, self.up(next(slots)))
@@ -145,7 +146,8 @@ class Synthesis(nn.Module):
         stem, *convs, head = network.of_kind("Convolution")
         splits = [s for s in network.of_kind("VariadicSplit") if network.kind(network.input(s)) == "Multiply"]
         self.start = constant(network.constant(network.input(network.of_kind("Tile")[0]), 0))
-        self.stem, self.head = ModulatedConv(network, stem), ModulatedConv(network, head)
+        self.stem = ModulatedConv(network, stem)
+        self.head = ModulatedConv(network, head)
         self.blocks = nn.ModuleList(
             Block(network, *layers) for layers in zip(splits, convs[::2], convs[1::2], strict=True)
         )

@@ -12,7 +12,7 @@ from morphset.evaluation.verification.opening import is_verification
 from morphset.manifests.attack_sets import disguises
 from morphset.manifests.attack_sets.protocols import LIVDET, PAD
 from morphset.manifests.attack_sets.task_lists import trials_csv
-from morphset.manifests.columns import GivenColumns
+from morphset.manifests.inputs.columns import GivenColumns
 from morphset.manifests.sharing.release import TableKind, is_release
 from morphset.manifests.trials import Trial
 from morphset.support.errors import MorphsetError, some_of, unknown

@@ -9,6 +9,7 @@ from pathlib import Path
 from morphset.manifests.attack_sets.modalities import modality_of
 from morphset.manifests.attack_sets.task_lists import trials_csv
 from morphset.manifests.folder import PROTOCOLS, DatasetFolder, read_info
+from morphset.manifests.inputs.tables import count_of
 from morphset.manifests.sharing.entrant_files import entrant_files
 from morphset.manifests.sharing.journal import read_journal
 from morphset.manifests.sharing.ownership import refuse_if_owned
@@ -20,7 +21,6 @@ from morphset.manifests.sharing.release_folder import (
     needs_new_key,
     seal_folder,
 )
-from morphset.manifests.tables import count_of
 from morphset.manifests.trials import Trial
 from morphset.pipelines.attack_sets.choosing import TaskLists, describe, one_task_a_person, same_tasks_again
 from morphset.pipelines.attack_sets.images import ImageForm, Images

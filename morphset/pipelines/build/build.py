@@ -13,11 +13,11 @@ from typing import Any
 from morphset.faces.matchers.own.locations import remember
 from morphset.faces.models import MODELS, model_path
 from morphset.faces.store import FaceStore
-from morphset.manifests.columns import GivenColumns
 from morphset.manifests.folder import PRIVATE, read_info, read_ledger
+from morphset.manifests.inputs.columns import GivenColumns
+from morphset.manifests.inputs.subjects import Source
 from morphset.manifests.lock import locked
 from morphset.manifests.records import Record, Reject
-from morphset.manifests.subjects import Source
 from morphset.morphers.gan.devices import bounded_workers
 from morphset.pipelines.build.environment import models_of
 from morphset.pipelines.build.from_record import face_store

@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from morphset.faces.matchers import BUILT_IN, Embeddings, get_matcher, same_person_pairs
+from morphset.manifests.inputs.subjects import Subject
 from morphset.manifests.ledger import Ledger
-from morphset.manifests.subjects import Subject
 from morphset.pipelines.build.intake import Admitted, source_of
 from morphset.support.errors import MorphsetError, some_of
 

@@ -13,9 +13,9 @@ from morphset.faces.landmarks import template_beside
 from morphset.faces.matchers import Embeddings, same_person_pairs
 from morphset.faces.matchers.identity import match_together, plainly_differ
 from morphset.faces.store import Analysis, FaceStore
+from morphset.manifests.inputs.subjects import Photo, Population, Subject
 from morphset.manifests.ledger import Ledger
 from morphset.manifests.records import Reject
-from morphset.manifests.subjects import Photo, Population, Subject
 from morphset.pipelines.execution.runner import Runner, chunks, run_stage
 from morphset.pipelines.recipe import Intake, Recipe
 from morphset.support.arrays import Array, Size
@@ -197,7 +197,8 @@ def _tell_people_apart(admitted: Admitted) -> None:
     people = DisjointSet(subject.id for subject in admitted.subjects)
     really_shows = {}
     for first, second in same_person_pairs([admitted.embeddings[photo.sha256] for _, photo in photos]).tolist():
-        first_id, second_id = photos[first][0].id, photos[second][0].id
+        first_id = photos[first][0].id
+        second_id = photos[second][0].id
         if first_id == second_id:
             continue
         if first in doubtful and second not in doubtful:

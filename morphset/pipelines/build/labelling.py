@@ -53,7 +53,8 @@ class Labeller:
     def label(self, records: list[Record]) -> list[Record]:
         """`records` are in manifest order, which is the order of each subject's scores."""
         measurements = Measurements(self.root)
-        probes, captures = probes_by_subject(records), captures_by_subject(records)
+        probes = probes_by_subject(records)
+        captures = captures_by_subject(records)
         live = {r.id: measurements.get(r, self.keys).embeddings for r in records if r.kind == "probe"}
         labelled = []
         for record in records:

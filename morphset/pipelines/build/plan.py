@@ -8,6 +8,7 @@ import numpy as np
 
 from morphset.cameras.capture import draw_capture
 from morphset.manifests.folder import IMAGES
+from morphset.manifests.inputs.subjects import Photo, Subject
 from morphset.manifests.ledger import Ledger, Pair, first_ids
 from morphset.manifests.records import KINDS, SPLITS, Record
 from morphset.manifests.steps import (
@@ -22,7 +23,6 @@ from morphset.manifests.steps import (
     RetouchStep,
     Step,
 )
-from morphset.manifests.subjects import Photo, Subject
 from morphset.morphers.registry import get_morpher
 from morphset.pipelines.build.environment import environment_of
 from morphset.pipelines.build.intake import source_of
@@ -65,7 +65,7 @@ class Planner:
         """
         by_id = {subject.id: subject for subject in subjects}
         planned = [record for subject in subjects for record in self._of_subject(subject, at_gates.get(subject.id))]
-        person = first_ids(self.ledger.twins)
+        person = first_ids(self.ledger.duplicate_ids)
         for pair in self.ledger.pairs:
             wanted = pair.purpose == "detection" or self.recipe.protocols.shared_demorphing
             one_person = person.get(pair.a, pair.a) == person.get(pair.b, pair.b)

@@ -10,14 +10,14 @@ from morphset.faces.matchers import BUILT_IN, embed_image, get_matcher
 from morphset.faces.matchers.own.code import plugins
 from morphset.faces.matchers.own.locations import find, find_again
 from morphset.faces.matchers.own.matcher import absent_matcher
-from morphset.manifests.columns import Columns, GivenColumns
 from morphset.manifests.comparisons import ReturnedScores, read_returned_scores
 from morphset.manifests.folder import PRIVATE, read_info, read_ledger
+from morphset.manifests.inputs.columns import Columns, GivenColumns
+from morphset.manifests.inputs.plausibility import require_one_person_each
+from morphset.manifests.inputs.subjects import Population, Source, as_paths, read_subjects, require_files
 from morphset.manifests.ledger import Ledger
-from morphset.manifests.plausibility import require_one_person_each
 from morphset.manifests.sharing.ownership import refuse_if_owned
 from morphset.manifests.splits import BALANCED_BY_DEFAULT, stated_splits
-from morphset.manifests.subjects import Population, Source, as_paths, read_subjects, require_files
 from morphset.pipelines.build.environment import models_of
 from morphset.pipelines.build.stages import Job, imports_to_keep
 from morphset.pipelines.build.thresholds import require_enough_people
@@ -39,7 +39,8 @@ def prepare(
     seed: int | None = None,
     columns: GivenColumns = None,
 ) -> Job:
-    root, sources = Path(out).expanduser().absolute(), as_paths(subjects)
+    root = Path(out).expanduser().absolute()
+    sources = as_paths(subjects)
     _check_folder(root, sources)
     info, ledger = read_info(root), read_ledger(root)
     before = Recipe.load(info.recipe) if info else None

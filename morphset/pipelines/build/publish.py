@@ -11,13 +11,13 @@ from morphset.evaluation.audit.run import write_dataset_audit
 from morphset.manifests import folder
 from morphset.manifests.folder import AUDIT_FILES, DatasetFolder, Info, Pending, read_info
 from morphset.manifests.imported import read_imported, stray_files
+from morphset.manifests.inputs.subjects import Subject
+from morphset.manifests.inputs.tables import to_csv
 from morphset.manifests.ledger import Ledger
 from morphset.manifests.protocols import mask_matrix
 from morphset.manifests.protocols.demorphing import demorphing_lists
 from morphset.manifests.protocols.detection import detection_lists, tasks_csv
 from morphset.manifests.records import Record, Reject
-from morphset.manifests.subjects import Subject
-from morphset.manifests.tables import to_csv
 from morphset.measurements.store import MEASURED
 from morphset.pipelines.build.images import RECEIPTS
 from morphset.support.files import PARTIAL_SUFFIX, file_problems, hashes_in_name, inside, sha256_bytes, write_atomic

@@ -12,7 +12,7 @@ from morphset.cameras.settings import Gates
 from morphset.cameras.sitting import MOST_PEOPLE, compare_sittings, surround
 from morphset.faces.matchers import get_matcher
 from morphset.faces.store import FaceStore
-from morphset.manifests.subjects import Photo, Population, Subject
+from morphset.manifests.inputs.subjects import Photo, Population, Subject
 from morphset.pipelines.build.intake import Admitted
 from morphset.pipelines.execution.runner import Runner, chunks, run_stage
 from morphset.support.arrays import Array

@@ -14,10 +14,10 @@ from morphset.faces.store import FaceStore
 from morphset.manifests.comparisons import ReturnedScores
 from morphset.manifests.folder import MANIFEST, Info, read_lines
 from morphset.manifests.imported import read_imported, require_imported_files
+from morphset.manifests.inputs.subjects import Population
 from morphset.manifests.ledger import Ledger
 from morphset.manifests.owners import Owners
 from morphset.manifests.records import UNPAIRED, Record
-from morphset.manifests.subjects import Population
 from morphset.measurements.store import measure_image
 from morphset.morphers.registry import get_morpher
 from morphset.pipelines.build.environment import library_versions, model_hashes

@@ -6,9 +6,9 @@ import numpy as np
 
 from morphset.faces.matchers import get_matcher
 from morphset.manifests.comparisons import ReturnedScores
+from morphset.manifests.inputs.subjects import Subject
 from morphset.manifests.ledger import Ledger, first_ids
 from morphset.manifests.records import Record, Threshold
-from morphset.manifests.subjects import Subject
 from morphset.pipelines.build.intake import Admitted, source_of
 from morphset.pipelines.recipe import Recipe
 from morphset.support.arrays import Array
@@ -41,7 +41,7 @@ def set_thresholds_from_scores(
                 f"without {name} in labelling.matchers, and run `morphset comparisons` for a new list."
             )
         distance = recipe.matchers[name].distance
-        genuine, impostors = scores.genuine_and_impostor(records, ledger.twins)
+        genuine, impostors = scores.genuine_and_impostor(records, ledger.duplicate_ids)
         _require_direction(name, genuine, impostors, distance)
         threshold = _given(name, recipe)
         if threshold is None:
@@ -59,7 +59,8 @@ def set_thresholds_from_scores(
 def _require_direction(name: str, genuine: list[float], impostors: list[float], distance: bool) -> None:
     if not genuine or not impostors:
         return
-    usual_genuine, usual_impostor = np.median(genuine), np.median(impostors)
+    usual_genuine = np.median(genuine)
+    usual_impostor = np.median(impostors)
     if usual_genuine != usual_impostor and (usual_genuine < usual_impostor) != distance:
         raise MorphsetError(
             f"By {name}, genuine comparisons score about {usual_genuine:g} and impostors {usual_impostor:g}, so "

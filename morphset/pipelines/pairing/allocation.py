@@ -7,11 +7,11 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from morphset.faces.matchers import get_matcher
+from morphset.manifests.inputs.subjects import Photo, Subject
 from morphset.manifests.ledger import Ledger, Member, Pair, first_ids
 from morphset.manifests.protocols import demorphing
 from morphset.manifests.records import SAME_PERSON, Split, unpaired
 from morphset.manifests.splits import deal, stated_splits
-from morphset.manifests.subjects import Photo, Subject
 from morphset.pipelines.build.identity import packed_face
 from morphset.pipelines.build.intake import Admitted, source_of
 from morphset.pipelines.build.thresholds import set_thresholds
@@ -32,7 +32,7 @@ def allocate(admitted: Admitted, recipe: Recipe, before: Ledger, given: list[Cou
     set_thresholds(ledger, admitted, recipe)
     allocation = _Allocation(admitted, recipe, ledger)
     allocation.tie_same_people()
-    maker = Matchmaker(admitted, recipe, ledger.twins)
+    maker = Matchmaker(admitted, recipe, ledger.duplicate_ids)
     newcomers = {subject.id for subject in admitted.subjects} - ledger.members.keys()
     if ledger.pairs_given:
         first_pairs = allocation.given_pairs(given or [])
@@ -86,7 +86,8 @@ class _Allocation:
 
     def tie_same_people(self) -> None:
         """One person under two ids, whether both are in the table now or one was before."""
-        here, members = self._usable_ids, self.ledger.members
+        here = self._usable_ids
+        members = self.ledger.members
         links = self._same_person_links(here)
         self.ledger.crossings = []
         people, refused = DisjointSet(), set()
@@ -103,11 +104,11 @@ class _Allocation:
                 refused.add(goes)
                 self.admitted.reject(goes, "same_person_in_two_splits", "is one person with the other", other=stays)
         self.admitted.subjects = [subject for subject in self.admitted.subjects if subject.id not in refused]
-        self.ledger.twins = sorted(sorted(ids) for ids in people.subsets())
+        self.ledger.duplicate_ids = sorted(sorted(ids) for ids in people.subsets())
 
     def _same_person_links(self, here: set[str]) -> list[Couple]:
         # What the photos say now decides between ids that are both here, so that a mended table mends the link.
-        remembered = [ids for ids in self.ledger.twins + self.ledger.crossings if not here.issuperset(ids)]
+        remembered = [ids for ids in self.ledger.duplicate_ids + self.ledger.crossings if not here.issuperset(ids)]
         links = [(ids[0], name) for ids in remembered + self.admitted.duplicate_ids for name in ids[1:]]
         absent_owners = {}
         for name, member in self.ledger.members.items():
@@ -139,7 +140,7 @@ class _Allocation:
         usable = self._usable_ids
         present = {subject.id for subject in self.admitted.everyone}
         known = set(map(frozenset, self._couples))
-        first_id = first_ids(self.ledger.twins)
+        first_id = first_ids(self.ledger.duplicate_ids)
         pairs = []
         for a, b in given:
             if frozenset((a, b)) in known or not present >= {a, b}:
@@ -228,7 +229,7 @@ class _Allocation:
     def list_unpaired(self) -> None:
         usable = self._usable_ids
         self.admitted.rejects += [unpaired(name) for name in self.ledger.unpaired(usable)]
-        for first, *others in self.ledger.twins:
+        for first, *others in self.ledger.duplicate_ids:
             for name in others:
                 if name in usable:
                     detail = "is one person with the other: kept in one split, never paired"

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from morphset.manifests.inputs.subjects import SITE
 from morphset.manifests.ledger import first_ids
-from morphset.manifests.subjects import SITE
 from morphset.pipelines.build.intake import Admitted, source_of
 from morphset.pipelines.pairing.neighbours import Candidates
 from morphset.pipelines.pairing.solver import best_matching
@@ -43,7 +43,8 @@ def codes(values: Sequence[Hashable | None]) -> Array:
 
 class Matchmaker:
     def __init__(self, admitted: Admitted, recipe: Recipe, duplicate_ids: list[list[str]]) -> None:
-        subjects, settings = admitted.subjects, recipe.pairing
+        subjects = admitted.subjects
+        settings = recipe.pairing
         self.ids = [subject.id for subject in subjects]
         self.rows = {name: row for row, name in enumerate(self.ids)}
         first_id = first_ids(duplicate_ids)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from morphset.manifests.columns import GivenColumns
+from morphset.manifests.inputs.columns import GivenColumns
+from morphset.manifests.inputs.subjects import Subject
+from morphset.manifests.inputs.tables import read_table
 from morphset.manifests.ledger import Ledger
-from morphset.manifests.subjects import Subject
-from morphset.manifests.tables import read_table
 from morphset.pipelines.pairing.lookalikes import Couple
 from morphset.support.errors import MorphsetError, some_of
 

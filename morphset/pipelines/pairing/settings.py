@@ -5,9 +5,9 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from morphset.faces.matchers import BUILT_IN
+from morphset.manifests.inputs.subjects import attribute_name
 from morphset.manifests.records import SPLITS
 from morphset.manifests.splits import BALANCED_BY_DEFAULT
-from morphset.manifests.subjects import attribute_name
 from morphset.support.settings import Settings, as_list, folded
 
 SAME_BY_DEFAULT = ["gender", "ethnicity"]

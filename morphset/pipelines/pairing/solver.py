@@ -65,7 +65,8 @@ def _match_by_auction(ends: Array, weights: Array, count: int) -> list[tuple[int
     targets, worth = targets[order], worth[order]
     first_edges = np.searchsorted(starts[order], np.arange(count + 1))
     picked = _auction(first_edges, targets, worth)
-    pick_of, gains = targets[picked].tolist(), worth[picked].tolist()
+    pick_of = targets[picked].tolist()
+    gains = worth[picked].tolist()
     pairs = []
     for cycle in _cycles(pick_of):
         pairs += [(person, pick_of[person]) for person in _best_cut(cycle, gains)]
@@ -105,7 +106,8 @@ def _auction(first: Array, targets: Array, worth: Array) -> Array:
     min_weight_full_bipartite_matching takes 2.1 s, more than finding the neighbours, for 0.001% more weight.
     """
     count = len(first) - 1
-    prices, picked = np.zeros(count), np.zeros(count, np.int64)
+    prices = np.zeros(count)
+    picked = np.zeros(count, np.int64)
     for least in (64 * _PRECISION, 16 * _PRECISION, 4 * _PRECISION, _PRECISION):
         picked_by = np.full(count, -1)
         waiting = list(range(count))

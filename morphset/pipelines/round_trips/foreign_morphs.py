@@ -8,14 +8,14 @@ from morphset.cameras.capture import capture
 from morphset.faces.decode import PhotoRejected, read_image
 from morphset.faces.face import Face
 from morphset.faces.matchers import embed_image
-from morphset.manifests.columns import GivenColumns
 from morphset.manifests.folder import IMPORTED, read_json
 from morphset.manifests.imported import read_imported
+from morphset.manifests.inputs.columns import GivenColumns
+from morphset.manifests.inputs.tables import count_of
 from morphset.manifests.ledger import Pair
 from morphset.manifests.protocols.specs import slug
 from morphset.manifests.records import Record
 from morphset.manifests.steps import CaptureStep, ForeignMorphStep
-from morphset.manifests.tables import count_of
 from morphset.morphers.registry import method_name
 from morphset.pipelines.build.identity import unpacked_face
 from morphset.pipelines.build.plan import Planner
@@ -169,7 +169,8 @@ class _Importer:
             return likeness.get(pair.a, 0) + likeness.get(pair.b, 0)
 
         claim = max(claims, key=lambda claim: summed(claim.pair))
-        holder, hidden = claim.holder.subject.id, claim.hidden.subject.id
+        holder = claim.holder.subject.id
+        hidden = claim.hidden.subject.id
         closest = max(self._dataset.ledger.pairs, key=summed)
         if summed(closest) - summed(claim.pair) > _CLOSE_SECOND:
             detail = f"it is named for {holder} and {hidden}, but looks more like {closest.a} and {closest.b}"

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from morphset.manifests.columns import GivenColumns
 from morphset.manifests.folder import DatasetFolder
+from morphset.manifests.inputs.columns import GivenColumns
+from morphset.manifests.inputs.subjects import ALIASES as SUBJECT_ALIASES
+from morphset.manifests.inputs.subjects import Photo, Subject
+from morphset.manifests.inputs.tables import is_missing, parse_number, read_table
 from morphset.manifests.ledger import Pair
-from morphset.manifests.subjects import ALIASES as SUBJECT_ALIASES
-from morphset.manifests.subjects import Photo, Subject
-from morphset.manifests.tables import is_missing, parse_number, read_table
 from morphset.pipelines.build.intake import source_of
 from morphset.pipelines.round_trips.imports import files_in
 from morphset.support.paths import find_file

@@ -18,9 +18,9 @@ import numpy as np
 from morphset.cameras.capture import capture, draw_capture
 from morphset.cameras.gates import allow_for_probe, draw_gate, eyes_in, gate_capture
 from morphset.faces.face import Face
-from morphset.manifests.columns import GivenColumns
 from morphset.manifests.folder import DatasetFolder
-from morphset.manifests.subjects import Role
+from morphset.manifests.inputs.columns import GivenColumns
+from morphset.manifests.inputs.subjects import Role
 from morphset.morphers.base import Request
 from morphset.morphers.registry import get_morpher
 from morphset.pipelines.execution.runner import Runner, in_process
@@ -95,7 +95,8 @@ class _Group:
     def partner(self, holder: int, rng: np.random.Generator) -> int:
         if self.lookalikes is not None:
             return _one(self.lookalikes[holder], rng)
-        subjects, person = self.people.subjects, self.people.person
+        subjects = self.people.subjects
+        person = self.people.person
         while True:
             other = int(rng.integers(len(subjects)))
             if person[subjects[other].id] != person[subjects[holder].id]:
@@ -270,7 +271,10 @@ class MorphStream:
             alpha = _between(min(mixture.alpha), max(mixture.alpha), rng)
             image = self._morph(shot, hidden_face, method, alpha, rng)
         else:
-            hidden, hidden_face, method, alpha = shot.holder, shot.face, "none", 0.0
+            hidden = shot.holder
+            hidden_face = shot.face
+            method = "none"
+            alpha = 0.0
             image = self._bona_fide(shot)
         sources = probe = _NOTHING
         if mixture.sources:
@@ -292,7 +296,8 @@ class MorphStream:
         return _portrait(shot.face, shot.frame)
 
     def _morph(self, shot: _Shot, hidden: Face, method: str, alpha: float, rng: np.random.Generator) -> RGB:
-        morpher, store = get_morpher(method), shot.group.people.latents
+        morpher = get_morpher(method)
+        store = shot.group.people.latents
         if morpher.prepares:
             for face in (shot.face, hidden):
                 # What is prepared is stored as the photo's own and builds use it, so the cut face will not do.

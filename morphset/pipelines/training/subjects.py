@@ -9,13 +9,13 @@ import numpy as np
 
 from morphset.faces.matchers import BUILT_IN, get_matcher
 from morphset.faces.store import FaceStore
-from morphset.manifests.columns import GivenColumns
 from morphset.manifests.folder import LATENTS, read_info
+from morphset.manifests.inputs.columns import GivenColumns
+from morphset.manifests.inputs.plausibility import require_one_person_each
+from morphset.manifests.inputs.subjects import Role, Subject, read_subjects, require_files
 from morphset.manifests.ledger import Ledger, first_ids
-from morphset.manifests.plausibility import require_one_person_each
 from morphset.manifests.records import SPLITS
 from morphset.manifests.splits import stated_splits
-from morphset.manifests.subjects import Role, Subject, read_subjects, require_files
 from morphset.pipelines.build.from_record import face_store
 from morphset.pipelines.build.intake import admit, analyse_missing, hash_photos, source_of
 from morphset.pipelines.dataset import Dataset
@@ -188,7 +188,7 @@ def _from_table(source: Path, columns: GivenColumns, runner: Runner, report: Rep
 
 
 def _people(subjects: list[Subject], ledger: Ledger) -> dict[str, str]:
-    first = first_ids(ledger.twins)
+    first = first_ids(ledger.duplicate_ids)
     return {subject.id: first.get(subject.id, subject.id) for subject in subjects}
 
 

@@ -29,7 +29,8 @@ def align_features(blend: Blend) -> Blend:
     nodes = frame.eye_distance / frame.cell  # between the eyes
     _, holder = blend.holder.smooth_sketch(view.blur)
     _, other = blend.other.smooth_sketch(view.blur)
-    holder_place, other_place = view.place(-blend.shape), view.place(1 - blend.shape)
+    holder_place = view.place(-blend.shape)
+    other_place = view.place(1 - blend.shape)
     inner_field = field[view.window]  # a view: shifting it shifts `field`
     taps = 2 * int(2.2 * _REACH * nodes) + 1
     rounds = 3 if frame.eye_distance > 80 else 2  # small images cannot show what a third round mends
@@ -57,7 +58,8 @@ def _evidence(a: Array, b: Array, field: Array, place_a: tuple[float, ...], plac
         for column in range(1, columns - 1):
             x = (seen[row, column + 1, 0] - seen[row, column - 1, 0]) / 4
             y = (seen[row + 1, column, 0] - seen[row - 1, column, 0]) / 4
-            difference, trust = seen[row, column, 1], seen[row, column, 2]
+            difference = seen[row, column, 1]
+            trust = seen[row, column, 2]
             for k, product in enumerate((x * x, x * y, y * y, x * difference, y * difference)):
                 evidence[row, column, k] = product * trust
     return evidence
@@ -80,7 +82,8 @@ def _shift(field: Array, evidence: Array, stiffness: float, cell: int, longest: 
     rows, columns = field.shape[:2]
     for row in range(rows):
         for column in range(columns):
-            xx, xy = evidence[row, column, 0] + stiffness, evidence[row, column, 1]
+            xx = evidence[row, column, 0] + stiffness
+            xy = evidence[row, column, 1]
             yy = evidence[row, column, 2] + stiffness
             x = evidence[row, column, 3]
             y = evidence[row, column, 4]

@@ -98,7 +98,8 @@ def _sample(
             across, down = x - int(x), y - int(y)
             at = (int(y) * width + int(x)) * 8
             for half in range(2):
-                first, second = at + 4 * half, at + 4 * half + width * 8
+                first = at + 4 * half
+                second = at + 4 * half + width * 8
                 upper = load(values, first) + (load(values, first + 8) - load(values, first)) * across
                 lower = load(values, second) + (load(values, second + 8) - load(values, second)) * across
                 if half:
@@ -121,12 +122,14 @@ def _collapse(
             shown = mask[row, column]
             if shown < 0.002:
                 continue
-            fine, middle = share[FINE, row, column] * shown, share[MIDDLE, row, column] * shown
+            fine = share[FINE, row, column] * shown
+            middle = share[MIDDLE, row, column] * shown
             broad = share[COARSE, row, column] * shown
             holder = (1 - fine) * gain[row, column]
             other = fine * gain[row, column] * tint[row, column, 3]
             at = (row * columns + column) * 4
-            a, b = load(colours, at), load(colours, at + rows * columns * 4)
+            a = load(colours, at)
+            b = load(colours, at + rows * columns * 4)
             low_a = load(coarse, at)
             low_b = load(coarse, at + rows * columns * 4)
             colour = load(tint, at)

@@ -32,7 +32,8 @@ def match_colour(bands: Bands) -> None:
 def _ratios_from_seam(colours: Array, mask: Array, block: int) -> Array:
     """The ratios on the seam, spread inwards by inverse distance: close to a Poisson blend's membrane."""
     rows, columns = mask.shape
-    height, width = max(1, rows // block), max(1, columns // block)
+    height = max(1, rows // block)
+    width = max(1, columns // block)
     sums = np.zeros((height, width, 8), np.float32)
     for row in range(rows):
         for column in range(columns):

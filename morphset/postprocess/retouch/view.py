@@ -23,7 +23,8 @@ class SketchView:
     def of(frame: Frame, inset: float = 0.0) -> "SketchView":
         """`inset` leaves out that many inter-eye distances on every side."""
         scale = sketch.UNIT / frame.eye_distance
-        step, edge = scale * frame.cell, inset * sketch.UNIT
+        step = scale * frame.cell
+        edge = inset * sketch.UNIT
         x, y = (sketch.EYES[0] - frame.eyes[0] * scale).tolist()  # the frame's corner, in the sketch
 
         def nodes_inside(start: float, side: int, count: int) -> slice:

@@ -34,7 +34,8 @@ def _linearised() -> Array:
     return np.interp(np.linspace(0, 1, 256), covered, levels).astype(np.float32)
 
 
-_THRESHOLDS, _LEVELS = _thresholds(), _linearised()
+_THRESHOLDS = _thresholds()
+_LEVELS = _linearised()
 
 
 def screen(sheet: Sheet, lines_per_inch: float) -> Sheet:
@@ -75,11 +76,13 @@ def _diffuse(light: Array) -> None:
     height, width = light.shape[:2]
     row = np.zeros(width * 3 + 1, np.float32)
     errors = np.zeros((2, width + 2, 4), np.float32)
-    drops, sizes = np.empty(4, np.int32), np.zeros((width, 4), np.float32)
+    drops = np.empty(4, np.int32)
+    sizes = np.zeros((width, 4), np.float32)
     for y in range(height):
         row[:-1] = light[y].ravel()
         this_row, next_row = y % 2, (y + 1) % 2  # the two rows of `errors` take turns
-        here, below = this_row * (width + 2), next_row * (width + 2)
+        here = this_row * (width + 2)
+        below = next_row * (width + 2)
         errors[next_row] = 0
         step = 1 if y % 2 == 0 else -1  # rows alternate in direction, or the dots would form diagonal trails
         carried = splat(0)

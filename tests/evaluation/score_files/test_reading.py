@@ -7,7 +7,7 @@ import pytest
 from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.score_files.matching import match_files
 from morphset.evaluation.score_files.reading import read_scores
-from morphset.manifests.columns import Columns
+from morphset.manifests.inputs.columns import Columns
 from morphset.manifests.trials import Trial
 from morphset.support.errors import MorphsetError
 from tests.evaluation.made_up import made_up, noisy, write_scores

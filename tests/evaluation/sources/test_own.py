@@ -3,9 +3,9 @@ import pytest
 from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.sources.opening import open_source
 from morphset.evaluation.sources.records import Describer
+from morphset.manifests.inputs.subjects import Photo, Subject
 from morphset.manifests.protocols.detection import Task
 from morphset.manifests.records import SPLITS
-from morphset.manifests.subjects import Photo, Subject
 from morphset.support.errors import MorphsetError
 
 

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 from morphset.faces.store import FaceStore
+from morphset.manifests.inputs.subjects import Photo, Population, Subject, read_subjects
 from morphset.manifests.ledger import Ledger
-from morphset.manifests.subjects import Photo, Population, Subject, read_subjects
 from morphset.pipelines.build import intake
 from morphset.pipelines.execution.runner import in_process
 from morphset.pipelines.recipe import Recipe

@@ -36,7 +36,7 @@ def test_colliding_ids_are_different_people(two_sites):
 
 
 def test_one_person_at_two_sites_is_found_and_kept_in_one_split(two_sites):
-    assert two_sites.ledger.twins == [["north/1", "south/9"]]
+    assert two_sites.ledger.duplicate_ids == [["north/1", "south/9"]]
     assert two_sites.subjects["north/1"].split == two_sites.subjects["south/9"].split
 
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from morphset.manifests.inputs.subjects import Photo, Subject
 from morphset.manifests.ledger import Ledger
-from morphset.manifests.subjects import Photo, Subject
 from morphset.pipelines.build.intake import Admitted
 from morphset.pipelines.build.thresholds import calibrate
 from morphset.pipelines.pairing.allocation import allocate

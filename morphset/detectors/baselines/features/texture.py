@@ -44,7 +44,8 @@ def binary_patterns(channel: Array, radius: int = 1) -> Array:
     padded = np.pad(channel, radius, mode="reflect")
     codes = np.zeros(channel.shape, np.uint8)
     for bit, (row, column) in enumerate(_NEIGHBOURS):
-        top, left = radius + row * radius, radius + column * radius
+        top = radius + row * radius
+        left = radius + column * radius
         neighbour = padded[top : top + height, left : left + width]
         codes |= (neighbour >= channel).astype(np.uint8) << bit
     return codes

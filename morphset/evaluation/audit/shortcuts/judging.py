@@ -77,7 +77,8 @@ class Judge:
         self.is_morph = is_morph
         self._people = people
         self._family = _families(people)
-        morphs, bona_fide = len(set(self._family[is_morph])), len(set(self._family[~is_morph]))
+        morphs = len(set(self._family[is_morph]))
+        bona_fide = len(set(self._family[~is_morph]))
         self._families = min(morphs, bona_fide)
         deviation_by_chance = np.sqrt((morphs + bona_fide + 1) / (12 * morphs * bona_fide))
         self._beyond_chance = min(0.99, max(LIMIT, 0.5 + _SIGMAS * deviation_by_chance))

@@ -37,7 +37,8 @@ def guide(request: HttpRequest) -> HttpResponse:
 
 
 def leaderboard(request: HttpRequest, name: str) -> HttpResponse:
-    benchmark, metric = find_benchmark(name), _sort_metric(request)
+    benchmark = find_benchmark(name)
+    metric = _sort_metric(request)
     rows = board.leaderboard(benchmark, metric)
     context = {"benchmark": benchmark, "rows": rows, "earlier": board.earlier_results(benchmark)}
     context |= {"metric": metric, "sorted_by": board.TITLES[metric], "metrics": board.TITLES}

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from morphset.manifests.folder import MANIFEST
+from morphset.manifests.inputs.tables import to_csv
 from morphset.manifests.sharing.exports.contents import FACTS, Contents
-from morphset.manifests.tables import to_csv
 from morphset.support.files import sha256_file, write_atomic
 
 _TABLE = "records.csv"

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from morphset.manifests.inputs.tables import to_csv
 from morphset.manifests.sharing.exports.contents import Contents
-from morphset.manifests.tables import to_csv
 from morphset.support.files import write_atomic
 
 _LABELS = {"bona_fide": "bonafide", "morph": "attack"}

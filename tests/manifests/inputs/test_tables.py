@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from morphset.manifests import tables
-from morphset.manifests.subjects import read_subjects, require_files
+from morphset.manifests.inputs import tables
+from morphset.manifests.inputs.subjects import read_subjects, require_files
 from morphset.support.errors import MorphsetError
 
 CLEAN = """subject,path,role,gender,age,ethnicity

@@ -5,7 +5,7 @@ import itertools
 from morphset.faces.decode import PhotoRejected, read_image
 from morphset.faces.matchers import BUILT_IN, Embeddings, embed_image
 from morphset.faces.matchers.identity import plainly_differ
-from morphset.manifests.subjects import Population, Subject
+from morphset.manifests.inputs.subjects import Population, Subject
 from morphset.support.errors import MorphsetError
 
 _CROWDED = 4

@@ -2,7 +2,7 @@
 
 import re
 
-from morphset.manifests.attributes import (
+from morphset.manifests.inputs.attributes import (
     OLDEST,
     ROLES,
     Role,
@@ -12,7 +12,7 @@ from morphset.manifests.attributes import (
     standard_age,
     standard_value,
 )
-from morphset.manifests.tables import Table, is_missing
+from morphset.manifests.inputs.tables import Table, is_missing
 from morphset.support.errors import MorphsetError, unknown
 
 CORE_ATTRIBUTES = ("gender", "age", "ethnicity")

@@ -10,9 +10,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from morphset.manifests.cells import HEADER_WITHIN, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Cells, over_limit, readings
-from morphset.manifests.cells import MAX_BYTES as MAX_BYTES
-from morphset.manifests.columns import Aliases, Columns, GivenColumns, list_headers, name_columns, standard_name
+from morphset.manifests.inputs.cells import HEADER_WITHIN, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Cells, over_limit, readings
+from morphset.manifests.inputs.cells import MAX_BYTES as MAX_BYTES
+from morphset.manifests.inputs.columns import Aliases, Columns, GivenColumns, list_headers, name_columns, standard_name
 from morphset.support.errors import MorphsetError, some_of
 
 _MISSING = {"", "na", "n/a", "n.a.", "#n/a", "nan", "null", "unknown", "missing", "-", "?"}
@@ -63,7 +63,8 @@ class Table:
                 if rival == "id" or rival not in self.columns:  # beside a more exact header, `id` numbers the rows
                     continue
                 if any(row[rival] != row[name] for _, row in self.rows):
-                    first, second = self.header(name), self.header(rival)
+                    first = self.header(name)
+                    second = self.header(rival)
                     raise MorphsetError(
                         f"{self.path}: both {first!r} and {second!r} could be the {name}. "
                         f"Say which, with --columns {name}={first} or --columns {name}={second}"

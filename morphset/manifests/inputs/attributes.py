@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from morphset.manifests.tables import one_of, parse_number
+from morphset.manifests.inputs.tables import one_of, parse_number
 
 Role = Literal["enrolment", "probe"]
 ROLES = {
@@ -53,7 +53,8 @@ def standard_age(cell: str) -> str | None:
     if match := _BETWEEN.fullmatch(text):
         youngest, oldest = _numbers(match)
     elif match := _DECADE.fullmatch(text):
-        youngest, oldest = int(match[1]), int(match[1]) + 9
+        youngest = int(match[1])
+        oldest = int(match[1]) + 9
     elif match := _BELOW.fullmatch(text):
         youngest, oldest = 0, int(match[1]) - 1
     else:

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from morphset.manifests.plausibility import require_one_person_each
-from morphset.manifests.subjects import group_of, read_subjects, require_files
+from morphset.manifests.inputs.plausibility import require_one_person_each
+from morphset.manifests.inputs.subjects import group_of, read_subjects, require_files
 from morphset.support.errors import MorphsetError
 from tests.helpers import photo, probe
 

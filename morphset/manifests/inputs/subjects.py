@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from morphset.manifests.attributes import AGE_BANDS, Role, age_group, role_name, typical_age
-from morphset.manifests.attributes import standard_value as standard_value
-from morphset.manifests.cells import MAX_ROWS
-from morphset.manifests.columns import SET_ASIDE, Columns, GivenColumns, name_columns
-from morphset.manifests.subject_columns import (
+from morphset.manifests.inputs.attributes import AGE_BANDS, Role, age_group, role_name, typical_age
+from morphset.manifests.inputs.attributes import standard_value as standard_value
+from morphset.manifests.inputs.cells import MAX_ROWS
+from morphset.manifests.inputs.columns import SET_ASIDE, Columns, GivenColumns, name_columns
+from morphset.manifests.inputs.subject_columns import (
     ALIASES,
     COLUMNS,
     CORE_ATTRIBUTES,
@@ -21,7 +21,7 @@ from morphset.manifests.subject_columns import (
     read_role,
     refuse_unnamed_columns,
 )
-from morphset.manifests.tables import Table, count_of, read_table, require_named_columns
+from morphset.manifests.inputs.tables import Table, count_of, read_table, require_named_columns
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.files import IMAGE_SUFFIXES, visible_files
 from morphset.support.paths import find_file
