@@ -88,7 +88,8 @@ class Run:
         )
         checks = {math.ceil(share * self.steps) for share in _CHECKS}
         last_saved = time.monotonic()
-        with torch_threads(min(cores - loaders, _MOST_THREADS)):
+        # Half of the cores: threads wait for each other at every layer, so one that shares its core stalls all.
+        with torch_threads(min(max(1, cores // 2), _MOST_THREADS)):
             for patches, labels in loader:
                 self._learn(patches, labels)
                 report("Training", self.step * batches.IMAGES, self.steps * batches.IMAGES)

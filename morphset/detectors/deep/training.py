@@ -18,7 +18,7 @@ from morphset.support.files import write_atomic
 from morphset.support.progress import Report, silent
 from morphset.support.seeds import digest
 
-DEFAULT_SAMPLES = 20_000
+DEFAULT_SAMPLES = 5_000
 STREAM: dict[str, Any] = {"size": patches.CROP, "framing": patches.FRAMING, "printscan": 0.1}
 _MOST_DEV_PAIRS = 200
 
