@@ -4,7 +4,13 @@ PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 BENCHMARKS ?= morphs shortcuts gates stream printscan pairing commands gan builds coverage hosting
 export MORPHSET_MODELS ?= $(CURDIR)/.models
 
-.PHONY: demo test models bench core-models
+# Tests that build no dataset and start no server.
+QUICK := tests/cameras tests/faces tests/manifests/inputs tests/manifests/foreign tests/manifests/test_splits.py \
+	tests/morphers/test_field.py tests/morphers/test_morphs.py tests/postprocess tests/printscan tests/support \
+	tests/evaluation/score_files tests/evaluation/metrics/test_curves.py tests/evaluation/metrics/test_detection.py \
+	tests/pipelines/pairing tests/pipelines/test_recipe.py
+
+.PHONY: demo test quick models bench core-models
 
 demo: core-models
 	$(BIN)/morphset demo -o demo
@@ -15,6 +21,10 @@ test: .venv/.dev models
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+quick: .venv/.dev models
+	$(BIN)/ruff check .
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(QUICK)
 
 models: .venv/.core
 	$(BIN)/python scripts/fill_models.py

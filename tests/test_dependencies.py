@@ -12,6 +12,8 @@ ROOT = Path(__file__).parents[1]
 
 def imported_modules():
     for path in (ROOT / "morphset").rglob("*.py"):
+        if "starter_kit" in path.parts:  # entrants' code, which morphset never imports
+            continue
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):
                 yield from (alias.name.partition(".")[0] for alias in node.names)

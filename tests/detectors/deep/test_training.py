@@ -12,6 +12,7 @@ from tests.helpers import face, photo, pixels, write_rows
 
 torch = pytest.importorskip("torch")
 SAMPLES = 40
+AVERAGES = STREAM | {"methods": "average", "variety": 0, "retouch": 0, "printscan": 0, "workers": 1}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -96,13 +97,38 @@ def test_it_learns_and_the_file_scores_as_the_network_does(people, tmp_path):
     from morphset.detectors.deep.network import FaceNetwork, to_onnx
     from morphset.detectors.onnx_file import Description
 
-    settings = STREAM | {"methods": "average", "variety": 0, "retouch": 0, "printscan": 0, "workers": 1}
     run = Run(240, torch.device("cpu"), tmp_path / "checkpoint", "")
-    dev = morphset.MorphStream(people, split="dev", length=6, **settings)
-    best = run.fit(morphset.MorphStream(people, **settings), dev, 1, lambda *_: None, lambda _: None)
+    dev = morphset.MorphStream(people, split="dev", length=6, **AVERAGES)
+    best = run.fit(morphset.MorphStream(people, **AVERAGES), dev, 1, lambda *_: None, lambda _: None)
     assert best.auc > 0.8
 
     (tmp_path / "model.onnx").write_bytes(to_onnx(run.network, Description(crop=patches.FRAMING)))
     crop = morphset.portrait(face(6), patches.CROP, patches.FRAMING)
     expected = FaceNetwork(run.network).eval()(torch.from_numpy(np.array([crop]))).item()
     assert OnnxDetector(tmp_path / "model.onnx")(pixels(6)) == pytest.approx(expected, abs=1e-4)
+
+
+class Shuffled(morphset.MorphStream):
+    """A stream that gives the wrong labels to half of its pairs: the even ones, or with `parity` 1 the odd ones."""
+
+    parity = 0
+
+    def matched_pair(self, index):
+        pair = super().matched_pair(index)
+        return pair[::-1] if index % 2 == self.parity else pair
+
+
+def test_it_stays_at_chance_on_shuffled_labels(people, tmp_path):
+    """One shuffle can point the network either way by luck, so it is paired with its opposite."""
+    from morphset.detectors.deep.fitting import Run
+
+    train = Shuffled(people, **AVERAGES)
+    dev = Shuffled(people, split="dev", length=2, **AVERAGES)
+    true_dev = morphset.MorphStream(people, split="dev", length=10, **AVERAGES)
+    areas = []
+    for parity in (0, 1):
+        train.parity = dev.parity = parity
+        run = Run(240, torch.device("cpu"), tmp_path / "checkpoint", "")
+        run.fit(train, dev, 1, lambda *_: None, lambda _: None)
+        areas.append(run._try_on(true_dev).auc)
+    assert np.mean(areas) == pytest.approx(0.5, abs=0.25)

@@ -129,7 +129,8 @@ def test_ids_are_text_and_never_file_names(untidy):
 
 def test_with_two_enrolment_photos_the_morphed_one_is_not_the_bona_fide_one(untidy):
     first, second = untidy.subjects["001"].with_role("enrolment")
-    used = {(r.kind, r.sources[r.subjects.index("001")]) for r in untidy if "001" in r.subjects and r.kind != "probe"}
+    documents = [record for record in untidy if record.purpose == "detection" and record.kind != "probe"]
+    used = {(r.kind, r.sources[r.subjects.index("001")]) for r in documents if "001" in r.subjects}
     assert used == {("morph", first.sha256), ("bona_fide", second.sha256)}
 
 

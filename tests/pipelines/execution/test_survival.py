@@ -39,6 +39,8 @@ def job(tmp_path_factory):
 
 @contextmanager
 def started(*command, **options):
+    # A shell starts a background job, such as this test run, with Ctrl-C ignored, and children inherit that.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
     try:
         yield process
