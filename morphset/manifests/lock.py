@@ -15,13 +15,19 @@ D = TypeVar("D", bound=DatasetFolder)
 
 @contextmanager
 def locked(root: Path) -> Iterator[None]:
-    """The system drops the lock when its process ends, however it ends."""
     (root / PRIVATE).mkdir(mode=0o700, parents=True, exist_ok=True)
-    lock = FileLock(root / PRIVATE / "lock")
+    with holding(root / PRIVATE / "lock", f"Another build or command is already working in {root}"):
+        yield
+
+
+@contextmanager
+def holding(lock_file: Path, busy: str) -> Iterator[None]:
+    """Refuses at once with `busy` if the lock is taken. The system drops it when its process ends, however it ends."""
+    lock = FileLock(lock_file)
     try:
         lock.acquire(timeout=0)
     except Timeout as error:
-        raise MorphsetError(f"Another build or command is already working in {root}; wait for it to end.") from error
+        raise MorphsetError(f"{busy}; wait for it to end.") from error
     try:
         yield
     finally:

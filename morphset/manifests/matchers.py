@@ -6,11 +6,12 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from morphset.faces.matchers import get_matcher, matcher_name
+from morphset.faces.matchers import BUILT_IN, get_matcher, matcher_name
 from morphset.faces.matchers.own.locations import find_again
 from morphset.faces.matchers.own.matcher import absent_matcher, own_key
 from morphset.faces.matchers.own.settings import MatcherSettings, OwnMatchers
 from morphset.manifests.folder import INFO, PRIVATE, DatasetFolder
+from morphset.manifests.records import Threshold
 from morphset.support.errors import MorphsetError
 from morphset.support.settings import parse
 
@@ -52,3 +53,15 @@ def key_of(name: str, dataset: DatasetFolder | None) -> str:
     if not own[name].at_hand:
         raise absent_matcher(name)
     return own_key(name, own[name])
+
+
+def london_thresholds() -> dict[str, Threshold]:
+    """The built-in matchers' thresholds, for a set that has none of its own."""
+    thresholds = {}
+    for name in BUILT_IN:
+        matcher = get_matcher(name)
+        assert matcher.london_threshold is not None
+        thresholds[name] = Threshold(
+            value=matcher.london_threshold, is_similarity=matcher.is_similarity, source="london"
+        )
+    return thresholds

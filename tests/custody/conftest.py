@@ -1,21 +1,11 @@
 import pytest
 
-from morphset.manifests.folder import AUDIT_FILES
-from morphset.pipelines.build import publish
-from morphset.support.files import write_atomic
-from tests.custody.lab import Lab
+from tests.custody.lab import Lab, without_audits
 
 
 @pytest.fixture(scope="module", autouse=True)
 def empty_audits():
-    """The audit would take most of the time of these small builds, and has tests of its own."""
-
-    def write_empty_audit(dataset):
-        for name in AUDIT_FILES:
-            write_atomic(dataset.root / name, "")
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(publish, "write_dataset_audit", write_empty_audit)
+    with without_audits():
         yield
 
 

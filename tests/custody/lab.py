@@ -1,20 +1,24 @@
 """A tiny dataset of ten people, and the things that a lab does with it."""
 
 import shutil
+from contextlib import contextmanager
 
 import cv2
 import numpy as np
 import pypdfium2
+import pytest
 from PIL import Image
 
 import morphset
+from morphset.manifests.folder import AUDIT_FILES
 from morphset.manifests.sharing.exports import export
 from morphset.manifests.sharing.release import open_truth
 from morphset.manifests.sharing.seal import seal
+from morphset.pipelines.build import publish
 from morphset.pipelines.round_trips.editing import export_for_editing, import_edits
 from morphset.pipelines.round_trips.paper import import_scans, write_sheets
 from morphset.pipelines.withdrawal import withdraw
-from morphset.support.files import sha256_file
+from morphset.support.files import sha256_file, write_atomic
 from tests.helpers import build_here, photo, probe, save, write_rows
 
 PEOPLE = range(1, 11)
@@ -27,6 +31,19 @@ TINY = {
     "gates": {"mode": "always", "captures": 1},
 }
 OTHER_RETOUCHING = TINY | {"retouch": {"keep_unretouched": False, "steps": ["hair", "colour"]}}
+
+
+@contextmanager
+def without_audits():
+    """The audit would take most of the time of these small builds, and has tests of its own."""
+
+    def write_empty_audit(dataset):
+        for name in AUDIT_FILES:
+            write_atomic(dataset.root / name, '{"findings": []}')
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(publish, "write_dataset_audit", write_empty_audit)
+        yield
 
 
 def photos_of(person):

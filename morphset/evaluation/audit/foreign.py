@@ -6,6 +6,7 @@ from morphset.evaluation.audit.material import ALL_MORPHS, Attempts, Finding, It
 from morphset.faces.decode import PhotoRejected, read_bytes
 from morphset.faces.matchers import BUILT_IN, get_matcher
 from morphset.manifests.foreign.entries import BONA_FIDE, MORPH, PROBE, VERSION, Entry, ForeignSet
+from morphset.manifests.matchers import london_thresholds
 from morphset.manifests.records import Threshold
 from morphset.measurements.store import measure_image
 from morphset.support.errors import MorphsetError, some_of
@@ -23,7 +24,7 @@ def from_foreign(found: ForeignSet, report: Report) -> Material:
         if not any(item.kind == kind for _, item in measured):
             raise MorphsetError(f"No {word} of {found.title} can be read: {some_of(material.unreadable, '; ', 3)}")
     if with_strength:
-        material.thresholds = _london_thresholds()
+        material.thresholds = london_thresholds()
         material.embedding_keys = {name: name for name in BUILT_IN}
         measured = _with_scores(measured, material.thresholds)
         text = "Attack strength is judged at the thresholds for a false-match rate of 0.1% on the London set."
@@ -59,17 +60,6 @@ def _measure(found: ForeignSet, with_strength: bool, material: Material, report:
         item = Item(entry.name, entry.path, entry.kind, entry.subjects, entry.split, measurement, factors=factors)
         measured.append((entry, item))
     return measured
-
-
-def _london_thresholds() -> dict[str, Threshold]:
-    thresholds = {}
-    for name in BUILT_IN:
-        matcher = get_matcher(name)
-        assert matcher.london_threshold is not None
-        thresholds[name] = Threshold(
-            value=matcher.london_threshold, is_similarity=matcher.is_similarity, source="london"
-        )
-    return thresholds
 
 
 def _with_scores(measured: Measured, thresholds: dict[str, Threshold]) -> Measured:

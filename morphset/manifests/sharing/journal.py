@@ -84,6 +84,11 @@ def forget_destroyed(dataset: DatasetFolder, path: Path) -> None:
     remaining = [handout for handout in journal if Path(handout.path).resolve() != path.resolve()]
     if len(remaining) == len(journal):
         raise MorphsetError(unknown("handout", str(path), dict.fromkeys(handout.path for handout in journal)))
+    require_gone(path)
+    write_journal(dataset.root, remaining)
+
+
+def require_gone(path: Path) -> None:
+    """A handout that is still at its path has not been destroyed."""
     if path.is_file() or (path.is_dir() and any(path.iterdir())):
         raise MorphsetError(f"{path} is still there. Delete it, and every copy of it, first.")
-    write_journal(dataset.root, remaining)

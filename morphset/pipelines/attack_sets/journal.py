@@ -10,10 +10,11 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
 from morphset.manifests.folder import read_json
+from morphset.manifests.lock import holding
+from morphset.manifests.sharing.journal import require_gone
 from morphset.pipelines.attack_sets.images import ImageForm
 from morphset.pipelines.known_datasets import notes_folder
 from morphset.support.errors import MorphsetError, unknown
@@ -78,22 +79,14 @@ class TableJournal:
         gone = [entry for entry in entries if Path(entry.path).resolve() == path.resolve()]
         if not gone:
             raise MorphsetError(unknown("handout", str(path), dict.fromkeys(one.path for one in self.entries())))
-        if path.is_file() or (path.is_dir() and any(path.iterdir())):
-            raise MorphsetError(f"{path} is still there. Delete it, and every copy of it, first.")
+        require_gone(path)
         for entry in gone:
             self.remove(entry)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        lock = FileLock(self._writable()[0] / "lock")
-        try:
-            lock.acquire(timeout=0)
-        except Timeout as error:
-            raise MorphsetError(f"Another command is sealing {self.source}; wait for it to end.") from error
-        try:
+        with holding(self._writable()[0] / "lock", f"Another command is sealing {self.source}"):
             yield
-        finally:
-            lock.release()
 
     def _writable(self) -> list[Path]:
         folders = []

@@ -7,13 +7,10 @@ import pytest
 
 import morphset
 from morphset import MorphsetError
-from morphset.manifests.folder import AUDIT_FILES
-from morphset.pipelines.build import publish
 from morphset.pipelines.round_trips.foreign_morphs import import_morphs
 from morphset.pipelines.round_trips.morph_names import morph_files
-from morphset.support.files import write_atomic
 from tests.custody.kills import killed_after
-from tests.custody.lab import TINY, Lab, photos_of
+from tests.custody.lab import TINY, Lab, photos_of, without_audits
 from tests.evaluation.made_up import command
 from tests.helpers import face, photo, public_files, read_rows, save, write_rows
 
@@ -22,12 +19,7 @@ PRINTED = TINY | {"printscan": {"profiles": ["ferrara"]}, "chip": {"profile": "b
 
 @pytest.fixture(scope="module", autouse=True)
 def empty_audits():
-    def write_empty_audit(dataset):
-        for name in AUDIT_FILES:
-            write_atomic(dataset.root / name, '{"findings": []}')
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(publish, "write_dataset_audit", write_empty_audit)
+    with without_audits():
         yield
 
 
