@@ -60,7 +60,8 @@ def seal_folder(
     if table:  # its first list is the one that is scored by default
         release = release.model_copy(update={"format": TABLE_FORMAT, "table": table, "protocols": [*truth.protocols]})
     write_atomic(folder / RELEASE, release.model_dump_json(indent=1, exclude_none=True) + "\n")
-    for path in folder.rglob("*"):
+    # Levelling sets each file's change time, so it too goes in the order of the random names.
+    for path in sorted(folder.rglob("*")):
         level_file_times(path)
     return release
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from collections import Counter
 
 import numpy as np
@@ -77,6 +78,17 @@ def test_the_files_of_both_classes_differ_in_their_pixels_alone(leaky):
     assert {(image.format, image.mode, image.size, len(image.info)) for image in images} == {
         ("PNG", "RGB", (12, 16), 0)
     }
+
+
+def test_change_times_follow_the_random_names(leaky, monkeypatch):
+    set_times = os.utime
+
+    def slowly(path, times):  # so that no two files fall in one tick of the clock
+        time.sleep(0.01)
+        set_times(path, times)
+
+    monkeypatch.setattr(os, "utime", slowly)
+    files = sorted(leaky.seal("release").glob("images/*"))
     assert files == sorted(files, key=lambda path: (path.stat().st_ctime_ns, path))
 
 
