@@ -7,7 +7,7 @@ import numpy as np
 import morphset
 from benchmarks.common import accepted, auc, face, pairs, seconds_each, show, subjects, use_one_core
 from morphset.faces.decode import decode
-from morphset.postprocess.encoding import CHIPS, encode
+from morphset.postprocess.encoding import CHIPS, chip_encoding, encode
 from morphset.printscan.profiles import BUILT_IN, FERRARA, draw_parameters
 from morphset.printscan.simulate import print_and_scan
 from morphset.support.arrays import RGB
@@ -28,10 +28,11 @@ def main() -> None:
         rng = np.random.default_rng(0)
         cases = [(image, draw_parameters(profile, rng)) for image, _ in morphs[:24]]
         cost = seconds_each(print_and_scan, cases, rounds=2)
+        encoding = chip_encoding("jpeg2000", CHIPS["bsi-6.0"], grainy=profile in BUILT_IN)
         shares, sizes = [], []
         for kind in (portraits, morphs):
             scans = (print_and_scan(image, draw_parameters(profile, rng)) for image, _ in kind)
-            files = [encode(scan, "jpeg2000", CHIPS["bsi-6.0"].budget) for scan in scans]
+            files = [encode(scan, encoding) for scan in scans]
             shares.append(accepted_share((decode(data), people) for data, (_, people) in zip(files, kind, strict=True)))
             sizes.append([len(data) for data in files])
         rows.append([profile, f"{cost / morphing:.1f}", *shares, f"{auc(*sizes):.2f}"])

@@ -132,9 +132,14 @@ class EncodeStep(Step):
     name = "encode"
     format: Literal["png", "jpeg2000", "jpeg"]
     budget: int | None = None
+    coding: Literal["huffman"] | None = None
+    """How a PNG's pixels are compressed. Without it, they are compressed by zlib."""
+    quantiser: Literal[4] | None = None
+    """The step of JPEG 2000's quantiser, in levels. Without it, the step is 1."""
 
 
 PNG = EncodeStep(format="png")
+HUFFMAN_PNG = EncodeStep(format="png", coding="huffman")
 
 
 def _read(stored: object) -> Step:

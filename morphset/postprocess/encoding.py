@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from functools import partial
 from typing import Literal, NamedTuple
 
 import cv2
@@ -9,6 +10,9 @@ import numpy as np
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
+from morphset.manifests.steps import HUFFMAN_PNG, PNG, EncodeStep
+from morphset.postprocess.huffman_png import huffman_png
+from morphset.postprocess.jpeg2000 import QUANTISER, jpeg2000
 from morphset.support.arrays import RGB, Size
 from morphset.support.errors import MorphsetError
 
@@ -16,6 +20,8 @@ Format = Literal["png", "jpeg2000", "jpeg"]
 SUFFIXES = {"png": ".png", "jpeg2000": ".jp2", "jpeg": ".jpg"}
 SLACK = 0.05
 """How far below its budget a chip image may fall."""
+_TIGHT_BUDGET = 0.3
+"""In bits a pixel."""
 
 
 class Chip(NamedTuple):
@@ -26,14 +32,24 @@ class Chip(NamedTuple):
 CHIPS = {"bsi-5.2.1": Chip((413, 531), 15 * 1024), "bsi-6.0": Chip((622, 800), 17 * 1024)}
 
 
-def encode(image: RGB, form: str = "png", budget: int | None = None) -> bytes:
+def chip_encoding(form: Format, chip: Chip, grainy: bool = False) -> EncodeStep:
+    """A `grainy` image holds more than a tight budget has room for, even under the quicker, coarse quantiser."""
+    if form == "png":
+        return HUFFMAN_PNG
+    width, height = chip.size
+    coarse = form == "jpeg2000" and grainy and chip.budget * 8 / (width * height) < _TIGHT_BUDGET
+    return EncodeStep(format=form, budget=chip.budget, quantiser=QUANTISER if coarse else None)
+
+
+def encode(image: RGB, step: EncodeStep = PNG) -> bytes:
     """A lossy file is never over its budget, and is under it by more than `SLACK` only if the image is so
     plain that the best quality needs less."""
-    if form == "png" or budget is None:
-        return _png(image)
-    if form == "jpeg2000":
-        return _jpeg2000_within(image, budget)
-    return _jpeg_within(image, budget)
+    if step.format == "png" or step.budget is None:
+        return huffman_png(image) if step.coding == "huffman" else _png(image)
+    if step.format == "jpeg2000":
+        rate = image.size / (step.budget * (1 - SLACK / 5))
+        return _fit(partial(jpeg2000, image, coarse=step.quantiser is not None), rate, step.budget)
+    return _jpeg_within(image, step.budget)
 
 
 def _png(image: RGB) -> bytes:
@@ -41,15 +57,6 @@ def _png(image: RGB) -> bytes:
     filtered = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_PAETH]
     _, data = cv2.imencode(".png", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), quick + filtered)
     return data.tobytes()
-
-
-def _jpeg2000_within(image: RGB, budget: int) -> bytes:
-    picture = Image.fromarray(image)
-
-    def at_rate(rate: float) -> bytes:
-        return _save(picture, "JPEG2000", quality_layers=[rate], quality_mode="rates", irreversible=True, mct=1)
-
-    return _fit(at_rate, coarseness=image.size / (budget * (1 - SLACK / 5)), budget=budget)
 
 
 def _jpeg_within(image: RGB, budget: int) -> bytes:

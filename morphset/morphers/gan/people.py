@@ -41,6 +41,8 @@ _MOST_BLOT = 60
 """How far a spot above the head may differ from the backdrop, in levels."""
 _MOST_BURNT = 0.04
 """The share of the face that may be an overexposed orange."""
+_LEAST_FACE_SCORE = 0.933
+"""The face detector is less sure of a face that is melted, or hidden by hair."""
 _PROBE_MATCH = {"dlib": 0.4, "sface": 0.6}
 """A probe must match its enrolment photo with room to spare."""
 _PROBE_TRIES = 6
@@ -122,7 +124,9 @@ def _photograph(network: Generator, style: Array, rng: np.random.Generator) -> t
 
 
 def _is_flawed(image: RGB, marks: Landmarks) -> bool:
-    """The generator's two commonest faults far from its mean: a blot above the head, and burnt-out skin."""
+    """The generator's commonest faults far from its mean: a broken face, a blot above the head, and burnt-out skin."""
+    if marks.detection.score < _LEAST_FACE_SCORE:
+        return True
     top = cv2.resize(image[: len(image) // 14], (24, 3), interpolation=cv2.INTER_AREA).reshape(-1, 3)
     if np.abs(top - np.median(top, axis=0)).max() > _MOST_BLOT:
         return True

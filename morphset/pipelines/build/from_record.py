@@ -97,7 +97,7 @@ class Maker:
     def make(self, record: Record) -> Made:
         if gate := record.step(GateStep):
             pixels = gate_capture(self.face(record.sources[0]), gate.params)
-            return Made(encode(pixels), pixels, geometry={})
+            return Made(encode(pixels, record.encoding), pixels, geometry={})
         steps = record.steps
         if record.made_outside:  # it is the print of an import, whose file holds all the earlier steps
             picture = Picture.found_in(read_image(self.root / IMPORTED / f"{record.parent}.png"))
@@ -107,7 +107,7 @@ class Maker:
         for step in steps:
             if type(step) in ON_PICTURE:
                 picture = ON_PICTURE[type(step)](step, picture)
-        data = encode(picture.pixels, record.encoding.format, record.encoding.budget)
+        data = encode(picture.pixels, record.encoding)
         return Made(data, picture.pixels, picture.geometry)
 
     def face(self, sha256: str, template: bool = False) -> Face:

@@ -12,9 +12,9 @@ from morphset.manifests.inputs.subjects import Photo, Subject
 from morphset.manifests.ledger import Ledger, Pair, first_ids
 from morphset.manifests.records import KINDS, SPLITS, Record
 from morphset.manifests.steps import (
+    HUFFMAN_PNG,
     PNG,
     CaptureStep,
-    EncodeStep,
     FrameStep,
     GateStep,
     MorphStep,
@@ -27,8 +27,8 @@ from morphset.morphers.registry import get_morpher
 from morphset.pipelines.build.environment import environment_of
 from morphset.pipelines.build.intake import source_of
 from morphset.pipelines.recipe import Recipe
-from morphset.postprocess.encoding import SUFFIXES
-from morphset.printscan.profiles import draw_parameters
+from morphset.postprocess.encoding import SUFFIXES, chip_encoding
+from morphset.printscan.profiles import BUILT_IN, draw_parameters
 from morphset.support.seeds import digest, generator
 
 
@@ -87,14 +87,14 @@ class Planner:
             subjects=[subject.id for subject in subjects],
             sources=[photo.sha256 for photo in photos],
             split=self.ledger.members[subjects[0].id].split,
-            steps=[*steps, FrameStep(size=self.recipe.images.size), PNG],
+            steps=[*steps, FrameStep(size=self.recipe.images.size), HUFFMAN_PNG],
             **facts,
         )
         if record.kind != "probe":
             # A holder's documents share the camera's settings, so that chance gives neither class other ones.
             camera = generator(self.recipe.seed, "camera", source_of(subjects[0]).sha256)
             capture = CaptureStep(drawn=draw_capture(self._generator(record, "capture"), camera=camera))
-            record = record.replace(steps=record.steps_followed_by(capture, PNG))
+            record = record.replace(steps=record.steps_followed_by(capture, HUFFMAN_PNG))
         return record
 
     def _of_subject(self, subject: Subject, genuine_distances: dict[str, float] | None) -> Iterator[Record]:
@@ -128,7 +128,7 @@ class Planner:
         draws = self.recipe.gates.draws(self.recipe.seed, probes[0].sources, genuine_distances=distances)
         for number, drawn in enumerate(draws):
             probe = probes[number % len(probes)]
-            steps = [GateStep.from_params(drawn), PNG]
+            steps = [GateStep.from_params(drawn), HUFFMAN_PNG]
             yield _named(probe.replace(parent=probe.id, gate=drawn["profile"], steps=steps))
 
     @property
@@ -182,13 +182,13 @@ class Planner:
         profile = settings.profiles[turn % len(settings.profiles)]
         drawn = draw_parameters(profile, self._generator(parent, profile), settings.custom)
         stored_as = self.recipe.chip
-        budget = None if stored_as.format == "png" else stored_as.chip.budget
+        grainy = profile in BUILT_IN and profile not in settings.custom
         record = parent.replace(
             parent=parent.id,
             parent_sha256=None,
             steps=parent.steps_followed_by(
                 PrintScanStep(drawn=drawn, size=stored_as.chip.size),
-                EncodeStep(format=stored_as.format, budget=budget),
+                chip_encoding(stored_as.format, stored_as.chip, grainy),
             ),
             medium="printscan",
             printer=profile,
@@ -198,8 +198,8 @@ class Planner:
         yield _named(record)
 
     def _generator(self, record: Record, purpose: str) -> np.random.Generator:
-        """Draws follow the photos and not the ids, so that a person who is renamed keeps their pixels."""
-        steps = [step.stored for step in record.steps]
+        """Draws follow the photos, so neither a person's new id nor another way to write the file changes pixels."""
+        steps = [step.stored for step in record.steps_followed_by(PNG)]
         return generator(self.recipe.seed, purpose, record.sources, record.alpha, steps, record.sha256)
 
     def prints_of_edits(self, imported: list[Record]) -> list[Record]:

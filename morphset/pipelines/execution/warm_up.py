@@ -5,10 +5,13 @@ from morphset.faces.face import Face
 from morphset.faces.matchers import embed_image
 from morphset.pipelines.demo import SAMPLE
 from morphset.pipelines.single_image import morph
+from morphset.postprocess.huffman_png import huffman_png
 from morphset.support.seeds import generator
 
 
 def warm_up(matchers: list[str]) -> None:
     holder = Face.open(SAMPLE / "enrolment/s0001.jpg")
     hidden = Face.open(SAMPLE / "enrolment/s0002.jpg")
-    embed_image(capture(morph(holder, hidden), draw_capture(generator("warm-up"))), matchers)
+    image = capture(morph(holder, hidden), draw_capture(generator("warm-up")))
+    huffman_png(image)
+    embed_image(image, matchers)

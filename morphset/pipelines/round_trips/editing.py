@@ -77,7 +77,7 @@ def import_edits(root: Path, edits: Sequence[Path], editor: str, report: Report 
 def _import_edit(dataset: Dataset, file: Path, parent: Record, editor: str) -> bool:
     """False if it was there already."""
     pixels = read_image(file)
-    if encode(pixels) == read_bytes(file):  # no editor saves a file exactly as we do
+    if encode(pixels, parent.encoding) == read_bytes(file):  # no editor saves a file exactly as we do
         raise PhotoRejected("not_edited", "it has not been edited")
     name = digest(parent.id, editor, sha256_bytes(pixels.tobytes()))[:16]
     if all((dataset.root / IMPORTED / f"{name}{suffix}").exists() for suffix in (".json", ".png")):

@@ -10,7 +10,7 @@ from morphset.manifests.folder import IMPORTED, Pending
 from morphset.manifests.imported import listing_of, read_imported, require_imported_files
 from morphset.manifests.owners import Owners
 from morphset.manifests.records import Record
-from morphset.manifests.steps import PNG, Step
+from morphset.manifests.steps import Step
 from morphset.pipelines.build.from_record import Picture
 from morphset.pipelines.build.images import measure, produce
 from morphset.pipelines.build.labelling import Labeller
@@ -63,7 +63,7 @@ def store(dataset: Dataset, name: str, parent: Record, pixels: RGB, step: Step, 
         parent=parent.id,
         parent_sha256=parent.sha256,
         origin="imported",
-        steps=parent.steps_followed_by(step, PNG),
+        steps=parent.steps_followed_by(step, parent.encoding),  # another writer would set imports apart
         scores={},
         gate_scores={},
         **facts,
@@ -74,7 +74,7 @@ def store(dataset: Dataset, name: str, parent: Record, pixels: RGB, step: Step, 
 def write_import(dataset: Dataset, record: Record, pixels: RGB) -> Record:
     """The record is written first, so that a withdrawal can trace every image."""
     geometry = Picture.found_in(pixels).geometry
-    data = encode(pixels)
+    data = encode(pixels, record.encoding)
     record = record.replace(sha256=sha256_bytes(data), geometry=geometry, icao_failures=failures(geometry))
     write_atomic(listing_of(dataset.root, record), record.model_dump_json() + "\n")
     write_atomic(dataset.file(record), data)
