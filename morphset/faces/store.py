@@ -13,7 +13,7 @@ from morphset.faces.decode import PhotoRejected, decode, read_bytes
 from morphset.faces.detect import Detection
 from morphset.faces.face import Face, Landmarks, load_template
 from morphset.faces.matchers import Embeddings, embed_image
-from morphset.support.arrays import Array
+from morphset.support.arrays import RGB, Array
 from morphset.support.errors import MorphsetError
 from morphset.support.files import sha256_bytes, write_atomic
 
@@ -75,7 +75,7 @@ class FaceStore:
     def analyse(self, matchers: list[str], photos: list[tuple[Path, str]]) -> None:
         for path, sha256 in photos:
             try:
-                image = decode(_read_unchanged(path, sha256))
+                image = self.pixels(path, sha256)
                 landmarks = Landmarks.find(image)
             except PhotoRejected as error:
                 write_atomic(self.folder / f"{sha256}.json", json.dumps([error.reason, error.detail]))
@@ -89,10 +89,14 @@ class FaceStore:
             if path.name[:64] not in hashes:
                 path.unlink(missing_ok=True)
 
+    def pixels(self, path: Path, sha256: str) -> RGB:
+        """The whole photo, which is where the stored landmarks lie."""
+        return decode(_read_unchanged(path, sha256))
+
     def open(self, path: Path, sha256: str, template: bool = False) -> Face:
         known = self.get(sha256)
         landmarks = known.landmarks if isinstance(known, Analysis) else None
-        return Face.from_image(decode(_read_unchanged(path, sha256)), sha256, landmarks, load_template(path, template))
+        return Face.from_image(self.pixels(path, sha256), sha256, landmarks, load_template(path, template))
 
 
 def _read_unchanged(path: Path, sha256: str) -> bytes:

@@ -110,8 +110,8 @@ class Measurements:
                 write_atomic(self._path(record), measurement.model_dump_json())
         return measurement
 
-    def take(self, record: Record, matchers: list[str], data: bytes, pixels: RGB | None) -> None:
-        """Measure a file that has just been written. `pixels` spares decoding a lossless one."""
+    def take(self, record: Record, matchers: list[str], data: bytes, pixels: RGB) -> None:
+        """Measure a file that has just been written, and whose pixels are at hand."""
         write_atomic(self._path(record), measure_image(data, matchers, pixels).model_dump_json())
 
     def _path(self, record: Record) -> Path:

@@ -52,6 +52,11 @@ def encode(image: RGB, step: EncodeStep = PNG) -> bytes:
     return _jpeg_within(image, step.budget)
 
 
+def decode_chip(data: bytes) -> RGB:
+    """A file from `encode` has no profile or orientation to heed, so the quickest decoder will do."""
+    return cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)
+
+
 def _png(image: RGB) -> bytes:
     quick = [cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE]
     filtered = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_PAETH]

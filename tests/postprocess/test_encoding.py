@@ -5,7 +5,7 @@ import pytest
 import morphset
 from morphset.faces.decode import decode, open_image
 from morphset.manifests.steps import HUFFMAN_PNG, PNG, EncodeStep
-from morphset.postprocess.encoding import CHIPS, chip_encoding, encode
+from morphset.postprocess.encoding import CHIPS, chip_encoding, decode_chip, encode
 from morphset.printscan.profiles import BUILT_IN, draw_parameters
 from morphset.printscan.simulate import print_and_scan
 from morphset.support.errors import MorphsetError
@@ -29,6 +29,12 @@ def test_a_chip_image_is_a_close_copy_in_the_format_asked_for(form, chip):
     data = encode(image, chip_encoding(form, chip))
     assert open_image(data).format == form.upper()
     assert difference(decode(data), image) < 5
+
+
+@pytest.mark.parametrize("form", ["jpeg2000", "jpeg"])
+def test_a_build_measures_the_pixels_that_a_reader_gets(form):
+    data = encode(morphset.portrait(face(1)), chip_encoding(form, CHIPS["bsi-6.0"], grainy=True))
+    assert np.array_equal(decode_chip(data), decode(data))
 
 
 def test_a_budget_that_cannot_be_met_is_an_error():

@@ -82,15 +82,18 @@ def network_input(crop: Array) -> Array:
 def build_model(weights: Weights) -> Any:
     """onnxruntime leaves its fast blocked layout at every PRelu, so each is written with what it fuses.
 
-    prelu(x) = slope * x + (1 - slope) * relu(x), where the two products are depthwise convolutions.
+    prelu(x) = (1 - slope) * (relu(x) + x * slope / (1 - slope)). The inner product is a depthwise convolution, and
+    the outer one moves into the next layer's weights.
     """
     graph, x = Graph(), "data"
+    owed = np.ones(3, np.float32)
     for layer in weights.layers:
         shape = {"strides": [layer.stride] * 2, "pads": [layer.weight.shape[-1] // 2] * 4}
-        x = graph.add("Conv", x, layer.weight, layer.bias, group=layer.groups, **shape)
-        slope = layer.slope.reshape(-1, 1, 1, 1)
-        channels = len(layer.slope)
-        positive = graph.add("Conv", graph.add("Relu", x), 1 - slope, group=channels)
-        x = graph.add("Add", graph.add("Conv", x, slope, group=channels), positive)
-    x = graph.add("Gemm", graph.add("Flatten", x), weights.matrix, weights.bias, transB=1)
+        weight = layer.weight * owed.reshape(layer.groups, -1, 1, 1)
+        x = graph.add("Conv", x, weight, layer.bias, group=layer.groups, **shape)
+        owed = 1 - layer.slope
+        ratio = (layer.slope / owed).reshape(-1, 1, 1, 1)
+        x = graph.add("Add", graph.add("Conv", x, ratio, group=len(ratio)), graph.add("Relu", x))
+    matrix = weights.matrix * np.repeat(owed, weights.matrix.shape[1] // len(owed))
+    x = graph.add("Gemm", graph.add("Flatten", x), matrix, weights.bias, transB=1)
     return graph.model(CROP, x)

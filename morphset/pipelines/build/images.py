@@ -16,6 +16,7 @@ from morphset.measurements.store import Measurements
 from morphset.morphers.registry import get_morpher
 from morphset.pipelines.build.from_record import Maker
 from morphset.pipelines.execution.runner import Runner, chunks, run_stage
+from morphset.postprocess.encoding import decode_chip
 from morphset.postprocess.icao import failures
 from morphset.support.files import sha256_bytes, sha256_file, write_atomic
 from morphset.support.progress import Report
@@ -125,8 +126,8 @@ def _make(root: Path, matchers: list[str], orders: list[Order]) -> None:
             receipt.sha256 = sha256_bytes(made.file)
             receipt.stamp = _stamp(root / record.path)
             receipt.geometry = made.geometry
-            lossless = made.pixels if record.encoding.format == "png" else None
-            Measurements(root).take(record.replace(sha256=receipt.sha256), matchers, made.file, lossless)
+            stored = made.pixels if record.encoding.format == "png" else decode_chip(made.file)
+            Measurements(root).take(record.replace(sha256=receipt.sha256), matchers, made.file, stored)
         write_atomic(root / RECEIPTS / f"{record.id}.json", receipt.model_dump_json())
 
 

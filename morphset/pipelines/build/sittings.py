@@ -10,6 +10,7 @@ import numpy as np
 
 from morphset.cameras.settings import Gates
 from morphset.cameras.sitting import MOST_PEOPLE, compare_sittings, surround
+from morphset.faces import regions
 from morphset.faces.matchers import get_matcher
 from morphset.faces.store import FaceStore
 from morphset.manifests.inputs.subjects import Photo, Population, Subject
@@ -99,7 +100,7 @@ def _load(store: FaceStore, photo: Photo) -> Array:
 
 def _measure(store: FaceStore, photos: list[tuple[Path, str]]) -> None:
     for path, sha256 in photos:
-        face = store.open(path, sha256)
+        eyes = regions.eye_centres(store.known(sha256).landmarks.mesh)
         stored = io.BytesIO()
-        np.save(stored, surround(face.pixels, face.eyes))
+        np.save(stored, surround(store.pixels(path, sha256), eyes))
         write_atomic(store.folder / f"{sha256}.surround.npy", stored.getvalue())

@@ -23,6 +23,8 @@ _ONE_THREAD = {
     "TF_NUM_INTRAOP_THREADS": "1",
     "OPENCV_FOR_THREADS_NUM": "1",
 }
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
+"""Otherwise glibc hands each image's memory back to the system, which must clear it for the next image."""
 _TRIES = 3
 _WAKE_SECONDS = 0.2
 
@@ -66,7 +68,7 @@ class Pool:
                 if self._closed:
                     raise MorphsetError("The work was stopped.")
                 if child is None:
-                    child = Child(__name__, _ONE_THREAD, folder=self._folder)
+                    child = Child(__name__, _ONE_THREAD | _KEEP_FREED_MEMORY, folder=self._folder)
                     self._started.append(child)
                 try:
                     child.send((work, batch))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from morphset.evaluation.metrics.intervals import TAIL, linked_groups
 from morphset.support.arrays import Array
@@ -145,7 +146,8 @@ class Judge:
             train = np.array([tested_people.isdisjoint(names) for names in self._people])
             if test.any() and len(set(self.is_morph[train])) == 2:
                 model = LogisticRegression(class_weight="balanced", max_iter=500)
-                model.fit(features[train], self.is_morph[train])
+                with threadpool_limits(1):  # at this size, more threads only wait for each other
+                    model.fit(features[train], self.is_morph[train])
                 scores[test] = model.decision_function(features[test]).round(6)
         return scores
 
