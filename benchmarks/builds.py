@@ -1,5 +1,9 @@
-"""Whole builds: two workers against one, orchestration, and 1,000 subjects against 100. Takes 20 minutes."""
+"""Whole builds: cost against ubo-morph, two workers against one, and 1,000 subjects against 100.
 
+Usage: python -m benchmarks.builds [london] [scale]. Both together take 20 minutes.
+"""
+
+import os
 import sys
 import tempfile
 import threading
@@ -12,17 +16,26 @@ import psutil
 from PIL import Image
 
 import morphset
-from benchmarks.common import LONDON, show, subjects
+from benchmarks.common import LONDON, pairs, seconds_each, show, subjects, ubo_morpher, use_one_core
 from morphset.manifests.inputs.tables import to_csv
 
 
 @dataclass(frozen=True)
 class Timing:
     seconds: float
+    processor_seconds: float
+    """Of all the build's processes, from start to audit."""
     seconds_in_stages: float
     peak_gb: float
     """Of any one process."""
     images: int
+    morphs: int
+
+
+def processor_seconds() -> float:
+    """With those of the child processes that have ended."""
+    times = os.times()
+    return times.user + times.system + times.children_user + times.children_system
 
 
 def timed_build(table: Path, workers: int, recipe: dict | None = None) -> Timing:
@@ -40,7 +53,7 @@ def timed_build(table: Path, workers: int, recipe: dict | None = None) -> Timing
 
     threading.Thread(target=watch, daemon=True).start()
     with tempfile.TemporaryDirectory() as out:
-        start = time.monotonic()
+        start, processor_start = time.monotonic(), processor_seconds()
         dataset = morphset.build(
             table,
             out,
@@ -49,9 +62,11 @@ def timed_build(table: Path, workers: int, recipe: dict | None = None) -> Timing
             report=lambda name, *_: stages.setdefault(name, []).append(time.monotonic()),
         )
         total = time.monotonic() - start
+        processor = processor_seconds() - processor_start
         done.set()
         in_stages = sum(marks[-1] - marks[0] for marks in stages.values())
-        return Timing(total, in_stages, peak_gb=max(peak) / 2**30, images=len(dataset))
+        morphs = sum(record.kind == "morph" for record in dataset)
+        return Timing(total, processor, in_stages, peak_gb=max(peak) / 2**30, images=len(dataset), morphs=morphs)
 
 
 def crowd(folder: Path, count: int) -> Path:
@@ -73,10 +88,16 @@ def crowd(folder: Path, count: int) -> Path:
 
 
 def london() -> None:
+    use_one_core()
+    ubo = seconds_each(ubo_morpher((896, 1152), pairs()), pairs(), rounds=1)
     one = timed_build(LONDON / "subjects.csv", workers=1)
     two = timed_build(LONDON / "subjects.csv", workers=2)
     times = f"{two.seconds:.0f} s and {one.seconds:.0f} s, {one.images:,} images"
+    cost = one.processor_seconds / one.morphs
+    costs = f"{cost * 1000:.0f} ms against {ubo * 1000:.0f} ms"
     rows = [
+        ["Processor time a stored morph, one worker", f"{cost / ubo:.2f} of a morph by ubo-morph ({costs})"],
+        ["The same with two workers", f"{two.processor_seconds / two.morphs / ubo:.2f}"],
         ["Two workers against one", f"{one.seconds / two.seconds:.2f} times as fast ({times})"],
         ["Time outside the stages, two workers", f"{1 - two.seconds_in_stages / two.seconds:.1%}"],
     ]

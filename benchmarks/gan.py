@@ -1,5 +1,13 @@
-"""GAN inversion and morphs on one core: time, identity as dlib judges it, and skin tone. Takes 15 minutes."""
+"""GAN morphs on one core, against version 0.1.0: time, identity as dlib judges it, and skin tone.
 
+It takes 17 minutes, and needs the repository's history.
+"""
+
+import io
+import os
+import subprocess
+import sys
+import tarfile
 import tempfile
 import time
 from collections import defaultdict
@@ -10,7 +18,7 @@ import numpy as np
 from skimage.color import deltaE_ciede2000, rgb2lab
 
 import morphset
-from benchmarks.common import accepted, auc, face, pairs, probe, show, subjects, use_one_core
+from benchmarks.common import LONDON, accepted, auc, face, pairs, probe, show, subjects, use_one_core
 from morphset.faces.matchers import embed_image, get_matcher
 from morphset.measurements.traits import sharpness
 from morphset.morphers.base import Request
@@ -23,6 +31,16 @@ from morphset.support.arrays import RGB
 
 FRAME = frame_for(DEFAULT_SIZE)
 _PATCHES = [50, 280, 214, 434, 9]
+_BASELINE = "983de28"
+_TIMED_MORPHS = """
+import pathlib, sys, time, cv2, morphset
+cv2.setNumThreads(1)
+store, *photos = map(pathlib.Path, sys.argv[1:])
+for pair in zip(photos[::2], photos[1::2]):
+    start = time.process_time()
+    morphset.morph(*map(morphset.Face.open, pair), 0.5, "gan", store=store)
+    print(time.process_time() - start)
+"""
 
 
 def distance(image: RGB, *people: str) -> float:
@@ -40,36 +58,73 @@ def skin_error(image: RGB, subject: str) -> float:
     return float(deltaE_ciede2000(*colours).mean())
 
 
-def main(store: Path) -> None:
-    use_one_core()
-    gan, first = get_morpher("gan"), pairs()[:12]
-    dark = [pair for pair in pairs()[12:] if subjects()[pair[0]].attributes["ethnicity"] == "black"][:2]
-    times, distances, errors = [], [], defaultdict(list)
-    for name in (name for pair in first + dark for name in pair):
-        own, start = face(name), time.process_time()
-        latent = gan.latent(own, store)
-        times.append(time.process_time() - start)
-        raw = default_generator().draw(constant(latent), np.random.default_rng(0))
+def baseline_source(folder: Path) -> Path:
+    command = ["git", "archive", _BASELINE, "morphset"]
+    archive = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, check=True).stdout
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+    return folder
+
+
+def seconds_a_morph(source: Path, store: Path, among: list[tuple[str, str]]) -> float:
+    """From two photos that were never seen, with the package in `source`. The latents stay in `store`."""
+    photos = [LONDON.resolve() / subjects()[name].with_role("enrolment")[0].path for pair in among for name in pair]
+    command = [sys.executable, "-c", _TIMED_MORPHS, store, *photos]
+    environment = {**os.environ, "PYTHONPATH": str(source), "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    printed = subprocess.run(command, cwd=source, env=environment, stdout=subprocess.PIPE, check=True).stdout
+    _loading_the_models, *times = map(float, printed.split())
+    return float(np.mean(times))
+
+
+def inversion_quality(store: Path, names: list[str]) -> dict[str, str]:
+    gan = get_morpher("gan")
+    distances, errors = [], defaultdict(list)
+    for name in names:
+        own = face(name)
+        raw = default_generator().draw(constant(gan.latent(own, store)), np.random.default_rng(0))
         distances.append(distance(raw, name))
         mended = finish(gan.blend(own, own, Request(FRAME, 0, 0, store=store)), False)
-        errors[subjects()[name].attributes["ethnicity"]].append((skin_error(raw, name), skin_error(mended, name)))
-    rows = [["inversion", f"{np.mean(times):.1f} s", f"{np.mean(distances):.3f}", "", ""]]
-    genuine = [sharpness(morphset.portrait(face(name)), FRAME.eyes) for pair in first for name in pair]
-    for method, retouch in (("gan", False), ("gan", True), ("gan-refined", False), ("landmark", False)):
-        start = time.process_time()
-        images = [morphset.morph(face(a), face(b), 0.5, method, retouch, store=store) for a, b in first]
-        seconds = (time.process_time() - start) / len(first)
-        made = list(zip(images, first, strict=True))
-        worse = np.mean([distance(image, *pair) for image, pair in made])
-        passed = np.mean([accepted(*one) for one in made])
-        sharp = [sharpness(image, FRAME.eyes) for image in images]
-        title = f"{method}, {'retouched' if retouch else 'unretouched'}"
-        rows.append([title, f"{seconds:.2f} s", f"{worse:.3f}", f"{passed:.0%}", f"{auc(sharp, genuine):.2f}"])
-    show(f"GAN on {device()} in {fast_precision()}", ["", "Time", "dlib distance", "Accepted", "Sharpness AUC"], rows)
-    by_group = ([name, len(own), *(f"{x:.1f}" for x in np.mean(own, axis=0))] for name, own in sorted(errors.items()))
-    show("Skin colour error (CIEDE2000)", ["Ethnicity", "People", "As generated", "Mended"], by_group)
+        both = skin_error(raw, name), skin_error(mended, name)
+        errors["everyone"].append(both)
+        errors[subjects()[name].attributes["ethnicity"]].append(both)
+    measures = {"dlib distance of an inversion": f"{np.mean(distances):.3f}"}
+    for group, own_errors in sorted(errors.items()):
+        generated, after_curves = np.mean(own_errors, axis=0)
+        measures[f"Skin error, {group} ({len(own_errors)})"] = f"{generated:.2f}, mended {after_curves:.2f}"
+    return measures
+
+
+def morph_quality(store: Path, method: str, retouch: bool, among: list[tuple[str, str]]) -> list[str]:
+    start = time.process_time()
+    images = [morphset.morph(face(a), face(b), 0.5, method, retouch, store=store) for a, b in among]
+    seconds = (time.process_time() - start) / len(among)
+    made = list(zip(images, among, strict=True))
+    worse = np.mean([distance(image, *pair) for image, pair in made])
+    passed = np.mean([accepted(*one) for one in made])
+    genuine = [sharpness(morphset.portrait(face(name)), FRAME.eyes) for pair in among for name in pair]
+    sharp = [sharpness(image, FRAME.eyes) for image in images]
+    title = f"{method}, {'retouched' if retouch else 'unretouched'}"
+    return [title, f"{seconds:.2f} s", f"{worse:.3f}", f"{passed:.0%}", f"{auc(sharp, genuine):.2f}"]
+
+
+def main(scratch: Path) -> None:
+    use_one_core()
+    first = pairs()[:12]
+    dark = [pair for pair in pairs()[12:] if subjects()[pair[0]].attributes["ethnicity"] == "black"][:2]
+    old_store, store = scratch / "old latents", scratch / "latents"
+    seconds = seconds_a_morph(Path(morphset.__file__).parents[1], store, first + dark)
+    old_seconds = seconds_a_morph(baseline_source(scratch / "old"), old_store, first + dark)
+    names = [name for pair in first + dark for name in pair]
+    old, new = inversion_quality(old_store, names), inversion_quality(store, names)
+    speed = f"{seconds:.1f} s, {old_seconds / seconds:.2f} times as fast"
+    rows = [["A morph of two new faces", f"{old_seconds:.1f} s", speed], *([key, old[key], new[key]] for key in new)]
+    show(f"GAN on {device()} in {fast_precision()}", ["Measure", "0.1.0", "Now"], rows)
+    header = ["", "Time", "dlib distance", "Accepted", "Sharpness AUC"]
+    kinds = [("gan", False), ("gan", True), ("gan-refined", False), ("landmark", False)]
+    show("Morphs of stored latents", header, [morph_quality(store, *kind, first) for kind in kinds])
+    show("The same from 0.1.0's latents", header, [morph_quality(old_store, *kind, first) for kind in kinds[:2]])
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder))

@@ -9,12 +9,13 @@ from torch import Tensor
 
 from morphset.morphers.gan.devices import find_device, reuse_freed_memory, torch_threads
 from morphset.support.arrays import RGB
+from morphset.support.seeds import generator as seeded
 
 one_thread = torch_threads(1)
 """A decorator for all that computes with the GAN, since a sum's last bits depend on how threads divide it."""
 PREVIEW = 256
 Window = tuple[slice, slice]
-"""Rows and columns of the preview, in multiples of four."""
+"""Rows and columns of the preview, in multiples of four, or of eight for a draft."""
 WHOLE = slice(0, PREVIEW), slice(0, PREVIEW)
 
 
@@ -31,6 +32,10 @@ class Generator(ABC):
     def preview(self, latent: Tensor, window: Window = WHOLE) -> Tensor:
         """A window of the image at 256 px, 1 x 3 x rows x columns from -1 to 1. It is differentiable, and
         computed at the fastest precision that the hardware has."""
+
+    def draft(self, latent: Tensor, window: Window = WHOLE) -> Tensor:
+        """Close to the preview, in its gradient too, and quicker if the generator knows a way."""
+        return self.preview(latent, window)
 
     @abstractmethod
     def draw(self, latent: Tensor, rng: np.random.Generator, tall: bool = False) -> RGB:
@@ -59,3 +64,11 @@ def fast_precision() -> torch.dtype:
 def constant(values: object, dtype: torch.dtype = torch.float32) -> Tensor:
     tensor = torch.tensor(np.asarray(values)).to(device(), dtype)
     return tensor.contiguous(memory_format=torch.channels_last) if tensor.dim() == 4 else tensor
+
+
+@cache
+@one_thread
+def centre_and_spread(generator: Generator) -> tuple[Tensor, Tensor]:
+    """The mean of W, and how far faces lie from it in each coordinate."""
+    styles = generator.styles(constant(seeded("W").standard_normal((4096, 512), np.float32)))
+    return styles.mean(0), styles.var(0).mean().sqrt()

@@ -75,3 +75,12 @@ class Identity:
 
 looks = cache(Looks)
 identity = cache(Identity)
+
+
+def feature_distance(image: Tensor, wanted: list[Tensor], weight: Tensor) -> Tensor:
+    """The weighted distance between the image's features and the wanted ones, summed over the network's stages."""
+    distances = []
+    for have, want in zip(looks()(image), wanted, strict=True):
+        error = (have - want).square().sum(1, keepdim=True)
+        distances.append((error * functional.adaptive_avg_pool2d(weight, (error.shape[2], error.shape[3]))).mean())
+    return torch.stack(distances).sum()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -79,6 +79,25 @@ class ModulatedConv(nn.Module):
         if rng is not None:
             noise = constant(rng.standard_normal((1, 1, *x.shape[2:]), np.float32)) * noise.std()
         return functional.leaky_relu(x.add_(noise.to(x.dtype)), _LEAK, inplace=True)
+
+    def first_channels(self, x: Tensor, latent: Tensor, window: Window, count: int) -> Tensor:
+        """As `forward` with the published noise, but only some of the channels."""
+        assert self.depthwise is not None
+        assert self.noise is not None
+        x = functional.conv2d(x, self.depthwise.to(x.dtype), padding=1, groups=x.shape[1])
+        x = self._mixed(x, self.style(latent), count)
+        return functional.leaky_relu(x.add_(_part(self.noise, window).to(x.dtype)), _LEAK, inplace=True)
+
+    def on_flat_image(self, x: Tensor, factors: Tensor, count: int | None = None) -> Tensor:
+        """As if each pixel's neighbours were equal to it, and there were no noise. `factors` include the style."""
+        if self.depthwise is not None:
+            factors = factors * self.depthwise.sum((1, 2, 3))
+        x = self._mixed(x, factors, count)
+        return x if self.noise is None else functional.leaky_relu(x, _LEAK, inplace=True)
+
+    def _mixed(self, x: Tensor, factors: Tensor, count: int | None) -> Tensor:
+        weight = self.weight[:count] * factors[:, None, None]
+        return functional.conv2d(x, weight.to(x.dtype), self.bias[:count].to(x.dtype))
 
 
 class _Scale(torch.autograd.Function):
@@ -167,6 +186,24 @@ class Synthesis(nn.Module):
             x = block(x, slots, rng, window)
         return self.head(x, next(slots), rng, window)
 
+    def draft(self, latent: Tensor, dtype: torch.dtype, window: Window) -> Tensor:
+        """RGB's averages at 256 x 256. The last block mostly adds grain, so it runs on its input's averages alone."""
+        slots = iter(latent)
+        *early, before_last, last = cast(list[Block], list(self.blocks))
+        x = self.stem(self.start.to(dtype), next(slots), None, WHOLE)
+        for block in early[:3]:
+            x = block(x, slots, None, WHOLE)
+        x = _part(x, window).contiguous(memory_format=torch.channels_last)
+        for block in early[3:]:
+            x = block(x, slots, None, window)
+        x = before_last.first(inverse_haar(x, before_last.up(next(slots))), next(slots), None, window)
+        averages = x.shape[1] // 4
+        x = before_last.second.first_channels(x, next(slots), window, averages)
+        haar = last.up(next(slots))[:averages] / 2
+        x = last.first.on_flat_image(x, haar * last.first.style(next(slots)))
+        x = last.second.on_flat_image(x, last.second.style(next(slots)))
+        return self.head.on_flat_image(x, self.head.style(next(slots)), 3)
+
 
 class MobileStyleGan(Generator):
     slots = 23
@@ -189,6 +226,9 @@ class MobileStyleGan(Generator):
     def preview(self, latent: Tensor, window: Window = WHOLE) -> Tensor:
         averages = self.synthesis(latent, fast_precision(), None, window)[:, :3].float() / 2
         return functional.avg_pool2d(averages, 2)
+
+    def draft(self, latent: Tensor, window: Window = WHOLE) -> Tensor:
+        return self.synthesis.draft(latent, fast_precision(), window).float() / 2
 
     def pixels(self, latent: Tensor, rng: np.random.Generator | None = None, tall: bool = False) -> Tensor:
         """1 x 3 x 1024 x 1024, from about -1 to 1."""

@@ -68,8 +68,8 @@ class RefinedGanMorpher(GanMorpher):
 
     def mixed_latent(self, holder: Face, hidden: Face, request: Request) -> Array:
         from morphset.morphers.gan.generator import constant
-        from morphset.morphers.gan.inversion import refine
         from morphset.morphers.gan.mobile_stylegan import default_generator
+        from morphset.morphers.gan.refinement import refine
 
         start = constant(super().mixed_latent(holder, hidden, request))
         alpha = (request.shape + request.texture) / 2

@@ -13,8 +13,7 @@ from morphset.faces.decode import PhotoRejected
 from morphset.faces.face import Landmarks
 from morphset.faces.matchers import BUILT_IN, Embeddings, embed_image, get_matcher
 from morphset.morphers.gan.appearance import appearance
-from morphset.morphers.gan.generator import Generator, constant
-from morphset.morphers.gan.inversion import centre_and_spread
+from morphset.morphers.gan.generator import Generator, centre_and_spread, constant
 from morphset.support.arrays import RGB, Array
 
 STEERING = Path(__file__).with_name("steering.json")
@@ -83,6 +82,16 @@ def random_style(network: Generator, rng: np.random.Generator, spread: float = 0
     centre, _ = centre_and_spread(network)
     style = network.styles(constant(rng.standard_normal((1, 512), np.float32)))[0]
     return (centre + spread * (style - centre)).cpu().numpy()
+
+
+def passport_like_style(network: Generator, rng: np.random.Generator) -> Array:
+    """An adult who is steered most of the way to a passport photo, without a look at the result."""
+    style = random_style(network, rng, 1.0)
+    predicted = _steering().predict(style)
+    changes = {trait: 0.7 * (value - predicted[trait]) for trait, value in _PASSPORT.items()}
+    changes |= {trait: min(_AT_MOST[trait] - predicted[trait], 0) for trait in ("youth", "hat")}
+    changes["complexion"] = -rng.exponential(0.2)
+    return _steering().change(style, changes)
 
 
 def enrol(network: Generator, rng: np.random.Generator) -> tuple[Array, RGB]:

@@ -1,6 +1,6 @@
 """Making the images that are missing or out of date, in batches that workers share out."""
 
-import itertools
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
@@ -98,10 +98,14 @@ def _unprepared(root: Path, missing: list[Order]) -> list[tuple[str, str, Path]]
 
 
 def _batches(missing: list[Order]) -> list[list[Order]]:
-    """The same people's images stay together, so that their photos are opened once."""
+    """A person's own images go with the morphs of one of their pairs, so that their photos are opened once."""
+    pair_of = {name: frozenset(record.subjects) for record, _ in missing if record.hidden for name in record.subjects}
+    groups: dict[frozenset[str], list[Order]] = defaultdict(list)
+    for order in missing:
+        people = frozenset(order.record.subjects)
+        groups[people if order.record.hidden else pair_of.get(order.record.holder, people)].append(order)
     batches: list[list[Order]] = []
-    for _, group in itertools.groupby(missing, lambda order: set(order.record.subjects)):
-        orders = list(group)
+    for orders in groups.values():
         if not batches or len(batches[-1]) + len(orders) > _BATCH:
             batches.append([])
         batches[-1] += orders

@@ -13,13 +13,13 @@ torch = pytest.importorskip("torch")
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     """Two people through both GAN methods, with fewer steps than a real build takes."""
-    from morphset.morphers.gan import inversion
+    from morphset.morphers.gan import inversion, refinement
 
     folder = tmp_path_factory.mktemp("gan")
     recipe = SMALL | {"morphing": {"methods": ["gan", "gan-refined"], "alphas": [0.5], "gan_control": True}}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(inversion, "_PLAN", inversion._PLAN[2:16])
-        patch.setattr(inversion, "_REFINING_PLAN", inversion._REFINING_PLAN[:3])
+        patch.setattr(inversion, "_STEPS", 8)
+        patch.setattr(refinement, "_STEPS", 3)
         return build_here(table_of(folder / "t.csv", [2, 5]), folder / "out", recipe)
 
 
