@@ -1,6 +1,9 @@
+import importlib
 import os
+import random
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from filelock import FileLock
@@ -11,6 +14,29 @@ from tests.helpers import SAMPLE, SMALL, read_rows, write_rows
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+_DRAWS = random.Random()
+_SECRET_DRAWERS = (
+    "manifests.sharing.seal",
+    "manifests.sharing.exports.disguise",
+    "pipelines.attack_sets.seal",
+    "pipelines.attack_sets.choosing",
+)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    _DRAWS.seed(item.nodeid)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def seeded_secrets():
+    """A seal draws its tasks and names in secret. Here each test gets the same draws on every run."""
+    seeded = SimpleNamespace(token_hex=lambda size: _DRAWS.randbytes(size).hex(), SystemRandom=lambda: _DRAWS)
+    with pytest.MonkeyPatch.context() as patch:
+        for module in _SECRET_DRAWERS:
+            patch.setattr(importlib.import_module(f"morphset.{module}"), "secrets", seeded)
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

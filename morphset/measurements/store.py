@@ -23,7 +23,7 @@ from morphset.support.errors import MorphsetError
 from morphset.support.files import inside, sha256_bytes, write_atomic
 
 MEASURED = f"{PRIVATE}/measured"
-_VERSION = 2
+_VERSION = 3
 """Raise it when a trait is added or changed. Cached images are then measured again, and keep their embeddings."""
 
 

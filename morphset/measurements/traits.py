@@ -39,7 +39,16 @@ def _header_traits(data: bytes) -> dict[str, float]:
             f"format {header.format} {header.mode}": 1.0,
             "metadata": sum(len(str(value)) for key, value in header.info.items() if key in keys),
             "jpeg quantisation": np.mean(tables[0]) if tables else 0.0,
+            "png chunk size": _png_chunk_size(data) if header.format == "PNG" else 0,
         }
+
+
+def _png_chunk_size(data: bytes) -> int:
+    """Each program cuts a PNG's pixels into chunks of its own size. 0 if they are in one piece."""
+    start = data.find(b"IDAT")
+    size = int.from_bytes(data[start - 4 : start], "big")
+    following = start + size + 12
+    return size if data[following : following + 4] == b"IDAT" else 0
 
 
 def _border_colour(image: RGB) -> Array:

@@ -14,7 +14,9 @@ from morphset.evaluation.audit.material import Attempts, Item, Material, Subset
 from morphset.evaluation.audit.run import Options, run_audit
 from morphset.evaluation.audit.shortcuts import attempts, images
 from morphset.evaluation.audit.shortcuts.judging import Judge
+from morphset.manifests.steps import HUFFMAN_PNG
 from morphset.measurements.store import measure_image
+from morphset.postprocess.encoding import encode
 from tests.helpers import face
 
 SIZE = (311, 400)
@@ -89,6 +91,14 @@ def test_a_lattice_in_one_class_is_flagged_by_name_and_by_the_general_test(rende
 def test_planted_leaks_are_flagged(clean, captured, trait, change, saving):
     items = with_other_morphs(clean, captured, change, **saving)
     assert f"{trait} alone gives away the class" in faults(Subset("leaky", items))
+
+
+def test_two_programs_that_wrote_the_png_files_are_flagged(clean, captured):
+    items = [
+        replace(one, measured=measure_image(encode(image, HUFFMAN_PNG), ())) if kind == "morph" else one
+        for one, (image, kind, _) in zip(clean, captured, strict=True)
+    ]
+    assert "png chunk size alone gives away the class" in faults(Subset("two programs", items))
 
 
 def test_an_imported_tool_is_told_that_its_resampling_shows(clean, captured):

@@ -30,6 +30,7 @@ _ADVICE = {
     ("format",): "Save both classes in one format and colour mode.",
     ("metadata",): "Strip the metadata from both classes.",
     ("jpeg",): "Save both classes at one JPEG quality, or losslessly.",
+    ("png",): "Save both classes with one program.",
     ("inter-eye", "eye"): "Frame both classes by the eyes with the same code.",
     ("border",): "Keep one person's background in each morph, and pad both classes alike.",
     ("brightness",): "Take both classes from the same photos and the same processing.",

@@ -15,7 +15,7 @@ BLUR = ("sharpness", "file size", "colour detail", "luma spectrum", "chroma spec
 STRONG_MODEL = 0.85
 """The model on residuals also sees real traces of morphing, so it is held to a higher limit than one trait."""
 _LEAST_FALL = 0.04
-_SET_BY_SOFTWARE = ("format", "metadata", "jpeg", "width", "height")
+_SET_BY_SOFTWARE = ("format", "metadata", "jpeg", "png", "width", "height")
 
 
 def examine(subset: Subset) -> SubsetShortcuts:
