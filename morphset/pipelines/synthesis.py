@@ -14,11 +14,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from morphset.faces.decode import PhotoRejected, decode
 from morphset.faces.matchers import BUILT_IN, Embeddings, embed_image, get_matcher
 from morphset.manifests.inputs.tables import to_csv
+from morphset.manifests.lock import holding
 from morphset.morphers.gan.devices import bounded_workers
 from morphset.morphers.registry import get_morpher
 from morphset.pipelines.execution.runner import Runner, in_process
@@ -167,11 +167,7 @@ def _claimed(target: Path, settings: dict[str, int]) -> Iterator[None]:
     if target.exists() and not state.is_dir() and (not target.is_dir() or any(target.iterdir())):
         raise MorphsetError(f"{target} already exists and is not empty; choose a new folder.")
     state.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(state / "lock").acquire(timeout=0)
-    except Timeout:
-        raise MorphsetError(f"Another `morphset synth` is writing to {target}.") from None
-    with lock:
+    with holding(state / "lock", f"Another `morphset synth` is writing to {target}"):
         settings_file = state / "settings.json"
         if not settings_file.exists():
             write_atomic(settings_file, json.dumps(settings))

@@ -11,7 +11,8 @@ from morphset.detectors.onnx_file import Description
 from morphset.manifests.inputs.columns import GivenColumns
 from morphset.morphers.gan.devices import find_device
 from morphset.pipelines.execution.workers import all_cores
-from morphset.pipelines.training.stream import MorphStream, TooFewPeople, source_name
+from morphset.pipelines.training.sources import TooFewPeople, source_name
+from morphset.pipelines.training.stream import MorphStream
 from morphset.pipelines.training.subjects import StreamSubjects
 from morphset.support.errors import MorphsetError, require_extra
 from morphset.support.files import write_atomic

@@ -9,8 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from multiprocessing.context import get_spawning_popen
 from os import PathLike
-from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -18,18 +17,19 @@ import numpy as np
 from morphset.cameras.capture import capture, draw_capture
 from morphset.cameras.gates import allow_for_probe, draw_gate, eyes_in, gate_capture
 from morphset.faces.face import Face
-from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.inputs.columns import GivenColumns
-from morphset.manifests.inputs.subjects import Role
 from morphset.morphers.base import Request
 from morphset.morphers.registry import get_morpher
 from morphset.pipelines.execution.runner import Runner, in_process
 from morphset.pipelines.execution.workers import Pool, all_cores
 from morphset.pipelines.single_image import as_frame, finish
 from morphset.pipelines.training.camera_variety import FILTERS, through_jpeg, vary_camera
+from morphset.pipelines.training.draws import between, new_seed, one_of
 from morphset.pipelines.training.face_cache import FaceCache
+from morphset.pipelines.training.group import Group
 from morphset.pipelines.training.mixture import Mixture
 from morphset.pipelines.training.morph_variety import finish_as_any_tool
+from morphset.pipelines.training.sources import Source, as_paths, prefixes_of, require_two
 from morphset.pipelines.training.subjects import StreamSubjects, gather_subjects
 from morphset.printscan.profiles import draw_parameters
 from morphset.printscan.simulate import print_and_scan
@@ -41,8 +41,6 @@ from morphset.support.errors import MorphsetError
 from morphset.support.progress import Report, silent
 from morphset.support.settings import parse
 
-T = TypeVar("T")
-Source = str | PathLike[str] | DatasetFolder
 _JITTER = 0.04
 """How far the frame shifts, in inter-eye distances, so that no bona fide sample repeats."""
 _ZOOM = 0.1
@@ -72,43 +70,12 @@ class Sample(NamedTuple):
     """A probe of someone who would present the image. Empty unless asked for."""
 
 
-class TooFewPeople(MorphsetError):
-    source_number = 0
-    """Which of the stream's sources has too few, from 0."""
-
-
-@dataclass(frozen=True)
-class _Group:
-    """The people of one source. Morphs stay within it, so that no mix of two cameras gives one away."""
-
-    people: StreamSubjects
-    names: list[str]
-    faces: FaceCache
-    probes: FaceCache
-    probe_distances: dict[str, float]
-    lookalikes: list[list[int]] | None
-
-    def face(self, row: int, role: Role, rng: np.random.Generator) -> Face:
-        cache = self.probes if role == "probe" else self.faces
-        return cache.get(_one(self.people.subjects[row].with_role(role), rng).sha256)
-
-    def partner(self, holder: int, rng: np.random.Generator) -> int:
-        if self.lookalikes is not None:
-            return _one(self.lookalikes[holder], rng)
-        subjects = self.people.subjects
-        person = self.people.person
-        while True:
-            other = int(rng.integers(len(subjects)))
-            if person[subjects[other].id] != person[subjects[holder].id]:
-                return other
-
-
 @dataclass(frozen=True)
 class _Shot:
     """All of a sample but the morph. It is drawn first, and does not depend on the class."""
 
     is_morph: bool
-    group: _Group
+    group: Group
     holder: int
     face: Face
     varied: bool
@@ -141,7 +108,7 @@ class MorphStream:
     ) -> None:
         self.mixture = parse(Mixture, {"seed": seed, "morph_share": morph_share, **settings}, "MorphStream")
         self.frame = as_frame(size, framing)
-        paths = _as_paths(source)
+        paths = as_paths(source)
         _check_names(self.mixture)
         weights = self.mixture.weights or [1.0] * len(paths)
         if len(weights) != len(paths):
@@ -156,8 +123,8 @@ class MorphStream:
             for number, people in enumerate(gathered):
                 for warning in people.warnings:
                     _log.warning(warning)
-                _require_two(people, split, number)
-            prefixes = _prefixes(paths)
+                require_two(people, split, number)
+            prefixes = prefixes_of(paths)
             self._groups = [
                 self._group_of(people, prefix, 1 / len(paths), runner, report)
                 for people, prefix in zip(gathered, prefixes, strict=True)
@@ -166,7 +133,7 @@ class MorphStream:
 
     def _group_of(
         self, people: StreamSubjects, prefix: str, memory_share: float, runner: Runner, report: Report
-    ) -> _Group:
+    ) -> Group:
         mixture, frame = self.mixture, self.frame
         corner = math.hypot(frame.size[0] / 2, max(frame.eye_height, frame.size[1] - frame.eye_height))
         reach = (1 + _ZOOM) * corner / frame.eye_distance + 0.1
@@ -178,7 +145,7 @@ class MorphStream:
         if mixture.probe:
             probes = replace(faces, eye_distance=max(frame.eye_distance, _GATE_EYES), reach=max(reach, _GATE_REACH))
             probes.fill(people.hashes("probe"), runner, report)
-        return _Group(
+        return Group(
             people=people,
             names=[prefix + subject.id for subject in people.subjects],
             faces=faces,
@@ -240,16 +207,16 @@ class MorphStream:
 
     def _draw_shot(self, rng: np.random.Generator) -> _Shot:
         group = self._groups[bisect(self._cumulative_shares, rng.random())]
-        holder = _one(range(len(group.names)), rng)
+        holder = one_of(range(len(group.names)), rng)
         varied = rng.random() < self.mixture.variety
-        zoom = _between(1 - _ZOOM, 1 + _ZOOM, rng) if varied and rng.random() < 0.5 else 1.0
+        zoom = between(1 - _ZOOM, 1 + _ZOOM, rng) if varied and rng.random() < 0.5 else 1.0
         width, height = self.frame.size
         most_shift = _JITTER * self.frame.eye_distance
         frame = Frame(
             size=(round(width * zoom), round(height * zoom)),
             eye_distance=self.frame.eye_distance,
-            eye_height=self.frame.eye_height * zoom + _between(-most_shift, most_shift, rng),
-            shift=_between(-most_shift, most_shift, rng),
+            eye_height=self.frame.eye_height * zoom + between(-most_shift, most_shift, rng),
+            shift=between(-most_shift, most_shift, rng),
         )
         return _Shot(
             is_morph=rng.random() < self.mixture.morph_share,
@@ -258,8 +225,8 @@ class MorphStream:
             face=group.face(holder, "enrolment", rng),
             varied=varied,
             frame=frame,
-            resampling=_one(FILTERS, rng),
-            camera_seed=_new_seed(rng),
+            resampling=one_of(FILTERS, rng),
+            camera_seed=new_seed(rng),
         )
 
     def _sample(self, shot: _Shot, rng: np.random.Generator) -> Sample:
@@ -267,8 +234,8 @@ class MorphStream:
         if shot.is_morph:
             hidden = group.partner(shot.holder, rng)
             hidden_face = group.face(hidden, "enrolment", rng)
-            method = _one(mixture.methods, rng)
-            alpha = _between(min(mixture.alpha), max(mixture.alpha), rng)
+            method = one_of(mixture.methods, rng)
+            alpha = between(min(mixture.alpha), max(mixture.alpha), rng)
             image = self._morph(shot, hidden_face, method, alpha, rng)
         else:
             hidden = shot.holder
@@ -304,7 +271,7 @@ class MorphStream:
                 if not morpher.prepared(face.sha256, store).exists():
                     self.require_consent()
                     morpher.prepare(shot.group.faces.whole(face.sha256), store)
-        request = Request(shot.frame, shape=alpha, texture=alpha, seed=_new_seed(rng), store=store)
+        request = Request(shot.frame, shape=alpha, texture=alpha, seed=new_seed(rng), store=store)
         blend = morpher.blend(shot.face, hidden, request)
         if self.mixture.retouch is not None:
             return finish(blend, rng.random() < self.mixture.retouch)
@@ -323,17 +290,17 @@ class MorphStream:
         if shot.varied:
             image = vary_camera(image, rng)
         if rng.random() < mixture.printscan:
-            drawn = draw_parameters(_one(mixture.profiles, rng), rng)
+            drawn = draw_parameters(one_of(mixture.profiles, rng), rng)
             image = print_and_scan(image, drawn, width_mm=EYES_MM * self.frame.size[0] / self.frame.eye_distance)
         if rng.random() < mixture.compression:
             image = through_jpeg(image, int(rng.integers(min(mixture.jpeg_quality), max(mixture.jpeg_quality) + 1)))
         return image
 
-    def _probe(self, group: _Group, row: int, rng: np.random.Generator) -> RGB:
+    def _probe(self, group: Group, row: int, rng: np.random.Generator) -> RGB:
         face = group.face(row, "probe", rng)
         if not self.mixture.gates:
             return _portrait(face, self.frame)
-        drawn = draw_gate(_one(self.mixture.gates, rng), rng)
+        drawn = draw_gate(one_of(self.mixture.gates, rng), rng)
         drawn = allow_for_probe(drawn, group.probe_distances[face.sha256])
         return geometry.cut_out(
             gate_capture(face, drawn), geometry.between(eyes_in(drawn), self.frame.eyes), self.frame.size
@@ -349,40 +316,6 @@ class MorphStream:
             self._epoch = multiprocessing.RawValue("q", state["_epoch"])
 
 
-def _as_paths(source: Source | Sequence[Source]) -> list[Path]:
-    given = [source] if isinstance(source, str | PathLike | DatasetFolder) else list(source)
-    if not given:
-        raise MorphsetError("A stream needs a source: a dataset, a subjects table or a folder of photos.")
-    return [own.root if isinstance(own, DatasetFolder) else Path(own).expanduser().absolute() for own in given]
-
-
-def source_name(path: Path) -> str:
-    """A folder's name or a table's. A table that is called subjects.csv goes by its folder's."""
-    if path.is_dir():
-        return path.resolve().name
-    return path.resolve().parent.name if path.stem.lower() == "subjects" else path.stem
-
-
-def _prefixes(paths: list[Path]) -> list[str]:
-    """What keeps the ids of several sources apart: their names, or their numbers if two have one name."""
-    if len(paths) == 1:
-        return [""]
-    names = [source_name(path) for path in paths]
-    if len(set(names)) < len(names):
-        names = [str(number) for number in range(1, len(paths) + 1)]
-    return [f"{name}/" for name in names]
-
-
-def _require_two(people: StreamSubjects, split: str, number: int) -> None:
-    if people.people < 2:
-        error = TooFewPeople(
-            "A stream needs two people in its split, both with probes if probe=True. "
-            f"{people.source} has {people.people} in the split {split!r}."
-        )
-        error.source_number = number
-        raise error
-
-
 def _check_names(mixture: Mixture) -> None:
     """Each of these raises for a name that it does not know, before any long work."""
     rng = np.random.default_rng(0)
@@ -392,21 +325,6 @@ def _check_names(mixture: Mixture) -> None:
         draw_gate(gate, rng)
     for method in mixture.methods:
         get_morpher(method)
-
-
-# These three stand in for the generator's own methods, which take several times as long for a single number.
-
-
-def _between(low: float, high: float, rng: np.random.Generator) -> float:
-    return low + (high - low) * rng.random()
-
-
-def _new_seed(rng: np.random.Generator) -> int:
-    return int(rng.random() * 2**48)
-
-
-def _one(items: Sequence[T], rng: np.random.Generator) -> T:
-    return items[int(rng.random() * len(items))]
 
 
 def _portrait(face: Face, frame: Frame) -> RGB:
