@@ -16,7 +16,7 @@ from morphset.support.arrays import Array
 
 FACE = slice(48, 248), slice(40, 216)
 """Every step but the first draws only this window, which takes half the time."""
-_STEPS = 14
+_STEPS = 15
 _RATE = 0.06
 _MOMENTUM = 0.6
 _COLOUR_RATE = 0.5
