@@ -58,6 +58,8 @@ class Subset:
     blurred_by_design: bool = False
     imported: bool = False
     """Another tool made the morphs, and they were brought into one of our datasets."""
+    generated: bool = False
+    """A generator drew the morphs, and not the bona fide images."""
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from morphset.manifests.folder import PROTOCOLS, DatasetFolder
 from morphset.manifests.ledger import first_ids
 from morphset.manifests.matchers import labelling_keys
 from morphset.manifests.protocols.detection import read_tasks
-from morphset.manifests.protocols.specs import HEADLINE, is_headline
+from morphset.manifests.protocols.specs import HEADLINE, ProtocolSpec, is_headline
 from morphset.manifests.records import MEDIA, SPLITS, UNPAIRED, Record
-from morphset.manifests.steps import EditStep, ScanStep
+from morphset.manifests.steps import EditStep, ReconstructStep, ScanStep
 from morphset.measurements.store import Measurements
 from morphset.support.progress import Report, silent
 
@@ -93,8 +93,22 @@ def _subsets(dataset: DatasetFolder, medium: str, items: dict[str, Item]) -> lis
                 items=[items[record.id] for record in bona_fide + own],
                 blurred_by_design=name in (*easy, _UNRETOUCHED),
                 imported=all(record.made_outside and record.method == name for record in own),
+                generated=name != _UNRETOUCHED and all(record.steered_by for record in own),
             )
         )
+    return subsets + _control_subsets(dataset, medium, items)
+
+
+def _control_subsets(dataset: DatasetFolder, medium: str, items: dict[str, Item]) -> list[Subset]:
+    """What each control list holds: a generator's morphs, and the bona fide images that it redrew."""
+    easy = dataset.info.easy_methods
+    redrawn = (record.step(ReconstructStep) for record in dataset if record.purpose == "control")
+    subsets = []
+    for method in sorted({step.method for step in redrawn if step}):
+        spec = ProtocolSpec("smad", medium, controlled_methods=(method,))
+        members = [items[r.id] for r in dataset if r.origin == "simulated" and not spec.why_not(r, "test", easy)]
+        if any(item.kind == "morph" for item in members):
+            subsets.append(Subset(f"{medium}, {method} control", members))
     return subsets
 
 

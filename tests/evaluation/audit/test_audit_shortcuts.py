@@ -109,6 +109,11 @@ def test_an_imported_tool_is_told_that_its_resampling_shows(clean, captured):
     assert "“digital, ubo”, the other tool's resampling gives its morphs away" in faults(subset)
 
 
+def test_a_generators_texture_is_named_as_such(clean, captured):
+    items = with_other_morphs(clean, captured, lambda image: cv2.GaussianBlur(image, (0, 0), 1.0))
+    assert "the generator's texture gives its morphs away" in faults(Subset("digital, gan", items, generated=True))
+
+
 def made_up(template, stored_gap, resaved_gap):
     """100 people whose residuals differ by class in a direction that no named trait covers."""
     rng = np.random.default_rng(1)

@@ -82,6 +82,13 @@ def test_the_control_is_only_in_its_own_protocol(built):
     assert {record.path for record in controls} <= listed - headline
 
 
+def test_the_audit_examines_the_control_lists_too(built):
+    subsets = {one["subset"]: one for one in json.loads((built.root / "audit.json").read_bytes())["shortcuts"]}
+    control = subsets["digital, gan control"]
+    assert (control["morphs"], control["bona_fide"], control["generated"]) == (4, 2, False)
+    assert subsets["digital, gan"]["generated"]
+
+
 def test_noise_is_fresh_and_skin_tone_is_kept(built):
     a, b = face(2), face(5)
     one, other = (morphset.morph(a, b, 0.5, "gan", False, seed=seed, store=built.root / "latents") for seed in (1, 2))

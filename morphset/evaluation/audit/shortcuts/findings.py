@@ -15,6 +15,7 @@ _REBUILD = "Build into the dataset's folder again, which gives both classes a ca
 _REBUILD_FOR_GATES = 'Build again with gates.mode = "always", or use real gate photos.'
 _OTHER_SITTING = "Use probes from another day and place, or simulated gate captures."
 _TOOL_RESAMPLES = "Give the tool larger photos and keep its output's size, or report this method apart."
+_USE_THE_CONTROL = "Report this method apart, and on the -control lists, which morphing.gan_control adds."
 _OF_THE_FILES_PAST = (
     "luma lattice",
     "chroma lattice",
@@ -77,6 +78,10 @@ def _of_images(result: SubsetShortcuts, flagged: list[Shortcut], capture_advice:
         text = f"{where} the other tool's resampling gives its morphs away ({_listed(resampled)})."
         yield Finding(resampled[0].auc, _AREA, text, _TOOL_RESAMPLES)
         singles = [trait for trait in singles if trait not in resampled]
+    if result.generated and (textures := [trait for trait in singles if trait.trait in BLUR]):
+        text = f"{where} the generator's texture gives its morphs away ({_listed(textures)})."
+        yield Finding(textures[0].auc, _AREA, text, _USE_THE_CONTROL)
+        singles = [trait for trait in singles if trait not in textures]
     if past := [trait for trait in singles if trait.trait in _OF_THE_FILES_PAST]:
         text = f"{where} {past[0].trait} alone gives away the class (AUC {past[0].auc:.2f})."
         if others := past[1:]:

@@ -21,7 +21,8 @@ _SET_BY_SOFTWARE = ("format", "metadata", "jpeg", "png", "width", "height")
 def examine(subset: Subset) -> SubsetShortcuts:
     morphs = at_most([item for item in subset.items if item.kind == "morph"])
     bona_fide = at_most([item for item in subset.items if item.kind != "morph"])
-    result = SubsetShortcuts(subset.name, len(morphs), len(bona_fide), [], judged=False, imported=subset.imported)
+    result = SubsetShortcuts(subset.name, len(morphs), len(bona_fide), [], judged=False)
+    result = replace(result, imported=subset.imported, generated=subset.generated)
     if not morphs or not bona_fide:
         return result
     items = morphs + bona_fide

@@ -49,6 +49,7 @@ class SubsetShortcuts:
     task: str = "smad"
     """With `dmad`, the traits compare a document with a probe, and the counts are of attempts."""
     imported: bool = False
+    generated: bool = False
     resaved_auc: float | None = None
     """Of the model on residuals, once both classes have been saved again."""
 
