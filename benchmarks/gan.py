@@ -1,6 +1,6 @@
 """GAN morphs on one core, against version 0.1.0: time, identity as dlib judges it, and skin tone.
 
-It takes 17 minutes, and needs the repository's history.
+It takes 18 minutes, and needs the repository's history.
 """
 
 import io
