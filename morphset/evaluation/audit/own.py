@@ -7,7 +7,7 @@ from morphset.manifests.ledger import first_ids
 from morphset.manifests.matchers import labelling_keys
 from morphset.manifests.protocols.detection import read_tasks
 from morphset.manifests.protocols.specs import HEADLINE, ProtocolSpec, is_headline
-from morphset.manifests.records import MEDIA, SPLITS, UNPAIRED, Record
+from morphset.manifests.records import MEDIA, SPLITS, UNPAIRED, Medium, Record
 from morphset.manifests.steps import EditStep, ReconstructStep, ScanStep
 from morphset.measurements.store import Measurements
 from morphset.support.progress import Report, silent
@@ -75,7 +75,7 @@ def _measure(dataset: DatasetFolder, material: Material, report: Report) -> dict
     return items
 
 
-def _subsets(dataset: DatasetFolder, medium: str, items: dict[str, Item]) -> list[Subset]:
+def _subsets(dataset: DatasetFolder, medium: Medium, items: dict[str, Item]) -> list[Subset]:
     """Each kind of morph, against the bona fide images that went through the same printers and scanners."""
     records = [record for record in dataset if record.medium == medium and record.purpose == "detection"]
     easy = dataset.info.easy_methods
@@ -99,7 +99,7 @@ def _subsets(dataset: DatasetFolder, medium: str, items: dict[str, Item]) -> lis
     return subsets + _control_subsets(dataset, medium, items)
 
 
-def _control_subsets(dataset: DatasetFolder, medium: str, items: dict[str, Item]) -> list[Subset]:
+def _control_subsets(dataset: DatasetFolder, medium: Medium, items: dict[str, Item]) -> list[Subset]:
     """What each control list holds: a generator's morphs, and the bona fide images that it redrew."""
     easy = dataset.info.easy_methods
     redrawn = (record.step(ReconstructStep) for record in dataset if record.purpose == "control")
