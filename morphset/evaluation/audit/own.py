@@ -6,9 +6,9 @@ from morphset.manifests.folder import PROTOCOLS, DatasetFolder
 from morphset.manifests.ledger import first_ids
 from morphset.manifests.matchers import labelling_keys
 from morphset.manifests.protocols.detection import read_tasks
-from morphset.manifests.protocols.specs import HEADLINE, ProtocolSpec, is_headline
+from morphset.manifests.protocols.specs import HEADLINE, ProtocolSpec, is_headline, methods_with_controls
 from morphset.manifests.records import MEDIA, SPLITS, UNPAIRED, Medium, Record
-from morphset.manifests.steps import EditStep, ReconstructStep, ScanStep
+from morphset.manifests.steps import EditStep, ScanStep
 from morphset.measurements.store import Measurements
 from morphset.support.progress import Report, silent
 
@@ -102,9 +102,8 @@ def _subsets(dataset: DatasetFolder, medium: Medium, items: dict[str, Item]) -> 
 def _control_subsets(dataset: DatasetFolder, medium: Medium, items: dict[str, Item]) -> list[Subset]:
     """What each control list holds: a generator's morphs, and the bona fide images that it redrew."""
     easy = dataset.info.easy_methods
-    redrawn = (record.step(ReconstructStep) for record in dataset if record.purpose == "control")
     subsets = []
-    for method in sorted({step.method for step in redrawn if step}):
+    for method in methods_with_controls(dataset.records):
         spec = ProtocolSpec("smad", medium, controlled_methods=(method,))
         members = [items[r.id] for r in dataset if r.origin == "simulated" and not spec.why_not(r, "test", easy)]
         if any(item.kind == "morph" for item in members):

@@ -82,18 +82,18 @@ def network_input(crop: Array) -> Array:
 def build_model(weights: Weights) -> Any:
     """onnxruntime leaves its fast blocked layout at every PRelu, so each is written with what it fuses.
 
-    prelu(x) = (1 - slope) * (relu(x) + x * slope / (1 - slope)). The inner product is a depthwise convolution, and
-    the outer one moves into the next layer's weights.
+    prelu(x) = (1 - slope) * (relu(x) + x * slope / (1 - slope)). The factor on x is a depthwise convolution, and
+    the factor (1 - slope) moves into the next layer's weights.
     """
     graph, x = Graph(), "data"
-    owed = np.ones(3, np.float32)
+    pending_gain = np.ones(3, np.float32)
     for layer in weights.layers:
         shape = {"strides": [layer.stride] * 2, "pads": [layer.weight.shape[-1] // 2] * 4}
-        weight = layer.weight * owed.reshape(layer.groups, -1, 1, 1)
+        weight = layer.weight * pending_gain.reshape(layer.groups, -1, 1, 1)
         x = graph.add("Conv", x, weight, layer.bias, group=layer.groups, **shape)
-        owed = 1 - layer.slope
-        ratio = (layer.slope / owed).reshape(-1, 1, 1, 1)
+        pending_gain = 1 - layer.slope
+        ratio = (layer.slope / pending_gain).reshape(-1, 1, 1, 1)
         x = graph.add("Add", graph.add("Conv", x, ratio, group=len(ratio)), graph.add("Relu", x))
-    matrix = weights.matrix * np.repeat(owed, weights.matrix.shape[1] // len(owed))
+    matrix = weights.matrix * np.repeat(pending_gain, weights.matrix.shape[1] // len(pending_gain))
     x = graph.add("Gemm", graph.add("Flatten", x), matrix, weights.bias, transB=1)
     return graph.model(CROP, x)

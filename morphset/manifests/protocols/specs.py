@@ -112,9 +112,14 @@ def protocol_specs(records: list[Record], easy_methods: list[str]) -> dict[str, 
     return {spec.name: spec for spec in specs}
 
 
-def _specs_for(task: TaskKind, records: list[Record], easy_methods: list[str]) -> Iterator[ProtocolSpec]:
+def methods_with_controls(records: list[Record]) -> tuple[str, ...]:
+    """The generators that redrew bona fide images."""
     redrawn = (record.step(ReconstructStep) for record in records if record.purpose == "control")
-    controlled = tuple(sorted({step.method for step in redrawn if step}))
+    return tuple(sorted({step.method for step in redrawn if step}))
+
+
+def _specs_for(task: TaskKind, records: list[Record], easy_methods: list[str]) -> Iterator[ProtocolSpec]:
+    controlled = methods_with_controls(records)
     for medium in MEDIA:
         headline = ProtocolSpec(task, medium)
         yield headline

@@ -41,6 +41,10 @@ class Generator(ABC):
     def draw(self, latent: Tensor, rng: np.random.Generator, tall: bool = False) -> RGB:
         """The full-size image, with fresh noise. `tall` adds room for a passport photo's crown and shoulders."""
 
+    def by_slot(self, depths: list[float], values: list[float]) -> Tensor:
+        """A column that passes from one value to another between two depths. The first slot is at 0, the last at 1."""
+        return constant(np.interp(np.linspace(0, 1, self.slots), depths, values))[:, None]
+
 
 @cache
 def device() -> torch.device:

@@ -2,7 +2,6 @@
 
 import math
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -35,10 +34,10 @@ def invert(generator: Generator, face: Face) -> Array:
     # An error shows by its ratio to the skin's own level, or dark skin would be left to drift.
     level = (whole.weight * (whole.image + 1)).mean().clamp(min=0.4)
     centre, spread = centre_and_spread(generator)
-    # The last slots set the camera's colour cast and grain, which the mean gives better than the prediction does.
     predicted = constant(predict_style(features_of(whole, face_alone)))
-    start = torch.lerp(centre, predicted, _by_slot(generator, depths=[0.7, 0.8], values=[1, 0]))
-    units = spread * _by_slot(generator, depths=[0.5, 0.73], values=[1, _COLOUR_RATE])
+    # The last slots set the camera's colour cast and grain, which the mean gives better than the prediction does.
+    start = torch.lerp(centre, predicted, generator.by_slot(depths=[0.7, 0.8], values=[1, 0]))
+    units = spread * generator.by_slot(depths=[0.5, 0.73], values=[1, _COLOUR_RATE])
     offset = torch.zeros_like(start, requires_grad=True)
     momentum = torch.zeros_like(offset)
     draft_error = constant(0.0)
@@ -54,11 +53,6 @@ def invert(generator: Generator, face: Face) -> Array:
         with torch.no_grad():
             offset -= _rate_at(step) * _orthogonalised(momentum)
     return (start + offset * units).detach().cpu().numpy()
-
-
-def _by_slot(generator: Generator, depths: list[float], values: list[float]) -> Tensor:
-    """A column that passes from one value to another between two depths, from 0 at the first slot to 1 at the last."""
-    return constant(np.interp(np.linspace(0, 1, generator.slots), depths, values))[:, None]
 
 
 def _loss(image: Tensor, target: Target, level: Tensor) -> Tensor:

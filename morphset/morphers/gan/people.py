@@ -126,7 +126,7 @@ def _steer_to_passport(network: Generator, style: Array, rng: np.random.Generato
 
 def _photograph(network: Generator, style: Array, rng: np.random.Generator) -> tuple[RGB, Landmarks]:
     # The last slots hold colour casts, which a passport photo should not have.
-    kept = constant(np.interp(np.linspace(0, 1, network.slots), [0.6, 0.8], [1.0, 0.35]))[:, None]
+    kept = network.by_slot(depths=[0.6, 0.8], values=[1.0, 0.35])
     centre, _ = centre_and_spread(network)
     image = network.draw(torch.lerp(centre, constant(style), kept), rng, tall=True)
     return image, Landmarks.find(image)

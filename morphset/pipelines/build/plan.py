@@ -198,7 +198,8 @@ class Planner:
         yield _named(record)
 
     def _generator(self, record: Record, purpose: str) -> np.random.Generator:
-        """Draws follow the photos, so neither a person's new id nor another way to write the file changes pixels."""
+        """Draws follow the photos and not the ids, so that a person who is renamed keeps their pixels."""
+        # One fixed encoding stands in for the record's own, so that the choice of PNG writer changes no draw.
         steps = [step.stored for step in record.steps_followed_by(PNG)]
         return generator(self.recipe.seed, purpose, record.sources, record.alpha, steps, record.sha256)
 
