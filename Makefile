@@ -5,7 +5,7 @@ BENCHMARKS ?= morphs shortcuts gates stream printscan pairing commands gan build
 export MORPHSET_MODELS ?= $(CURDIR)/.models
 
 # Tests that build no dataset and start no server.
-QUICK := tests/cameras tests/faces tests/manifests/inputs tests/manifests/foreign tests/manifests/test_splits.py \
+QUICK := tests/cameras tests/faces tests/manifests/inputs tests/sets/foreign tests/manifests/test_splits.py \
 	tests/morphers/test_field.py tests/morphers/test_morphs.py tests/postprocess tests/printscan tests/support \
 	tests/evaluation/score_files tests/evaluation/metrics/test_curves.py tests/evaluation/metrics/test_detection.py \
 	tests/pipelines/pairing tests/pipelines/test_recipe.py

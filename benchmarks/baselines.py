@@ -15,10 +15,10 @@ from pathlib import Path
 import morphset
 from benchmarks.common import LONDON, show
 from morphset.detectors.runners import run_detector
-from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.metrics.detection import Evaluation, evaluate
 from morphset.evaluation.metrics.intervals import Rate
 from morphset.evaluation.scores import Scores
+from morphset.sets.benchmark import Benchmark
 
 SINGLE_IMAGE = ("prnu", "sse", "mblbp", "fusion")
 DIFFERENTIAL = ("bsif", "dfr", "mblbp", "wl", "dr", "fade", "fade:fixed", "fusion")

@@ -13,7 +13,7 @@ from morphset.evaluation.metrics.comparison import rank
 from morphset.evaluation.metrics.curves import Ranking
 from morphset.evaluation.metrics.rates import OPERATING_POINTS, CurveRates, Sample, decision_rates
 from morphset.evaluation.metrics.subsets import deviation_rounds
-from morphset.manifests.trials import Trial
+from morphset.sets.trial import Trial
 
 RATES = ("eer", "bpcer10", "apcer_at_bpcer_10", "apcer_weighted", "apcer_worst", "bpcer", "acer")
 POPULATION = 60_000

@@ -17,10 +17,10 @@ settings.load_profile("seeded")
 
 _DRAWS = random.Random()
 _SECRET_DRAWERS = (
-    "manifests.sharing.seal",
-    "manifests.sharing.exports.disguise",
-    "pipelines.attack_sets.seal",
-    "pipelines.attack_sets.choosing",
+    "sharing.seal",
+    "sharing.exports.disguise",
+    "sharing.tables.seal",
+    "sharing.tables.choosing",
 )
 
 

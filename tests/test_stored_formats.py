@@ -9,13 +9,13 @@ import pytest
 import morphset
 from morphset.evaluation.audit.run import Options, run_audit
 from morphset.evaluation.audit.sources import gather
-from morphset.evaluation.benchmark import Benchmark
 from morphset.manifests.folder import read_json
 from morphset.manifests.imported import PrintedPage
 from morphset.manifests.inputs.subjects import Subject
-from morphset.manifests.sharing.release import open_truth, release_problems
-from morphset.manifests.sharing.seal import seal
 from morphset.pipelines.withdrawal import withdraw
+from morphset.sets.benchmark import Benchmark
+from morphset.sets.release import open_truth, release_problems
+from morphset.sharing.seal import seal
 from morphset.support.files import sha256_file
 from tests.helpers import build_here, photo, table_of
 

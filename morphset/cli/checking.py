@@ -19,7 +19,7 @@ def verify(
     truth: Annotated[Path | None, typer.Option(metavar="FILE", help="Check a truth that the host revealed.")] = None,
 ) -> None:
     """Check hashes, references, splits, protocols, imports and handouts."""
-    from morphset.manifests.sharing.release import is_release, release_problems
+    from morphset.sets.release import is_release, release_problems
 
     problems = release_problems(folder, key, truth) if is_release(folder) else _dataset_problems(folder, quick)
     for problem in problems[:_MOST_SHOWN]:
@@ -31,8 +31,8 @@ def verify(
 
 
 def _dataset_problems(folder: Path, quick: bool) -> list[str]:
-    from morphset.manifests.sharing.journal import read_journal
     from morphset.pipelines.dataset import Dataset
+    from morphset.sharing.journal import read_journal
     from morphset.support.folders import is_open_to_others
 
     dataset = Dataset.open(folder)

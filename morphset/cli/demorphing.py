@@ -72,7 +72,7 @@ def demorphing(
 
 def _run(test: "DemorphingTest", demorpher: str, seconds: float, save: Path | None, report: Report) -> "Restoration":
     from morphset.detectors.demorphers import load_demorpher, run_demorpher
-    from morphset.manifests.sharing.ownership import refuse_if_owned
+    from morphset.sharing.ownership import refuse_if_owned
     from morphset.support.folders import new_folder
 
     if save:

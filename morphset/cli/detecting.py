@@ -164,13 +164,13 @@ class _Learning:
     ) -> tuple["Detector", "TrainedOn"]:
         from morphset.detectors.baselines import open_training_trials, train_baseline
         from morphset.detectors.baselines.features.store import FeatureStore
-        from morphset.evaluation.sources.opening import open_source
-        from morphset.manifests.sharing.release import is_release
+        from morphset.sets.open import open_set
+        from morphset.sets.release import is_release
 
         needs_probe = _new_detector(name, differential).needs_probe
         if is_release(self.source):
             raise MorphsetError(f"{self.source} is a sealed release, so nothing may be trained on it.")
-        source = open_source(self.source, columns=self.columns, morphs=self.morphs or [], probes=self.probes or [])
+        source = open_set(self.source, columns=self.columns, morphs=self.morphs or [], probes=self.probes or [])
         train, dev = open_training_trials(source, self.protocol, needs_probe)
         refuse_overwriting(outputs, [file for trial in train.tasks for file in train.files(trial)])
         for line in source.reading:

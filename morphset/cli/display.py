@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from morphset.cli.wording import for_the_command_line
 from morphset.support.errors import MorphsetError
 from morphset.support.progress import Report
 
@@ -23,7 +24,7 @@ def say(text: str = "") -> None:
 
 def printable(text: str) -> str:
     encoding = sys.stdout.encoding or "utf-8"
-    return _CONTROL.sub("?", text).encode(encoding, "backslashreplace").decode(encoding)
+    return _CONTROL.sub("?", for_the_command_line(text)).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def table(rows: Sequence[Sequence[object]]) -> None:
@@ -61,7 +62,7 @@ def progress() -> Iterator[Report]:
 
 def refuse_overwriting(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
     """Outputs replace earlier ones, but never an input, each other, or anything that a dataset or release owns."""
-    from morphset.manifests.sharing.ownership import refuse_if_owned
+    from morphset.sharing.ownership import refuse_if_owned
 
     taken = {path.resolve() for path in inputs if path}
     for path in filter(None, outputs):

@@ -24,9 +24,9 @@ from morphset.support.errors import MorphsetError
 from morphset.support.files import write_atomic
 
 if TYPE_CHECKING:
-    from morphset.evaluation.benchmark import Benchmark
     from morphset.evaluation.reports.study import Study
     from morphset.evaluation.scores import Direction, Scores
+    from morphset.sets.benchmark import Benchmark
 
 
 def evaluate(
@@ -94,11 +94,11 @@ def evaluate(
     from morphset.detectors.runners import run_detector
     from morphset.detectors.study import Plan, Request
     from morphset.evaluation.score_files.reading import SCORE_COLUMNS
-    from morphset.evaluation.sources.opening import open_sources
     from morphset.evaluation.verification.opening import is_verification
     from morphset.evaluation.verification.systems import PAIR_COLUMNS
     from morphset.manifests.inputs.columns import Columns
-    from morphset.manifests.sharing.release import is_release
+    from morphset.sets.open import open_sets
+    from morphset.sets.release import is_release
 
     scores = scores or []
     detector = detector or []
@@ -145,7 +145,7 @@ def evaluate(
     refuse_overwriting([out, json_file, score_file], inputs)
 
     set_columns = given.without(SCORE_COLUMNS) if scores else given
-    sources, train_sources = open_sources(sets, train, key, set_columns, morphs or [], probes or [])
+    sources, train_sources = open_sets(sets, train, key, set_columns, morphs or [], probes or [])
     reads_tables = any(source.origin == "foreign" and source.path.is_file() for source in (*sources, *train_sources))
     if score_file and not protocol and len(sources[0].default_protocols()) > 1:
         raise MorphsetError("To save scores to one file, name one --protocol.")

@@ -50,8 +50,8 @@ def seal(
             raise MorphsetError(f"{source} is a dataset, whose release is chosen with --task and --hosted alone.")
         _seal_dataset(source, out, key, hosted, task)
         return
-    from morphset.pipelines.attack_sets.lists import open_lists
-    from morphset.pipelines.attack_sets.seal import seal_table
+    from morphset.sets.lists import open_lists
+    from morphset.sharing.tables.seal import seal_table
 
     protocols = protocols or ([task] if task else [])
     lists = open_lists(source.expanduser(), protocols, columns, morphs or (), probes or ())
@@ -71,7 +71,7 @@ def seal(
 
 def _seal_dataset(dataset: Path, out: Path, key: Path, hosted: bool, task: str | None) -> None:
     from morphset.manifests.folder import DatasetFolder
-    from morphset.manifests.sharing.seal import seal as make
+    from morphset.sharing.seal import seal as make
 
     sealed = make(DatasetFolder.open(dataset), out, key, hosted, task)
     say(f"Sealed {sealed.images} images in {out}. Commitment: {sealed.release.commitment}")
@@ -115,12 +115,12 @@ def protocols(
     probes: ProbesOption = None,
 ) -> None:
     """List the protocols of a table of attacks, or write their task lists and mask matrices."""
-    from morphset.pipelines.attack_sets.lists import open_lists, parts, write_lists
+    from morphset.sets.lists import open_lists, parts, write_lists
 
     lists = open_lists(source.expanduser(), names or (), columns, morphs or (), probes or ())
     say_reading(lists.reading)
     if out:
-        from morphset.manifests.sharing.ownership import refuse_if_owned
+        from morphset.sharing.ownership import refuse_if_owned
 
         refuse_if_owned(out)
         count = write_lists(lists, names or (), out)
@@ -145,7 +145,7 @@ def handouts(
     """List the releases, exports and sheets that have left a dataset."""
     from morphset.manifests.folder import DatasetFolder, read_info
     from morphset.manifests.lock import reopened_locked
-    from morphset.manifests.sharing.journal import forget_destroyed, read_journal, retire_releases
+    from morphset.sharing.journal import forget_destroyed, read_journal, retire_releases
 
     if dataset.exists() and not read_info(dataset):
         _handouts_of_table(dataset, retire, destroyed)
@@ -169,7 +169,7 @@ def handouts(
 
 
 def _handouts_of_table(source: Path, retire: bool, destroyed: Path | None) -> None:
-    from morphset.pipelines.attack_sets.journal import TableJournal
+    from morphset.sharing.tables.journal import TableJournal
 
     if retire:
         raise MorphsetError(f"--retire frees a dataset's people for exports, and {source} is no dataset.")
@@ -204,7 +204,7 @@ def export(
     ids: Ids = None,
 ) -> None:
     """Copy a dataset into another tool's format, or its morphs for manual retouching."""
-    from morphset.manifests.sharing import exports
+    from morphset.sharing import exports
 
     form = form.strip().lower()
     if (creator or url) and form != "croissant":

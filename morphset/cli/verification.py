@@ -7,7 +7,6 @@ from pathlib import Path
 from morphset.cli.display import progress, refuse_overwriting, say
 from morphset.cli.options import say_reading
 from morphset.cli.results import check_outputs, say_tables_written, show, write_document, write_into
-from morphset.evaluation.sources.naming import distinct_names
 from morphset.evaluation.verification import report
 from morphset.evaluation.verification.opening import VerificationSet, open_verification
 from morphset.evaluation.verification.rates import FARS, Comparisons
@@ -16,7 +15,8 @@ from morphset.evaluation.verification.systems import PAIR_COLUMNS, System, read_
 from morphset.faces.matchers import BUILT_IN
 from morphset.manifests.inputs.columns import Columns
 from morphset.manifests.matchers import key_of
-from morphset.manifests.sharing.release import is_release
+from morphset.sets.naming import distinct_names
+from morphset.sets.release import is_release
 from morphset.support.errors import MorphsetError
 from morphset.support.files import write_atomic
 

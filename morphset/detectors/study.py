@@ -10,16 +10,16 @@ import numpy as np
 from morphset.detectors.baselines import is_baseline, learns, needs_probe
 from morphset.detectors.baselines.registry import split_name
 from morphset.evaluation.attack_rules import with_attack_rules
-from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.metrics.detection import evaluate
 from morphset.evaluation.metrics.subsets import attribute_names, groups_of, resolve_attribute
 from morphset.evaluation.reports.study import CrossResult, Scored, Study
 from morphset.evaluation.score_files.matching import Matched, match_files
 from morphset.evaluation.scores import Direction, Scores
-from morphset.evaluation.sources.base import ALL, TrialSource
-from morphset.evaluation.sources.folds import make_folds
-from morphset.evaluation.sources.overlap import without_test_people
 from morphset.manifests.inputs.columns import Columns
+from morphset.sets.benchmark import Benchmark
+from morphset.sets.folds import make_folds
+from morphset.sets.people import without_test_people
+from morphset.sets.trial_set import ALL, TrialSet
 from morphset.support.errors import MorphsetError
 from morphset.support.progress import Report, silent
 
@@ -29,12 +29,12 @@ Run = Callable[[str, Benchmark, Benchmark | None], Scores]
 
 @dataclass(frozen=True)
 class Request:
-    sources: Sequence[TrialSource]
+    sources: Sequence[TrialSet]
     protocols: Sequence[str] = ()
     split: str | None = None
     score_files: Sequence[Path] = ()
     detectors: Sequence[str] = ()
-    train_sources: Sequence[TrialSource] = ()
+    train_sources: Sequence[TrialSet] = ()
     folds: int | None = None
     by: Sequence[str] = ()
     threshold: float | None = None
@@ -45,7 +45,7 @@ class Request:
 
 @dataclass(frozen=True)
 class _Test:
-    source: TrialSource
+    source: TrialSet
     benchmark: Benchmark
 
 
@@ -136,7 +136,7 @@ class _Runs:
             else:
                 self._try(detector, None)
 
-    def _try(self, detector: str, train_source: TrialSource | None) -> None:
+    def _try(self, detector: str, train_source: TrialSet | None) -> None:
         suffix = f" ({train_source.title})" if train_source and len(self._request.train_sources) > 1 else ""
         is_own_set = train_source is not None and train_source.path == self._source.path
         if suffix and is_own_set and self._test.split == ALL and not self._request.folds:
@@ -168,7 +168,7 @@ class _Runs:
         """Whether the tested set has people to learn from who are not in the test."""
         return self._source.origin != "release" and self._test.split not in (ALL, "train")
 
-    def _training_set(self, detector: str, source: TrialSource) -> Benchmark:
+    def _training_set(self, detector: str, source: TrialSet) -> Benchmark:
         if source.path == self._source.path and not self._has_own_training():
             if source.origin == "release":
                 raise MorphsetError("A release has no train split; name the dataset to learn from with --train DIR.")
@@ -187,7 +187,7 @@ class _Runs:
             return replace(train, dev=self._dev_set(source, train))
         return train
 
-    def _dev_set(self, source: TrialSource, train: Benchmark) -> Benchmark | None:
+    def _dev_set(self, source: TrialSet, train: Benchmark) -> Benchmark | None:
         """None where the set has no dev split with both classes and with other people than the test."""
         if train.split != "train" or (source.path == self._source.path and self._test.split != "test"):
             return None
@@ -216,7 +216,7 @@ def _needs_probe(detector: str) -> bool:
     return needs_probe(detector) if is_baseline(detector) else "{probe}" in detector
 
 
-def _stored_scores(source: TrialSource, high_means: Direction | None) -> list[Scores]:
+def _stored_scores(source: TrialSet, high_means: Direction | None) -> list[Scores]:
     if source.stored_scores is None:
         return []
     return [Scores(source.title, np.array(source.stored_scores)).meaning(high_means)]

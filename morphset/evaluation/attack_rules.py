@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.scores import Scores
-from morphset.manifests.attack_sets.modalities import as_one_task, modality_of, samples_of
-from morphset.manifests.attack_sets.presentations import NOVELTY
-from morphset.manifests.attack_sets.protocols import FUSION, LIVDET
-from morphset.manifests.trials import ATTACK
+from morphset.sets.attacks.modalities import as_one_task, modality_of, samples_of
+from morphset.sets.attacks.presentations import NOVELTY
+from morphset.sets.attacks.protocols import FUSION, LIVDET
+from morphset.sets.benchmark import Benchmark
+from morphset.sets.trial import ATTACK
 from morphset.support.arrays import Array
 
 _LIVDET_LIVE_FROM = 50.0

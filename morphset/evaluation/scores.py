@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from morphset.evaluation.benchmark import Benchmark
 from morphset.manifests.inputs.tables import to_csv
+from morphset.sets.benchmark import Benchmark
 from morphset.support.arrays import Array
 
 Direction = Literal["attack", "bona_fide"]

@@ -14,11 +14,11 @@ from morphset.hosting.engine.benchmarks import add_benchmarks
 from morphset.hosting.engine.loop import open_engine
 from morphset.hosting.folders import SETTINGS, engine_folder, site_folder
 from morphset.hosting.site.server import listening_socket
-from morphset.manifests.sharing.release import is_release
-from morphset.manifests.sharing.seal import seal
 from morphset.pipelines.build.build import build
 from morphset.pipelines.demo import SAMPLE
 from morphset.pipelines.recipe import Recipe
+from morphset.sets.release import is_release
+from morphset.sharing.seal import seal
 from morphset.support.errors import MorphsetError
 from morphset.support.folders import make_private
 from morphset.support.progress import Report

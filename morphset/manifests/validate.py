@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from morphset.manifests.custody import custody_problems, identity_problems
 from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.protocols.checks import protocol_problems
-from morphset.manifests.sharing.traces import journal_problems
+from morphset.sharing.traces import journal_problems
 from morphset.support.errors import MorphsetError
 from morphset.support.files import file_problems, sha256_file
 

@@ -7,13 +7,13 @@ from morphset.manifests import imported
 from morphset.manifests.folder import AUDIT_FILES, LATENTS, PRIVATE, SHEETS, DatasetFolder, read_json
 from morphset.manifests.ledger import Withdrawn
 from morphset.manifests.records import Record
-from morphset.manifests.sharing import kept
-from morphset.manifests.sharing.handout import Handout
-from morphset.manifests.sharing.journal import settle_journal, write_journal
-from morphset.manifests.sharing.traces import abandoned_copies
 from morphset.pipelines.build.from_record import face_store
 from morphset.pipelines.build.publish import write_ledger
 from morphset.pipelines.dataset import NOTES
+from morphset.sharing import kept
+from morphset.sharing.handout import Handout
+from morphset.sharing.journal import settle_journal, write_journal
+from morphset.sharing.traces import abandoned_copies
 from morphset.support.files import hashes_in_name, inside, user_cache, write_atomic
 from morphset.support.folders import discard_partial
 

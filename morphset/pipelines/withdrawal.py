@@ -11,13 +11,13 @@ from morphset.manifests.ledger import Withdrawn
 from morphset.manifests.lock import reopened_locked
 from morphset.manifests.owners import Owners
 from morphset.manifests.records import UNPAIRED, Record, unpaired
-from morphset.manifests.sharing.handout import Handout
-from morphset.manifests.sharing.journal import read_journal
 from morphset.pipelines.build.publish import Contents, mark_unfinished, publish
 from morphset.pipelines.dataset import Dataset
 from morphset.pipelines.erasure import cached_files, erase
 from morphset.pipelines.known_datasets import remember
 from morphset.pipelines.round_trips.imports import take_in
+from morphset.sharing.handout import Handout
+from morphset.sharing.journal import read_journal
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.folders import close_to_others
 from morphset.support.progress import silent

@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from morphset.evaluation.benchmark import Benchmark
+from morphset.sets.benchmark import Benchmark
 from morphset.support.errors import MorphsetError
 from tests.evaluation.made_up import command, spy_on_detectors
 from tests.helpers import write_rows

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import morphset
-from morphset.evaluation.benchmark import Benchmark
-from morphset.evaluation.sources.opening import open_source
-from morphset.manifests.sharing.seal import seal
+from morphset.sets.benchmark import Benchmark
+from morphset.sets.open import open_set
+from morphset.sharing.seal import seal
 from morphset.support.errors import MorphsetError
 from tests.evaluation.made_up import command, noisy, spy_on_detectors, write_scores
 from tests.helpers import copy_of
@@ -169,7 +169,7 @@ def release(dataset, tmp_path_factory):
 
 
 def submission(path, release, rows=slice(None)):
-    benchmark = Benchmark.as_listed(open_source(release), "smad-digital", "test")
+    benchmark = Benchmark.as_listed(open_set(release), "smad-digital", "test")
     benchmark = benchmark.with_tasks(benchmark.tasks[rows])
     return write_scores(path, benchmark, np.linspace(0, 1, len(benchmark.tasks)))
 

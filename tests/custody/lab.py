@@ -11,13 +11,13 @@ from PIL import Image
 
 import morphset
 from morphset.manifests.folder import AUDIT_FILES
-from morphset.manifests.sharing.exports import export
-from morphset.manifests.sharing.release import open_truth
-from morphset.manifests.sharing.seal import seal
 from morphset.pipelines.build import publish
 from morphset.pipelines.round_trips.editing import export_for_editing, import_edits
 from morphset.pipelines.round_trips.paper import import_scans, write_sheets
 from morphset.pipelines.withdrawal import withdraw
+from morphset.sets.release import open_truth
+from morphset.sharing.exports import export
+from morphset.sharing.seal import seal
 from morphset.support.files import sha256_file, write_atomic
 from tests.helpers import build_here, photo, probe, save, write_rows
 

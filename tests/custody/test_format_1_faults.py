@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 import morphset
-from morphset.manifests.sharing.release import open_truth
-from morphset.manifests.sharing.seal import seal
 from morphset.pipelines.build.environment import library_versions
 from morphset.pipelines.withdrawal import withdraw
+from morphset.sets.release import open_truth
+from morphset.sharing.seal import seal
 from morphset.support.files import sha256_file
 from tests.helpers import SAMPLE, save
 

@@ -7,9 +7,9 @@ from morphset import MorphsetError
 from morphset.cli.display import refuse_overwriting
 from morphset.cli.main import app
 from morphset.manifests.lock import locked
-from morphset.manifests.sharing.journal import forget_destroyed, read_journal, retire_releases
-from morphset.manifests.sharing.release import open_truth
-from morphset.manifests.sharing.seal import seal
+from morphset.sets.release import open_truth
+from morphset.sharing.journal import forget_destroyed, read_journal, retire_releases
+from morphset.sharing.seal import seal
 from tests.custody.lab import OTHER_RETOUCHING, photos_of
 
 

@@ -9,9 +9,9 @@ from contextlib import suppress
 import pytest
 
 from morphset import MorphsetError
-from morphset.manifests.sharing.journal import read_journal
-from morphset.manifests.sharing.release import release_problems
 from morphset.pipelines.round_trips.importing import forget_missing_imports
+from morphset.sets.release import release_problems
+from morphset.sharing.journal import read_journal
 from tests.custody.kills import killed_after
 from tests.custody.lab import photos_of
 from tests.helpers import public_files

@@ -6,9 +6,9 @@ import numpy as np
 from typer.testing import CliRunner
 
 from morphset.cli.main import app
-from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.scores import Scores
-from morphset.manifests.trials import Trial, groups_in
+from morphset.sets.benchmark import Benchmark
+from morphset.sets.trial import Trial, groups_in
 
 
 def made_up(people=24, probes=0, traits=lambda person: "none"):

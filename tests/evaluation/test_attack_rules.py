@@ -5,7 +5,7 @@ import pytest
 
 from morphset.evaluation.metrics.curves import Ranking
 from morphset.evaluation.metrics.rates import Sample, decision_rates
-from morphset.manifests.trials import Trial
+from morphset.sets.trial import Trial
 from tests.attack_tables import evaluated, percent, score_file, surf_rows
 from tests.helpers import write_rows
 

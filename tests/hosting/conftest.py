@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from morphset.manifests.sharing.seal import seal
+from morphset.sharing.seal import seal
 from tests.helpers import copy_of
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import httpx
 
-from morphset.evaluation.benchmark import Benchmark
-from morphset.manifests.trials import Trial
+from morphset.sets.benchmark import Benchmark
+from morphset.sets.trial import Trial
 from tests.helpers import MORPHSET, run
 
 PASSWORD = "a long pass phrase"

@@ -13,8 +13,8 @@ import morphset
 from morphset.hosting.engine.benchmarks import add_benchmarks
 from morphset.hosting.engine.loop import open_engine
 from morphset.hosting.folders import check_address
-from morphset.manifests.sharing.seal import seal
 from morphset.pipelines.withdrawal import withdraw
+from morphset.sharing.seal import seal
 from morphset.support.errors import MorphsetError
 from tests.helpers import run, wait_until
 from tests.hosting.helpers import PASSWORD, running_site, started, zipped

@@ -10,10 +10,10 @@ from morphset.detectors.baselines.base import Detector, attempts_of, require_pro
 from morphset.detectors.baselines.features.store import FeatureStore
 from morphset.detectors.baselines.registry import BUILT_IN, known_detectors, new_detector, split_name
 from morphset.detectors.baselines.saved import TrainedOn, is_saved_baseline, load_detector
-from morphset.evaluation.benchmark import Benchmark, training_set
 from morphset.evaluation.scores import Scores
-from morphset.evaluation.sources.base import TrialSource
-from morphset.evaluation.sources.opening import open_source
+from morphset.sets.benchmark import Benchmark, training_set
+from morphset.sets.open import open_set
+from morphset.sets.trial_set import TrialSet
 from morphset.support.errors import MorphsetError
 from morphset.support.progress import Report, silent
 
@@ -117,14 +117,14 @@ def run_baseline(name: str, train: Benchmark | None, test: Benchmark, report: Re
 
 
 def open_training_trials(
-    source: TrialSource, protocol: str | None, differential: bool
+    source: TrialSet, protocol: str | None, differential: bool
 ) -> tuple[Benchmark, Benchmark | None]:
     """The trials that `morphset train` learns from, and the dev trials beside them if there are any."""
     train = Benchmark.of(source, protocol or ("dmad-digital" if differential else "smad-digital"), "train")
     return train, _dev_split(source, train)
 
 
-def _dev_split(source: TrialSource, train: Benchmark) -> Benchmark | None:
+def _dev_split(source: TrialSet, train: Benchmark) -> Benchmark | None:
     """None unless there is one with both classes."""
     try:
         dev = Benchmark.of(source, train.protocol, "dev")
@@ -136,7 +136,7 @@ def _dev_split(source: TrialSource, train: Benchmark) -> Benchmark | None:
 def _dev_between(train: Benchmark, test: Benchmark) -> Benchmark | None:
     """Only within one dataset is the dev split sure to share nobody with the test."""
     if train.origin == "dataset" and train.root == test.root and test.split == "test":
-        return _dev_split(open_source(train.root), train)
+        return _dev_split(open_set(train.root), train)
     return None
 
 

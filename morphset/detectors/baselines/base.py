@@ -10,10 +10,10 @@ from scipy.special import expit
 
 from morphset.detectors.baselines.classifiers import Classifier, State, under_prefix, with_prefix
 from morphset.detectors.baselines.features.store import Attempt, FeatureStore
-from morphset.evaluation.benchmark import Benchmark
-from morphset.evaluation.sources.folds import make_folds
-from morphset.manifests.trials import Trial
 from morphset.pipelines.execution.runner import chunks
+from morphset.sets.benchmark import Benchmark
+from morphset.sets.folds import make_folds
+from morphset.sets.trial import Trial
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError
 

@@ -8,13 +8,13 @@ from morphset.detectors.baselines.base import Detector, FeatureDetector
 from morphset.detectors.baselines.classifiers import Classifier, Logistic, State
 from morphset.detectors.baselines.features.face import AnalysedImage
 from morphset.detectors.baselines.features.store import Attempt, Feature, FeatureStore, subtract
-from morphset.evaluation.benchmark import Benchmark
 from morphset.faces.matchers import get_matcher
 from morphset.morphers.base import Request
 from morphset.morphers.registry import get_morpher
 from morphset.postprocess.retouch.steps import retouch
 from morphset.rendering.frame import frame_for
 from morphset.rendering.render import render
+from morphset.sets.benchmark import Benchmark
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError, unknown
 

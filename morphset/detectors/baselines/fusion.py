@@ -12,7 +12,7 @@ from morphset.detectors.baselines.classifiers import Logistic, State, under_pref
 from morphset.detectors.baselines.features.store import Attempt, FeatureStore
 from morphset.detectors.baselines.registry import known_detectors, new_detector, split_name
 from morphset.detectors.baselines.saved import load_detector, pack, unpack
-from morphset.evaluation.benchmark import Benchmark
+from morphset.sets.benchmark import Benchmark
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError
 

@@ -11,9 +11,9 @@ from morphset.detectors.baselines.base import Detector
 from morphset.detectors.baselines.classifiers import State
 from morphset.detectors.baselines.features.store import Attempt, FeatureStore
 from morphset.detectors.onnx_file import OnnxDetector
-from morphset.evaluation.benchmark import Benchmark
 from morphset.faces.decode import PhotoRejected, read_image
 from morphset.pipelines.execution.workers import all_cores
+from morphset.sets.benchmark import Benchmark
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError
 

@@ -13,8 +13,8 @@ from morphset.detectors.runners.commands import CommandRunner, KeptCommandRunner
 from morphset.detectors.runners.confinement import command_sandbox, worker_sandbox
 from morphset.detectors.runners.functions import CallableRunner, CannotLoad, WorkerRunner, is_onnx
 from morphset.detectors.sandbox.limits import Limits
-from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.scores import Scores
+from morphset.sets.benchmark import Benchmark
 from morphset.support.errors import MorphsetError, unknown
 from morphset.support.files import user_cache
 from morphset.support.progress import Report, silent

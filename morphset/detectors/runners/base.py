@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from morphset.detectors.sandbox.limits import AttemptFailed
-from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.scores import Scores
+from morphset.sets.benchmark import Benchmark
 from morphset.support.errors import MorphsetError
 from morphset.support.progress import Report
 

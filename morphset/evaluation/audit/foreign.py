@@ -5,10 +5,10 @@ from dataclasses import replace
 from morphset.evaluation.audit.material import ALL_MORPHS, Attempts, Finding, Item, Material, Scores, Subset
 from morphset.faces.decode import PhotoRejected, read_bytes
 from morphset.faces.matchers import BUILT_IN, get_matcher
-from morphset.manifests.foreign.entries import BONA_FIDE, MORPH, PROBE, VERSION, Entry, ForeignSet
 from morphset.manifests.matchers import london_thresholds
 from morphset.manifests.records import Threshold
 from morphset.measurements.store import measure_image
+from morphset.sets.foreign.entries import BONA_FIDE, MORPH, PROBE, VERSION, Entry, ForeignSet
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.progress import Report
 

@@ -7,15 +7,15 @@ from morphset.evaluation.audit.foreign import from_foreign
 from morphset.evaluation.audit.material import Material
 from morphset.evaluation.audit.own import from_dataset
 from morphset.manifests.folder import DatasetFolder, read_info
-from morphset.manifests.foreign.entries import BONA_FIDE, MORPH
-from morphset.manifests.foreign.reading import read_foreign
-from morphset.manifests.foreign.words import class_of_label
 from morphset.manifests.inputs.attributes import split_name
 from morphset.manifests.inputs.columns import Columns, GivenColumns
 from morphset.manifests.inputs.plausibility import require_one_person_each
 from morphset.manifests.inputs.subjects import ALIASES, Population, from_table, read_subjects
 from morphset.manifests.inputs.tables import NoHeader, Table, read_table
-from morphset.manifests.sharing.release import is_release
+from morphset.sets.foreign.entries import BONA_FIDE, MORPH
+from morphset.sets.foreign.reading import read_foreign
+from morphset.sets.foreign.words import class_of_label
+from morphset.sets.release import is_release
 from morphset.support.errors import MorphsetError
 from morphset.support.progress import Report, silent
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from morphset.evaluation.demorphing.crop import FaceCrop
 from morphset.evaluation.demorphing.figures import Compared, Figures, figures_of
-from morphset.evaluation.sources.own import protocol_names
 from morphset.faces.decode import read_image
 from morphset.faces.matchers import get_matcher
 from morphset.manifests.folder import PROTOCOLS, DatasetFolder
@@ -18,6 +17,7 @@ from morphset.manifests.matchers import key_of
 from morphset.manifests.protocols.demorphing import COLUMNS, truths_by_photo
 from morphset.manifests.protocols.detection import resolve_name
 from morphset.manifests.records import Record
+from morphset.sets.readers.own import protocol_names
 from morphset.support.arrays import RGB, Array
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.files import visible_files

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from morphset import __version__
-from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.metrics.comparison import Comparison, Place, rank
 from morphset.evaluation.metrics.curves import Curve, Ranking
 from morphset.evaluation.metrics.distributions import Distribution, distribution
@@ -17,7 +16,8 @@ from morphset.evaluation.scores import Scores
 from morphset.manifests.inputs.subjects import CORE_ATTRIBUTES
 from morphset.manifests.protocols.detection import tier
 from morphset.manifests.protocols.specs import TIERS
-from morphset.manifests.trials import MORPH, Trial
+from morphset.sets.benchmark import Benchmark
+from morphset.sets.trial import MORPH, Trial
 from morphset.support.arrays import Array
 
 SUBSET_ATTRIBUTES = (

@@ -9,7 +9,7 @@ import numpy as np
 
 from morphset.evaluation.metrics.curves import Curve, Ranking, equal_error, lowest_where
 from morphset.evaluation.metrics.intervals import ROUNDS, TAIL, Bootstrap, Rate, Rounds
-from morphset.manifests.trials import ATTACK, MORPH, Trial
+from morphset.sets.trial import ATTACK, MORPH, Trial
 from morphset.support.arrays import Array
 
 _MOST_STEPS = 600

@@ -10,7 +10,7 @@ from morphset.evaluation.metrics.intervals import Rounds
 from morphset.evaluation.metrics.rates import Sample
 from morphset.manifests.inputs.columns import standard_name
 from morphset.manifests.inputs.subjects import MISSING, attribute_name
-from morphset.manifests.trials import Trial
+from morphset.sets.trial import Trial
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError, unknown
 

@@ -10,7 +10,7 @@ from morphset.evaluation.metrics.rates import OPERATING_POINTS, TITLES
 from morphset.evaluation.metrics.subsets import FEWEST_PEOPLE, groups_of
 from morphset.evaluation.reports.document import file_names
 from morphset.evaluation.reports.tables import Cell, Change, ResultTable
-from morphset.manifests.trials import Trial
+from morphset.sets.trial import Trial
 
 _SOTAMD = ("eer", "bpcer10", "bpcer20", "bpcer100")
 _AT_THRESHOLD = ("apcer_weighted", "apcer_worst", "bpcer", "acer")

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from morphset import __version__
-from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.metrics.detection import Evaluation
 from morphset.evaluation.metrics.intervals import Rate
 from morphset.evaluation.reports.detection_tables import all_tables, image_tables
@@ -13,7 +12,8 @@ from morphset.evaluation.reports.figures import det_figure, distribution_figure,
 from morphset.evaluation.reports.pages import to_json
 from morphset.evaluation.reports.tables import Cell, ResultTable
 from morphset.evaluation.scores import Scores
-from morphset.evaluation.sources.base import TrialSource
+from morphset.sets.benchmark import Benchmark
+from morphset.sets.trial_set import TrialSet
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class _OneProtocol(Evaluation):
 
 @dataclass(frozen=True)
 class Study:
-    sources: list[TrialSource]
+    sources: list[TrialSet]
     parts: list[Scored]
     cross_database: list[CrossResult]
     left_out: dict[str, str]

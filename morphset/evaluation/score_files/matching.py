@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.score_files.reading import Fit, ScoreFile
 from morphset.evaluation.scores import Direction, Scores
-from morphset.evaluation.sources.naming import distinct_names
 from morphset.manifests.inputs.columns import Columns
 from morphset.manifests.inputs.tables import count_of, require_named_columns
+from morphset.sets.benchmark import Benchmark
+from morphset.sets.naming import distinct_names
 from morphset.support.errors import MorphsetError
 
 

@@ -4,7 +4,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from morphset.manifests.trials import Trial
+from morphset.sets.trial import Trial
 from morphset.support.files import IMAGE_SUFFIXES
 
 Parts = tuple[str, ...]

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.metrics.curves import Ranking
 from morphset.evaluation.score_files.layouts import ALIASES, OF_ATTACK, OF_BONA_FIDE, read_score_table, score_header
 from morphset.evaluation.score_files.names import TaskNames
 from morphset.evaluation.scores import Direction, Scores
 from morphset.manifests.inputs.columns import Columns, GivenColumns
 from morphset.manifests.inputs.tables import Table, one_of, parse_number
+from morphset.sets.benchmark import Benchmark
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError, some_of
 

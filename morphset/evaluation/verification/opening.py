@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from morphset.manifests.attack_sets import disguises
 from morphset.manifests.folder import DatasetFolder, read_info
 from morphset.manifests.inputs.attributes import split_name
 from morphset.manifests.inputs.columns import GivenColumns
 from morphset.manifests.protocols import mask_matrix
 from morphset.manifests.protocols.mask_matrix import MaskMatrix
 from morphset.manifests.records import SPLITS
-from morphset.manifests.sharing.release import is_release, open_table_truth, read_release
+from morphset.sets.attacks import disguises
+from morphset.sets.release import is_release, open_table_truth, read_release
 from morphset.support.errors import MorphsetError, unknown
 
 

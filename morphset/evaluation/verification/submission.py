@@ -7,7 +7,7 @@ import numpy as np
 from morphset.evaluation.verification.systems import read_system
 from morphset.manifests.inputs.columns import GivenColumns
 from morphset.manifests.protocols.mask_matrix import MaskMatrix
-from morphset.manifests.sharing.release import read_public_list, read_release
+from morphset.sets.release import read_public_list, read_release
 from morphset.support.errors import MorphsetError
 
 

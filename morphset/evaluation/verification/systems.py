@@ -14,8 +14,8 @@ from morphset.faces.matchers import embed_image, get_matcher
 from morphset.manifests.inputs.columns import GivenColumns, standard_name
 from morphset.manifests.inputs.tables import NoHeader, Table, clean, is_missing, parse_number, read_table
 from morphset.manifests.protocols.mask_matrix import MaskMatrix
-from morphset.manifests.trials import Trial
 from morphset.measurements.store import Measurements
+from morphset.sets.trial import Trial
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError
 from morphset.support.files import require_size

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from morphset.detectors.baselines import BASELINES, is_detector_name, learns
-from morphset.evaluation.benchmark import Benchmark, training_set
 from morphset.hosting.engine.trial_run import image_formats
 from morphset.hosting.folders import EngineSettings, HeldBenchmark, read_settings, site_folder, write_settings
 from morphset.hosting.messages import FEWEST_IMAGES, NAME_PATTERN, Offer
 from morphset.manifests.protocols.specs import HEADLINE
-from morphset.manifests.sharing.release import is_release, read_release, release_problems
+from morphset.sets.benchmark import Benchmark, training_set
+from morphset.sets.release import is_release, read_release, release_problems
 from morphset.support.errors import MorphsetError, some_of, unknown
 
 

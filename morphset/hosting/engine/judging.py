@@ -12,7 +12,6 @@ import numpy as np
 from morphset.detectors.baselines import learns, run_baseline
 from morphset.detectors.runners.base import Runner, attempt
 from morphset.detectors.sandbox.limits import AttemptFailed, LimitExceeded
-from morphset.evaluation.benchmark import Benchmark, training_set
 from morphset.evaluation.score_files.reading import read_scores
 from morphset.hosting.engine.benchmarks import open_benchmark
 from morphset.hosting.engine.programs import runner_for
@@ -20,8 +19,9 @@ from morphset.hosting.engine.totals import Summary
 from morphset.hosting.engine.trial_run import EntryRejected, TrialLog, image_formats, trial_run
 from morphset.hosting.folders import HeldBenchmark
 from morphset.hosting.messages import Job, Progress, Rejected, Scored
-from morphset.manifests.sharing.release import read_release
-from morphset.manifests.trials import Trial
+from morphset.sets.benchmark import Benchmark, training_set
+from morphset.sets.release import read_release
+from morphset.sets.trial import Trial
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError
 

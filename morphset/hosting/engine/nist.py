@@ -5,9 +5,9 @@ from pathlib import Path
 from morphset.detectors.runners.base import Log, Runner
 from morphset.detectors.sandbox.bubblewrap import Sandbox
 from morphset.detectors.sandbox.limits import AttemptFailed
-from morphset.evaluation.benchmark import Benchmark
 from morphset.faces.decode import read_image
 from morphset.manifests.inputs.tables import parse_number
+from morphset.sets.benchmark import Benchmark
 
 DRIVER = "bin/validate_morph"
 _NOT_IMPLEMENTED = "not implemented"

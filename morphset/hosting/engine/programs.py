@@ -11,10 +11,10 @@ from morphset.detectors.runners.confinement import python_environment, python_vi
 from morphset.detectors.runners.functions import WORKER, CannotLoad, WorkerRunner
 from morphset.detectors.sandbox.bubblewrap import Sandbox
 from morphset.detectors.sandbox.limits import Limits
-from morphset.evaluation.benchmark import Benchmark
 from morphset.hosting.engine import nist, unpack
 from morphset.hosting.engine.trial_run import EntryRejected, TrialLog
 from morphset.hosting.messages import Job
+from morphset.sets.benchmark import Benchmark
 from morphset.support.errors import MorphsetError
 
 _INSIDE = "/entry"

@@ -11,7 +11,6 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 import numpy as np
 
-from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.metrics.intervals import Rate, Rounds
 from morphset.evaluation.metrics.rates import OPERATING_POINTS, CurveRates, Sample
 from morphset.evaluation.metrics.subsets import groups_of
@@ -26,6 +25,7 @@ from morphset.hosting.messages import (
     Subset,
     Totals,
 )
+from morphset.sets.benchmark import Benchmark
 from morphset.support.arrays import Array
 
 _ATTRIBUTES = ("alpha", "method", "gender", "age", "ethnicity")

@@ -8,9 +8,9 @@ from PIL import Image, ImageOps
 
 from morphset.detectors.runners.base import Runner, attempt
 from morphset.detectors.sandbox.limits import AttemptFailed
-from morphset.evaluation.benchmark import Benchmark
 from morphset.faces.decode import read_image
 from morphset.pipelines.demo import SAMPLE
+from morphset.sets.benchmark import Benchmark
 
 _PEOPLE = ("s0001", "s0002", "s0003")
 _MOST_CHARACTERS = 4000

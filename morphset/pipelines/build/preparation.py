@@ -16,7 +16,6 @@ from morphset.manifests.inputs.columns import Columns, GivenColumns
 from morphset.manifests.inputs.plausibility import require_one_person_each
 from morphset.manifests.inputs.subjects import Population, Source, as_paths, read_subjects, require_files
 from morphset.manifests.ledger import Ledger
-from morphset.manifests.sharing.ownership import refuse_if_owned
 from morphset.manifests.splits import BALANCED_BY_DEFAULT, stated_splits
 from morphset.pipelines.build.environment import models_of
 from morphset.pipelines.build.stages import Job, imports_to_keep
@@ -25,6 +24,7 @@ from morphset.pipelines.demo import SAMPLE
 from morphset.pipelines.pairing import pairs_file
 from morphset.pipelines.pairing.settings import SAME_BY_DEFAULT, Pairing
 from morphset.pipelines.recipe import Recipe
+from morphset.sharing.ownership import refuse_if_owned
 from morphset.support.errors import MorphsetError, unknown
 from morphset.support.files import visible_files
 

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from morphset.manifests.folder import MANIFEST, DatasetFolder, read_info, read_ledger
-from morphset.manifests.sharing.journal import settle_journal
 from morphset.pipelines.build.environment import drop_stale_caches
 from morphset.pipelines.build.publish import mark_unfinished
 from morphset.pipelines.erasure import erase
 from morphset.pipelines.known_datasets import remember
 from morphset.pipelines.training.old_latents import discard_unproven_latents, doubtful_latents
+from morphset.sharing.journal import settle_journal
 from morphset.support.folders import make_private
 
 

@@ -13,10 +13,6 @@ from morphset.faces.matchers import embed_image, get_matcher
 from morphset.manifests.folder import IMPORTED
 from morphset.manifests.lock import reopened_locked
 from morphset.manifests.records import Record
-from morphset.manifests.sharing.handout import Handout
-from morphset.manifests.sharing.journal import handing_out
-from morphset.manifests.sharing.kept import keep, read_kept
-from morphset.manifests.sharing.ownership import refuse_if_owned
 from morphset.manifests.steps import EditStep
 from morphset.pipelines.dataset import Dataset
 from morphset.pipelines.round_trips.importing import importing
@@ -26,6 +22,10 @@ from morphset.pipelines.single_image import finish
 from morphset.postprocess.encoding import encode
 from morphset.rendering.blend import Blend
 from morphset.rendering.frame import Frame
+from morphset.sharing.handout import Handout
+from morphset.sharing.journal import handing_out
+from morphset.sharing.kept import keep, read_kept
+from morphset.sharing.ownership import refuse_if_owned
 from morphset.support import geometry
 from morphset.support.arrays import RGB, Array
 from morphset.support.errors import MorphsetError

@@ -8,9 +8,6 @@ from morphset.manifests.folder import read_json
 from morphset.manifests.imported import PrintedPage, page_listing, read_imported
 from morphset.manifests.lock import reopened_locked
 from morphset.manifests.records import Record
-from morphset.manifests.sharing.handout import Handout
-from morphset.manifests.sharing.journal import settle_journal, write_journal
-from morphset.manifests.sharing.ownership import refuse_if_owned
 from morphset.manifests.steps import ScanStep
 from morphset.pipelines.dataset import Dataset
 from morphset.pipelines.execution.runner import chunks
@@ -21,6 +18,9 @@ from morphset.printscan.layout import CODE_DIGITS, PAPERS, paper_name
 from morphset.printscan.scan_files import scanned_pages
 from morphset.printscan.scans import NotPlaced, Page, place
 from morphset.printscan.sheets import draw_pages
+from morphset.sharing.handout import Handout
+from morphset.sharing.journal import settle_journal, write_journal
+from morphset.sharing.ownership import refuse_if_owned
 from morphset.support.arrays import RGB
 from morphset.support.errors import MorphsetError
 from morphset.support.files import write_atomic, write_private

@@ -8,7 +8,7 @@ from pathlib import Path
 from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.protocols.specs import is_headline
 from morphset.manifests.records import SPLITS, Record
-from morphset.manifests.sharing.exports import chosen_splits
+from morphset.sharing.exports import chosen_splits
 from morphset.support.errors import MorphsetError, some_of, unknown
 from morphset.support.files import read_text
 

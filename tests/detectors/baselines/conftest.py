@@ -6,8 +6,8 @@ import pytest
 
 import morphset
 from morphset.detectors.baselines.features.store import FeatureStore
-from morphset.evaluation.benchmark import Benchmark
-from morphset.manifests.trials import Trial
+from morphset.sets.benchmark import Benchmark
+from morphset.sets.trial import Trial
 from tests.helpers import face, probe, save
 
 SIZE = (413, 531)

@@ -4,8 +4,8 @@ import numpy as np
 
 from morphset.detectors.baselines.base import FeatureDetector, attempts_of
 from morphset.detectors.baselines.classifiers import Svm
-from morphset.evaluation.benchmark import Benchmark
-from morphset.manifests.trials import Trial
+from morphset.sets.benchmark import Benchmark
+from morphset.sets.trial import Trial
 
 
 class MadeUp(FeatureDetector):

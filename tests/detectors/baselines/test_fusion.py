@@ -7,8 +7,8 @@ from morphset.detectors.baselines import train_baseline
 from morphset.detectors.baselines.base import attempts_of
 from morphset.detectors.baselines.fusion import hold_out_people
 from morphset.detectors.baselines.saved import load_detector, save_detector
-from morphset.evaluation.benchmark import Benchmark
-from morphset.manifests.trials import Trial
+from morphset.sets.benchmark import Benchmark
+from morphset.sets.trial import Trial
 from morphset.support.errors import MorphsetError
 from tests.detectors.baselines.test_detectors import with_labels_swapped
 

@@ -12,8 +12,8 @@ from morphset.detectors.baselines import base, is_baseline, run_baseline, train_
 from morphset.detectors.baselines.registry import new_detector
 from morphset.detectors.baselines.saved import save_detector
 from morphset.detectors.runners import run_detector
-from morphset.evaluation.benchmark import Benchmark
 from morphset.pipelines.withdrawal import withdraw
+from morphset.sets.benchmark import Benchmark
 from morphset.support.errors import MorphsetError
 from tests.helpers import copy_of
 

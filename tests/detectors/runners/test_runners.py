@@ -8,8 +8,8 @@ import pytest
 
 from morphset.detectors.runners import run_detector
 from morphset.detectors.runners.commands import split_command
-from morphset.evaluation.benchmark import Benchmark
-from morphset.manifests.trials import Trial
+from morphset.sets.benchmark import Benchmark
+from morphset.sets.trial import Trial
 from morphset.support.errors import MorphsetError
 from tests.helpers import save
 

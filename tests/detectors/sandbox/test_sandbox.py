@@ -12,8 +12,8 @@ import pytest
 from onnx import TensorProto, helper, save_model
 
 from morphset.detectors.runners import run_detector
-from morphset.evaluation.benchmark import Benchmark
 from morphset.faces.decode import read_image
+from morphset.sets.benchmark import Benchmark
 from morphset.support.errors import MorphsetError
 
 FIXTURE = Path(__file__).parents[2] / "fixtures/format-1"

@@ -4,11 +4,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from morphset.evaluation.benchmark import Benchmark
 from morphset.evaluation.score_files.matching import match_files
 from morphset.evaluation.score_files.reading import read_scores
 from morphset.manifests.inputs.columns import Columns
-from morphset.manifests.trials import Trial
+from morphset.sets.benchmark import Benchmark
+from morphset.sets.trial import Trial
 from morphset.support.errors import MorphsetError
 from tests.evaluation.made_up import made_up, noisy, write_scores
 

@@ -6,9 +6,9 @@ import pytest
 from morphset import MorphsetError
 from morphset.evaluation.verification.rates import Comparisons
 from morphset.evaluation.verification.systems import System
-from morphset.manifests.attack_sets.disguises import mask_matrix, read_disguises
 from morphset.manifests.protocols.mask_matrix import GENUINE, IMPOSTOR, LOOKALIKE, MaskMatrix
-from morphset.manifests.trials import Trial
+from morphset.sets.attacks.disguises import mask_matrix, read_disguises
+from morphset.sets.trial import Trial
 from tests.attack_tables import dfw_rows, evaluated
 from tests.evaluation.made_up import command
 from tests.helpers import read_rows, write_rows

@@ -10,12 +10,12 @@ import pytest
 from PIL import Image
 
 import morphset
-from morphset.manifests.sharing.seal import seal
 from morphset.pipelines.round_trips.editing import import_edits
 from morphset.pipelines.round_trips.paper import import_scans, write_sheets
 from morphset.printscan.layout import PAPERS
 from morphset.printscan.profiles import draw_parameters
 from morphset.printscan.simulate import scan
+from morphset.sharing.seal import seal
 from morphset.support.files import user_cache
 from tests.evaluation.made_up import command
 from tests.helpers import SMALL, build_here, copy_of, difference, public_files, read_rows, run, save, table_of

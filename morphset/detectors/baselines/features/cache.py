@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from morphset.manifests.folder import DERIVED, read_info
-from morphset.manifests.sharing.release import is_release
+from morphset.sets.release import is_release
 from morphset.support.arrays import Array
 from morphset.support.files import user_cache, write_atomic
 from morphset.support.folders import make_private

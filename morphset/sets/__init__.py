@@ -1,0 +1,1 @@
+"""Sets of trials, whoever made them: our datasets and releases, and other people's tables and folders."""

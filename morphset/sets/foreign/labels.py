@@ -1,0 +1,127 @@
+"""Which class each label of a table means. Tools disagree on whether 1 is a morph, so that is never assumed."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from pathlib import PurePosixPath
+
+from morphset.manifests.inputs.columns import standard_name
+from morphset.manifests.inputs.tables import Table, is_missing, parse_number
+from morphset.sets.foreign import words
+from morphset.sets.foreign.entries import BONA_FIDE, MORPH
+from morphset.support.errors import MorphsetError, unknown
+
+TRUE_MEANS = {
+    **dict.fromkeys(("is_morph", "is_morphed", "is_attack", "is_spoof", "is_fake"), MORPH),
+    **dict.fromkeys(("is_bona_fide", "is_bonafide", "is_genuine", "is_live", "is_real"), BONA_FIDE),
+}
+"""Headers of yes-or-no columns, with the class that a yes means."""
+_OTHER = {MORPH: BONA_FIDE, BONA_FIDE: MORPH}
+_WORDS = {MORPH: "a morph", BONA_FIDE: "bona fide"}
+_STRAY = 0.1
+"""The share of a class that may carry the other class's sign."""
+
+Row = dict[str, str]
+
+
+def yes_or_no(cell: str) -> bool | None:
+    """bob writes -1 for no."""
+    if (number := parse_number(cell)) is not None:
+        return number == 1 if number in (1, 0, -1) else None
+    return {"true": True, "yes": True, "false": False, "no": False}.get(cell.casefold())
+
+
+def has_both_classes(table: Table) -> bool:
+    cells = table.values("label")
+    return {True, False} <= set(map(yes_or_no, cells)) or {BONA_FIDE, MORPH} <= set(map(words.class_of_label, cells))
+
+
+def read_labels(table: Table, stated: str | None = None) -> tuple[dict[str, str], list[str]]:
+    """The class of each cell in the column `label`, and lines that say how a 1 was read.
+
+    `stated` is the class that the user says a 1 means.
+    """
+    classes: dict[str, str] = {}
+    answers: dict[str, bool] = {}
+    for number, row in table.rows:
+        cell = row["label"]
+        if cell in classes or cell in answers:
+            continue
+        if kind := words.class_of_label(cell):
+            classes[cell] = kind
+        elif (answer := yes_or_no(cell)) is not None:
+            answers[cell] = answer
+        else:
+            cause = unknown("label", cell, ["bona_fide", "morph", "probe", "live", "attack", "0", "1"])
+            raise table.error(number, f"{cause}. If another column holds the class, add --columns label=HEADER")
+    if not answers:
+        return classes, []
+    if {0, -1} <= set(map(parse_number, answers)):
+        raise MorphsetError(f"{table.path} has the labels 0 and -1. Write bona_fide and morph in their place.")
+    yes, reason = (stated, "as --columns says") if stated else _meaning_of_yes(table, answers)
+    classes |= {cell: yes if answer else _OTHER[yes] for cell, answer in answers.items()}
+    meanings = ", ".join(f"{cell} is {_WORDS[classes[cell]]}" for cell in sorted(answers))
+    return classes, [f"In {table.header('label')}, {meanings}, {reason}."]
+
+
+def _meaning_of_yes(table: Table, answers: dict[str, bool]) -> tuple[str, str]:
+    header = table.header("label")
+    shown = {}
+    if by_header := TRUE_MEANS.get(standard_name(header)):
+        shown["the header"] = by_header
+    signs = {"the second subjects": _by_subjects, "the methods": _by_method, "the paths": _by_path}
+    for source, class_of in signs.items():
+        if meaning := _shown_by(class_of, table, answers):
+            shown[source] = meaning
+    if len(set(shown.values())) == 1:
+        return next(iter(shown.values())), f"going by {' and '.join(shown)}"
+    found = "; ".join(f"by {source} it is {_WORDS[kind]}" for source, kind in shown.items()) or "nothing shows which"
+    raise MorphsetError(
+        f"{table.path}: in {header!r}, 1 could be a morph or bona fide, and {found}. "
+        f"Add --columns is_morph={header} or --columns is_bona_fide={header}"
+    )
+
+
+def _shown_by(class_of: Callable[[Row], str | None], table: Table, answers: dict[str, bool]) -> str | None:
+    """The class of a yes, if a sign that some rows carry goes with one answer and not with the other."""
+    rows = [row for _, row in table.rows if row["label"] in answers]
+    sizes = Counter(answers[row["label"]] for row in rows)
+    votes = Counter((answers[row["label"]], class_of(row)) for row in rows)
+    for yes in (MORPH, BONA_FIDE):
+        no = _OTHER[yes]
+        in_favour = 2 * votes[True, yes] > sizes[True] or 2 * votes[False, no] > sizes[False]
+        against = votes[True, no] > _STRAY * sizes[True] or votes[False, yes] > _STRAY * sizes[False]
+        if in_favour and not against:
+            return yes
+    return None
+
+
+def _by_subjects(row: Row) -> str | None:
+    return MORPH if len(subjects_in(row)) > 1 else None
+
+
+def _by_method(row: Row) -> str | None:
+    method = row.get("method", "")
+    if is_missing(method) or method.casefold() == "none":
+        return None
+    return BONA_FIDE if words.class_of_label(method) == BONA_FIDE else MORPH
+
+
+def _by_path(row: Row) -> str | None:
+    """The last part of the path that names a class."""
+    for part in reversed(PurePosixPath(row["path"].replace("\\", "/")).parts):
+        found = words.words_in(part)
+        if found & words.SURELY_BONA_FIDE:
+            return BONA_FIDE
+        if words.names_morphs(found):
+            return MORPH
+        if words.class_of_label(part) == BONA_FIDE:
+            return BONA_FIDE
+    return None
+
+
+def subjects_in(row: Row) -> list[str]:
+    """From `subject` and `subject_b`, or from one cell such as `001;113`."""
+    cells = [row.get(column, "") for column in ("subject", "subject_b")]
+    names = [name.strip() for cell in cells for name in re.split("[;|+]", cell)]
+    return list(dict.fromkeys(name for name in names if not is_missing(name)))

@@ -1,0 +1,89 @@
+"""Writing the files of a sealed release, and its key."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pyrage
+
+from morphset.manifests.folder import PROTOCOLS
+from morphset.manifests.protocols.detection import tasks_csv
+from morphset.sets.release import (
+    RELEASE,
+    TABLE_FORMAT,
+    TRUTH,
+    Release,
+    TableKind,
+    TableTruth,
+    Truth,
+    read_key,
+)
+from morphset.sharing.entrant_files import entrant_files
+from morphset.sharing.ownership import refuse_if_owned
+from morphset.support.errors import MorphsetError
+from morphset.support.files import sha256_bytes, sha256_file, write_atomic, write_private
+
+_FILE_TIME = 946_684_800
+
+
+def write_release(
+    folder: Path, images: dict[str, Path], truth: Truth, identity: pyrage.x25519.Identity, hosted: bool
+) -> Release:
+    """`images` gives the file to copy for each path in the release."""
+    # Written in the order of their random names, so that inode numbers and change times tell nothing.
+    for name in sorted(images):
+        (folder / name).parent.mkdir(exist_ok=True)
+        shutil.copyfile(images[name], folder / name)
+    for name, tasks in truth.protocols.items():
+        write_atomic(folder / PROTOCOLS / f"{name}.csv", tasks_csv(tasks, labelled=False))
+    if not hosted:
+        for name, text in entrant_files(truth.protocols):
+            write_atomic(folder / name, text)
+    return seal_folder(folder, truth, identity, hosted)
+
+
+def seal_folder(
+    folder: Path,
+    truth: Truth | TableTruth,
+    identity: pyrage.x25519.Identity,
+    hosted: bool,
+    table: TableKind | None = None,
+) -> Release:
+    """Add the encrypted truth and the hashes to a folder that holds the images and the lists."""
+    plain = truth.model_dump_json().encode()
+    # The truth's length would hint at the number of morphs, so it is padded to a power of two.
+    plain = plain.ljust(2 ** (len(plain) - 1).bit_length())
+    write_atomic(folder / TRUTH, pyrage.encrypt(plain, [identity.to_public()]))
+    paths = [path for path in sorted(folder.rglob("*")) if path.is_file()]
+    hashes = {path.relative_to(folder).as_posix(): sha256_file(path) for path in paths}
+    release = Release(hosted=hosted, protocols=sorted(truth.protocols), commitment=sha256_bytes(plain), files=hashes)
+    if table:  # its first list is the one that is scored by default
+        release = release.model_copy(update={"format": TABLE_FORMAT, "table": table, "protocols": [*truth.protocols]})
+    write_atomic(folder / RELEASE, release.model_dump_json(indent=1, exclude_none=True) + "\n")
+    # Levelling sets each file's change time, so it too goes in the order of the random names.
+    for path in sorted(folder.rglob("*")):
+        level_file_times(path)
+    return release
+
+
+def level_file_times(path: Path) -> None:
+    os.utime(path, (_FILE_TIME, _FILE_TIME))
+
+
+def check_key_place(key: Path, handed_out: Path) -> None:
+    if key.resolve().is_relative_to(handed_out.resolve()):
+        raise MorphsetError(f"The key opens the answers, so it must lie outside the release or export: {key}")
+
+
+def needs_new_key(key: Path) -> bool:
+    """An empty file holds no key that could be lost."""
+    return not key.exists() or (key.is_file() and key.stat().st_size == 0)
+
+
+def key_for_sealing(key: Path) -> pyrage.x25519.Identity:
+    if not needs_new_key(key):
+        return read_key(key, tighten=True)
+    refuse_if_owned(key)
+    identity = pyrage.x25519.Identity.generate()
+    write_private(key, f"# public key: {identity.to_public()}\n{identity}\n")
+    return identity
