@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from morphset.cli.display import DatasetArgument, JsonOption, progress, refuse_overwriting, say, table
+from morphset.api.outputs import refuse_overwriting
+from morphset.cli.display import DatasetArgument, JsonOption, progress, say, table
 from morphset.support.errors import MorphsetError
 from morphset.support.files import write_atomic
 from morphset.support.progress import Report

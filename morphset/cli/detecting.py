@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from morphset.cli.display import printable, progress, refuse_overwriting, say
+from morphset.api.outputs import refuse_overwriting
+from morphset.cli.display import printable, progress, say
 from morphset.cli.options import ColumnsOption
 from morphset.cli.results import MorphsOption, ProbesOption
 from morphset.support.errors import MorphsetError, unknown

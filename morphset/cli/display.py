@@ -10,7 +10,6 @@ from typing import Annotated
 import typer
 
 from morphset.cli.wording import for_the_command_line
-from morphset.support.errors import MorphsetError
 from morphset.support.progress import Report
 
 DatasetArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A dataset folder.")]
@@ -58,15 +57,3 @@ def progress() -> Iterator[Report]:
     finally:
         if stages:
             bars.stop()
-
-
-def refuse_overwriting(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
-    """Outputs replace earlier ones, but never an input, each other, or anything that a dataset or release owns."""
-    from morphset.sharing.ownership import refuse_if_owned
-
-    taken = {path.resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        if path.resolve() in taken or path.is_dir():
-            raise MorphsetError(f"{path} is an input, a folder or another output; name a new file.")
-        refuse_if_owned(path)
-        taken.add(path.resolve())

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,6 +17,19 @@ ColumnsOption = Annotated[
     ),
 ]
 """Pass its value to `manifests.columns.Columns.parse`."""
+NewFolder = Annotated[Path, typer.Option("-o", "--out", metavar="DIR", help="A new folder.")]
+Splits = Annotated[list[str] | None, typer.Option("--split", help="Only this split. Repeatable.")]
+Methods = Annotated[list[str] | None, typer.Option("--method", help="Only morphs of this method. Repeatable.")]
+Quality = Annotated[str | None, typer.Option(help="Only morphs of this quality.")]
+Ids = Annotated[Path | None, typer.Option(metavar="FILE", help="Only the records whose ids are in this file.")]
+Protocols = Annotated[
+    list[str] | None, typer.Option("--protocol", metavar="NAME", help="Of a table, such as casia-surf. Repeatable.")
+]
+Workers = Annotated[int | None, typer.Option(min=1, help="Worker processes. Default: one a core.")]
+Device = Annotated[
+    str | None,
+    typer.Option(help="Where the GAN computes: auto, cpu, cuda or cuda:N. Default: MORPHSET_DEVICE, or else auto."),
+]
 
 
 def say_reading(lines: Iterable[str]) -> None:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from morphset.cli.display import JsonOption, progress, refuse_overwriting, say, table
+from morphset.api.outputs import check_outputs, refuse_overwriting, write_document, write_into
+from morphset.cli.display import JsonOption, progress, say, table
 from morphset.cli.options import ColumnsOption, say_reading
 from morphset.cli.results import (
     ByOption,
@@ -14,11 +15,8 @@ from morphset.cli.results import (
     PageOption,
     ProbesOption,
     TablesOption,
-    check_outputs,
     say_tables_written,
     show,
-    write_document,
-    write_into,
 )
 from morphset.support.errors import MorphsetError
 from morphset.support.files import write_atomic

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from morphset.cli.display import progress, refuse_overwriting, say
+from morphset.api.outputs import check_outputs, refuse_overwriting, write_document, write_into
+from morphset.cli.display import progress, say
 from morphset.cli.options import say_reading
-from morphset.cli.results import check_outputs, say_tables_written, show, write_document, write_into
+from morphset.cli.results import say_tables_written, show
 from morphset.evaluation.verification import report
 from morphset.evaluation.verification.opening import VerificationSet, open_verification
 from morphset.evaluation.verification.rates import FARS, Comparisons

@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from morphset import MorphsetError
-from morphset.cli.display import refuse_overwriting
+from morphset.api.outputs import refuse_overwriting
 from morphset.cli.main import app
 from morphset.manifests.lock import locked
 from morphset.sets.release import open_truth

@@ -8,7 +8,7 @@ import pytest
 
 import morphset
 from morphset import MorphsetError
-from morphset.cli import building
+from morphset.cli.comparisons import comparisons
 from morphset.evaluation.audit.run import write_dataset_audit
 from morphset.faces.matchers import embed_image, get_matcher
 from morphset.faces.matchers.own.locations import remember
@@ -135,7 +135,7 @@ def waiting(tmp_path_factory):
     """Built for a matcher that cannot be called, with its list of comparisons."""
     folder = tmp_path_factory.mktemp("waiting")
     dataset = build_here(table_of(folder / "t.csv", range(1, 7)), folder / "out", outside_recipe(folder))
-    building.comparisons(dataset.root, folder / "list.csv")
+    comparisons(dataset.root, folder / "list.csv")
     return dataset
 
 
@@ -205,4 +205,4 @@ def test_implausible_scores_are_refused(score_of, cause, waiting, tmp_path):
 def test_the_list_is_never_written_over_scores(waiting, tmp_path):
     filled = write_rows(tmp_path / "cots.csv", [("image", "probe", "score"), ("a.png", "b.png", 1)])
     with pytest.raises(MorphsetError, match="already holds scores"):
-        building.comparisons(waiting.root, filled)
+        comparisons(waiting.root, filled)

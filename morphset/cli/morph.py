@@ -1,17 +1,14 @@
-"""Commands that need no dataset."""
+"""The `morph` command."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from morphset.cli.display import progress, refuse_overwriting, say, table
+from morphset.api.outputs import refuse_overwriting
+from morphset.cli.display import say
+from morphset.cli.options import Device
 from morphset.support.errors import MorphsetError, unknown
-
-Device = Annotated[
-    str | None,
-    typer.Option(help="Where the GAN computes: auto, cpu, cuda or cuda:N. Default: MORPHSET_DEVICE, or else auto."),
-]
 
 
 def morph(
@@ -65,49 +62,3 @@ def _parse_size(text: str) -> tuple[int, int]:
     if not (width.strip().isdecimal() and height.strip().isdecimal()):
         raise MorphsetError(f"Write the size as WIDTHxHEIGHT, such as 622x800, not {text!r}")
     return int(width), int(height)
-
-
-def synth(
-    subjects: Annotated[int, typer.Option(min=1, max=5000, help="How many people.")],
-    out: Annotated[
-        Path, typer.Option("-o", "--out", metavar="DIR", help="A new folder, or one of `synth` to go on with.")
-    ] = Path("synthetic"),
-    probes: Annotated[int, typer.Option(min=0, max=20, help="Probes a person.")] = 2,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
-    workers: Annotated[int | None, typer.Option(min=1, help="Processes. Default: one for each core.")] = None,
-    device: Device = None,
-) -> None:
-    """Write photos of people who do not exist, with their subjects table. Needs the gan extra."""
-    from morphset.morphers.gan.devices import choose_device
-    from morphset.pipelines.synthesis import synthesise
-
-    choose_device(device)
-    with progress() as report:
-        likeness = synthesise(out, subjects, probes=probes, seed=seed, report=report, workers=workers)
-    pairs = subjects * (subjects - 1) // 2
-    say(f"Wrote {subjects} people. Of their {pairs:,} pairs, {likeness.matching_pairs:,} match by dlib or SFace.")
-    say(f"Next: morphset build {out / 'subjects.csv'} -o out")
-
-
-def models(
-    names: Annotated[
-        list[str] | None, typer.Argument(help="With --fetch: which. Default: all that are needed.")
-    ] = None,
-    fetch: Annotated[bool, typer.Option("--fetch", help="Download what is missing from its maker.")] = False,
-) -> None:
-    """List the model files, or fetch them."""
-    from importlib.util import find_spec
-
-    from morphset.faces.models import MODELS, WITHOUT_GAN, model_folder, model_path, state_of
-
-    names = names or []
-    if names[:1] in (["fetch"], ["list"]):
-        verb = names.pop(0)
-        fetch = fetch or verb == "fetch"
-    if fetch:
-        needed = MODELS if find_spec("torch") else WITHOUT_GAN
-        for name in names or needed:
-            model_path(name)
-    rows = ([name, state_of(model), model.extra or "all builds", model.licence] for name, model in MODELS.items())
-    say(f"Model folder: {model_folder()} (set MORPHSET_MODELS to change it)")
-    table([["model", "state", "needed by", "licence"], *rows])

@@ -1,4 +1,4 @@
-"""The command that checks a dataset or a release."""
+"""The `verify` command."""
 
 import os
 from pathlib import Path

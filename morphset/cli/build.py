@@ -1,6 +1,5 @@
-"""Commands that make or change a dataset."""
+"""The `build` command."""
 
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterable
@@ -9,17 +8,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from morphset.cli.display import DatasetArgument, progress, refuse_overwriting, say, table
-from morphset.cli.options import ColumnsOption, say_reading
-from morphset.support.errors import MorphsetError, some_of
+from morphset.cli.display import progress, say, table
+from morphset.cli.options import ColumnsOption, Workers, say_reading
+from morphset.support.errors import some_of
 
 if TYPE_CHECKING:
     from morphset.manifests.records import Record, Reject
     from morphset.pipelines.build.stages import Job
     from morphset.pipelines.dataset import Dataset
 
+
 Out = Annotated[Path, typer.Option("-o", "--out", metavar="DIR", help="The dataset's folder.")]
-Workers = Annotated[int | None, typer.Option(min=1, help="Worker processes. Default: one a core.")]
 
 
 def demo(out: Out = Path("demo"), workers: Workers = None) -> None:
@@ -165,46 +164,3 @@ def _left_out(rejects: "list[Reject]") -> None:
         say(f"{reason.replace('_', ' ').capitalize()} ({len(names)}): {some_of(names)}.")
     if not rejects:
         say("Nothing was left out.")
-
-
-def comparisons(
-    dataset: DatasetArgument,
-    out: Annotated[Path, typer.Option("-o", "--out", metavar="FILE", help="The CSV file to write.")],
-) -> None:
-    """List the comparisons for a face matcher that morphset cannot call."""
-    from morphset.manifests.comparisons import write_comparisons
-    from morphset.pipelines.dataset import Dataset
-
-    refuse_overwriting([out], [])
-    opened = Dataset.open(dataset)
-    listed = write_comparisons(out, opened.records, opened.ledger.duplicate_ids, opened.recipe.labelling.fmr)
-    kinds = Counter(comparison.kind for comparison in listed)
-    say(f"Wrote {out}: {', '.join(f'{count:,} {kind}' for kind, count in kinds.items())} comparisons.")
-    say(f"Paths are relative to {dataset}. Fill in the scores, name the file in the recipe, and build again.")
-
-
-def withdraw(
-    dataset: DatasetArgument,
-    subject: Annotated[str, typer.Argument(help="The id of the person who withdraws.")],
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
-) -> None:
-    """Remove a person, and all that was made from them, for good."""
-    from morphset.pipelines import withdrawal
-    from morphset.pipelines.dataset import Dataset
-
-    plan = withdrawal.plan_withdrawal(Dataset.open(dataset, to_finish=True), subject)
-    kinds = Counter(record.kind.replace("_", " ") for record in plan.records)
-    listed = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
-    who = plan.ids[0] if len(plan.ids) == 1 else f"{' and '.join(plan.ids)} (one person)"
-    say(f"This removes {who} from {dataset}:")
-    say(f"  {len(plan.records)} images ({listed or 'none was made'}), with their embeddings and protocol rows")
-    say(f"  {sum(record.origin == 'imported' for record in plan.records)} of them imported, which cannot be made again")
-    say(f"  {len(plan.derived)} latents and cached faces")
-    for advice in dict.fromkeys(handout.advice for handout in plan.handouts):
-        say(advice)
-    if not yes:
-        print("Remove them? [y/N] ", end="", flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise MorphsetError("Nothing was removed. Answer y, or pass --yes.")
-    withdrawal.withdraw(dataset, subject)
-    say("Done. Later builds here leave the person out. The source photos and table are yours to delete.")

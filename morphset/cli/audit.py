@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from morphset.cli.display import JsonOption, progress, refuse_overwriting, say
+from morphset.api.outputs import refuse_overwriting
+from morphset.cli.display import JsonOption, progress, say
 from morphset.cli.options import ColumnsOption, say_reading
 from morphset.support.errors import MorphsetError
 
