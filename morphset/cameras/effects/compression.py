@@ -1,4 +1,4 @@
-"""The gate saves its frame as a JPEG."""
+"""The camera saves its frame as a JPEG."""
 
 import cv2
 

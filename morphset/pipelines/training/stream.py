@@ -15,6 +15,7 @@ import cv2
 import numpy as np
 
 from morphset.cameras.capture import capture, draw_capture
+from morphset.cameras.effects.compression import compress
 from morphset.cameras.gates import allow_for_probe, draw_gate, eyes_in, gate_capture
 from morphset.faces.face import Face
 from morphset.manifests.inputs.columns import GivenColumns
@@ -23,7 +24,7 @@ from morphset.morphers.registry import get_morpher
 from morphset.pipelines.execution.runner import Runner, in_process
 from morphset.pipelines.execution.workers import Pool, all_cores
 from morphset.pipelines.single_image import as_frame, finish
-from morphset.pipelines.training.camera_variety import FILTERS, through_jpeg, vary_camera
+from morphset.pipelines.training.camera_variety import FILTERS, vary_camera
 from morphset.pipelines.training.draws import between, new_seed, one_of
 from morphset.pipelines.training.face_cache import FaceCache
 from morphset.pipelines.training.group import Group
@@ -293,7 +294,7 @@ class MorphStream:
             drawn = draw_parameters(one_of(mixture.profiles, rng), rng)
             image = print_and_scan(image, drawn, width_mm=EYES_MM * self.frame.size[0] / self.frame.eye_distance)
         if rng.random() < mixture.compression:
-            image = through_jpeg(image, int(rng.integers(min(mixture.jpeg_quality), max(mixture.jpeg_quality) + 1)))
+            image = compress(image, int(rng.integers(min(mixture.jpeg_quality), max(mixture.jpeg_quality) + 1)))
         return image
 
     def _probe(self, group: Group, row: int, rng: np.random.Generator) -> RGB:

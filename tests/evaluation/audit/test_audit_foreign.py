@@ -2,7 +2,7 @@ import pytest
 import typer
 
 import morphset
-from morphset.cli.auditing import audit as audit_command
+from morphset.cli.audit import audit as audit_command
 from morphset.evaluation.audit.run import Options, run_audit
 from morphset.evaluation.audit.sources import gather
 from morphset.support.errors import MorphsetError

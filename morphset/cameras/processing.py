@@ -1,0 +1,73 @@
+"""What a camera and its software do to a photo, each at a given strength.
+
+The field cameras and the training stream draw the strengths. Records remake their bytes through this code, so a
+change to any result needs a new function.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+import cv2
+import numpy as np
+
+from morphset.support.arrays import RGB, Array, Size
+
+_LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
+_LUMA = np.array([0.299, 0.587, 0.114])
+_NOISE_SIDE = 512
+_NOISE_UNIT = 32
+"""The stored noise's standard deviation."""
+
+
+def scaled(image: RGB, scale: float, interpolation: int) -> RGB:
+    height, width = image.shape[:2]
+    return cv2.resize(image, (round(width * scale), round(height * scale)), interpolation=interpolation)
+
+
+def defocus(image: RGB, sigma: float) -> RGB:
+    return cv2.GaussianBlur(image, (5, 5), sigma)
+
+
+def denoise(image: RGB, limit: float, sigma: float, share: float) -> RGB:
+    """Take a `share` off detail that is finer than `sigma` pixels and fainter than `limit` levels. Edges stay."""
+    smooth = cv2.GaussianBlur(image, (5, 5), sigma)
+    detail = cv2.addWeighted(image, 1, smooth, -1, 128)
+    levels = np.arange(256) - 128
+    removed = share * limit * np.tanh(levels / limit)
+    return cv2.addWeighted(image, 1, cv2.LUT(detail, np.rint(removed + 128).astype(np.uint8)), -1, 128)
+
+
+def sharpen(image: RGB, amount: float, sigma: float) -> RGB:
+    smooth = cv2.GaussianBlur(image, (5, 5), sigma)
+    return cv2.addWeighted(image, 1 + amount, smooth, -amount, 0)
+
+
+def change_tone(image: RGB, gains: Array | Sequence[float], gamma: float, contrast: float, black: float) -> RGB:
+    """`gains` are for red, green and blue. `contrast` is the share of an S-curve, and `black` the darkest tone."""
+    curves = np.clip(_LEVELS * np.asarray(gains), 0, 1) ** gamma
+    curves += contrast * (curves * curves * (3 - 2 * curves) - curves)
+    return cv2.LUT(image, np.rint(255 * (black + (1 - black) * curves)).astype(np.uint8)[None])
+
+
+def change_saturation(image: RGB, saturation: float) -> RGB:
+    return cv2.transform(image, saturation * np.eye(3) + (1 - saturation) * _LUMA)
+
+
+def add_noise(image: RGB, sigma: float, coloured: bool, clumped: bool, rng: np.random.Generator) -> RGB:
+    """Sensor noise with a deviation of `sigma` levels: grey or coloured, and fine or clumped."""
+    height, width = image.shape[:2]
+    noise = _stored_noise(coloured, clumped, (width, height))
+    top, left = rng.integers(_NOISE_SIDE, size=2)
+    gain = sigma / _NOISE_UNIT
+    return cv2.addWeighted(image, 1, noise[top : top + height, left : left + width], gain, -128 * gain)
+
+
+@cache
+def _stored_noise(coloured: bool, clumped: bool, size: Size) -> Array:
+    """Noise around 128, wider and taller than a picture. Cutting a piece out is far quicker than drawing it."""
+    shape = (size[1] + _NOISE_SIDE, size[0] + _NOISE_SIDE, 3 if coloured else 1)
+    noise = np.random.default_rng(0).standard_normal(shape, np.float32)
+    if clumped:
+        noise = cv2.GaussianBlur(noise, (0, 0), 0.7).reshape(shape)
+    levels = np.clip(np.rint(noise * (_NOISE_UNIT / noise.std()) + 128), 0, 255).astype(np.uint8)
+    return np.ascontiguousarray(np.broadcast_to(levels, (*shape[:2], 3)))
