@@ -8,15 +8,28 @@ from morphset.support.native import missing_library
 from morphset.support.privacy import switch_off_telemetry
 
 if TYPE_CHECKING:
+    from morphset.api.protocols import protocols
     from morphset.faces.face import Face
     from morphset.pipelines.build.build import build
     from morphset.pipelines.dataset import Dataset
     from morphset.pipelines.recipe import Recipe
     from morphset.pipelines.single_image import morph, portrait
     from morphset.pipelines.training.stream import MorphStream
+    from morphset.sets.open import open_set
 
 __version__ = "0.2.0"
-__all__ = ["Dataset", "Face", "MorphStream", "MorphsetError", "Recipe", "build", "morph", "portrait"]
+__all__ = [
+    "Dataset",
+    "Face",
+    "MorphStream",
+    "MorphsetError",
+    "Recipe",
+    "build",
+    "morph",
+    "open_set",
+    "portrait",
+    "protocols",
+]
 
 switch_off_telemetry()
 
@@ -28,7 +41,9 @@ _HOMES = {
     "Recipe": "pipelines.recipe",
     "build": "pipelines.build.build",
     "morph": "pipelines.single_image",
+    "open_set": "sets.open",
     "portrait": "pipelines.single_image",
+    "protocols": "api.protocols",
 }
 
 

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+import morphset
 from morphset.cli.display import say, table
-from morphset.cli.options import ColumnsOption, Protocols, say_reading
+from morphset.cli.options import ColumnsOption, Protocols
 from morphset.cli.results import MorphsOption, ProbesOption
 
 
@@ -19,19 +20,11 @@ def protocols(
     probes: ProbesOption = None,
 ) -> None:
     """List the protocols of a table of attacks, or write their task lists and mask matrices."""
-    from morphset.sets.lists import open_lists, parts, write_lists
-
-    lists = open_lists(source.expanduser(), names or (), columns, morphs or (), probes or ())
-    say_reading(lists.reading)
-    if out:
-        from morphset.sharing.ownership import refuse_if_owned
-
-        refuse_if_owned(out)
-        count = write_lists(lists, names or (), out)
-        say(f"Wrote {count} lists to {out}. They hold the answers, and their paths start from {lists.root}.")
-        return
-    sizes: dict[str, list[str]] = {}
-    for name, split in parts(lists, names or ()):
-        sizes.setdefault(name, []).append(f"{split} {len(lists.trials(name, split)):,}")
-    counted = "images" if lists.kind == "verification" else "tasks"
-    table([["protocol", counted], *([name, ", ".join(own)] for name, own in sizes.items())])
+    lists = morphset.protocols(
+        source, out, protocols=names or (), columns=columns, morphs=morphs, probes=probes, tell=say
+    )
+    if out is None:
+        sizes: dict[str, list[str]] = {}
+        for one in lists:
+            sizes.setdefault(one.protocol, []).append(f"{one.split} {one.size:,}")
+        table([["protocol", "tasks"], *([name, ", ".join(own)] for name, own in sizes.items())])

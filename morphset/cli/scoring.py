@@ -90,12 +90,11 @@ def evaluate(
 ) -> None:
     """Score morph and attack detectors, where a high score means attack; or face matchers, on mask matrices."""
     from morphset.detectors.runners import run_detector
-    from morphset.detectors.study import Plan, Request
+    from morphset.detectors.study import Plan, Request, open_sets
     from morphset.evaluation.score_files.reading import SCORE_COLUMNS
-    from morphset.evaluation.verification.opening import is_verification
     from morphset.evaluation.verification.systems import PAIR_COLUMNS
     from morphset.manifests.inputs.columns import Columns
-    from morphset.sets.open import open_sets
+    from morphset.sets.open import are_for_matchers
     from morphset.sets.release import is_release
 
     scores = scores or []
@@ -106,7 +105,9 @@ def evaluate(
     high_means: Direction | None = None
     if high_is_bona_fide is not None:
         high_means = "bona_fide" if high_is_bona_fide else "attack"
-    if any(is_verification(path, protocol, given.without(PAIR_COLUMNS)) for path in sets):
+    set_columns = given.without([*SCORE_COLUMNS, *PAIR_COLUMNS]) if scores else given
+    sources, train_sources = open_sets(sets, train, key, set_columns, morphs or [], probes or [], protocol)
+    if are_for_matchers(protocol) or any(source.kind == "verification" for source in sources):
         from morphset.cli.verification import VerificationRun
 
         if len(sets) > 1 or folds or train or by or save_scores or threshold is not None:
@@ -114,7 +115,7 @@ def evaluate(
                 "Matchers are scored on one set, without --folds, --train, --by, --threshold or --save-scores."
             )
         VerificationRun(
-            source=sets[0],
+            data=sources[0],
             protocols=protocol,
             split=split,
             key=key,
@@ -142,8 +143,6 @@ def evaluate(
     check_outputs(out, [tables, score_folder])
     refuse_overwriting([out, json_file, score_file], inputs)
 
-    set_columns = given.without(SCORE_COLUMNS) if scores else given
-    sources, train_sources = open_sets(sets, train, key, set_columns, morphs or [], probes or [])
     reads_tables = any(source.origin == "foreign" and source.path.is_file() for source in (*sources, *train_sources))
     if score_file and not protocol and len(sources[0].default_protocols()) > 1:
         raise MorphsetError("To save scores to one file, name one --protocol.")

@@ -41,11 +41,13 @@ def seal(
             raise MorphsetError(f"{source} is a dataset, whose release is chosen with --task and --hosted alone.")
         _seal_dataset(source, out, key, hosted, task)
         return
-    from morphset.sets.lists import open_lists
+    from morphset.sets.open import open_set
     from morphset.sharing.tables.seal import seal_table
 
     protocols = protocols or ([task] if task else [])
-    lists = open_lists(source.expanduser(), protocols, columns, morphs or (), probes or ())
+    lists = open_set(source, None, columns, morphs, probes, protocols=protocols)
+    if lists.sealed:
+        raise MorphsetError(f"{source} is a sealed release already.")
     say_reading(lists.reading)
     with progress() as report:
         sealed = seal_table(lists, out, key, hosted, protocols, split or "", keep_sizes, report)

@@ -9,7 +9,7 @@ from morphset.cli.display import progress, say
 from morphset.cli.options import say_reading
 from morphset.cli.results import say_tables_written, show
 from morphset.evaluation.verification import report
-from morphset.evaluation.verification.opening import VerificationSet, open_verification
+from morphset.evaluation.verification.masks import Masks
 from morphset.evaluation.verification.rates import FARS, Comparisons
 from morphset.evaluation.verification.submission import check_matrix
 from morphset.evaluation.verification.systems import PAIR_COLUMNS, System, read_system, run_matcher
@@ -17,14 +17,16 @@ from morphset.faces.matchers import BUILT_IN
 from morphset.manifests.inputs.columns import Columns
 from morphset.manifests.matchers import key_of
 from morphset.sets.naming import distinct_names
+from morphset.sets.readers.dataset import DatasetSet
 from morphset.sets.release import is_release
+from morphset.sets.trial_set import TrialSet
 from morphset.support.errors import MorphsetError
 from morphset.support.files import write_atomic
 
 
 @dataclass(frozen=True)
 class VerificationRun:
-    source: Path
+    data: TrialSet
     protocols: Sequence[str]
     split: str | None
     key: Path | None
@@ -35,14 +37,14 @@ class VerificationRun:
     lenient: bool
 
     def write(self, page: Path | None, json_file: Path | None, tables: Path | None) -> None:
-        if self.key is None and is_release(self.source):
+        if self.key is None and is_release(self.data.path):
             self._check_form(has_outputs=bool(page or json_file or tables))
             return
-        inputs = [self.source, self.key, *self.score_files]
+        inputs = [self.data.path, self.key, *self.score_files]
         check_outputs(page, [tables])
         refuse_overwriting([page, json_file], inputs)
-        found = open_verification(self.source, self.protocols, self.split, self.key, self.columns.without(PAIR_COLUMNS))
-        say_reading(found.reading)
+        found = Masks.of(self.data, self.protocols, self.split or "")
+        say_reading(self.data.reading)
         protocols = self._scorable(found)
         for system in self._systems(found):
             for comparisons in protocols:
@@ -51,7 +53,7 @@ class VerificationRun:
         if json_file:
             write_atomic(json_file, report.as_json(results))
         if page or tables:
-            write_document(report.as_document(self.source.name, results), page, tables, [*inputs, json_file])
+            write_document(report.as_document(self.data.path.name, results), page, tables, [*inputs, json_file])
         for comparisons, result in zip(protocols, results, strict=True):
             say(f"\n{report.heading(result)}: {report.summary(result)}")
             for table in report.tables(result):
@@ -66,10 +68,10 @@ class VerificationRun:
         if has_outputs or self.matchers or not self.score_files:
             raise MorphsetError("A release's labels need --key FILE. Without it, only --scores FILE can be checked.")
         for file in self.score_files:
-            say(check_matrix(self.source, file, self.columns))
+            say(check_matrix(self.data.path, file, self.columns))
         say("The form is right. Error rates need the release's --key, which its organisers hold.")
 
-    def _scorable(self, found: VerificationSet) -> list[Comparisons]:
+    def _scorable(self, found: Masks) -> list[Comparisons]:
         scorable = []
         for name, matrix in found.matrices.items():
             comparisons = Comparisons(name, matrix)
@@ -78,13 +80,15 @@ class VerificationRun:
             else:
                 say(f"{name}/{found.split} is left out: it does not have both genuine and impostor pairs.")
         if not scorable:
-            raise MorphsetError(f"{self.source} has nothing to score.")
+            raise MorphsetError(f"{self.data.path} has nothing to score.")
         return scorable
 
-    def _systems(self, found: VerificationSet) -> list[System]:
+    def _systems(self, found: Masks) -> list[System]:
         """With neither files nor matchers, the built-in matchers."""
         matchers = self.matchers or ([] if self.score_files else BUILT_IN)
-        keys = {name: key_of(name, found.dataset) for name in matchers}
+        keys = {
+            name: key_of(name, self.data.dataset if isinstance(self.data, DatasetSet) else None) for name in matchers
+        }
         systems = []
         for path, name in distinct_names(list(dict.fromkeys(self.score_files))).items():
             own_name = path.name if name in keys else name
@@ -94,5 +98,5 @@ class VerificationRun:
                 replace(system, is_similarity=self.is_similarity) if system.is_similarity is None else system
             )
         with progress() as show_progress:
-            systems += [run_matcher(name, key, found, show_progress) for name, key in keys.items()]
+            systems += [run_matcher(name, key, self.data, found.layout, show_progress) for name, key in keys.items()]
         return systems

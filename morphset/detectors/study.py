@@ -17,8 +17,9 @@ from morphset.evaluation.score_files.matching import Matched, match_files
 from morphset.evaluation.scores import Direction, Scores
 from morphset.manifests.inputs.columns import Columns
 from morphset.sets.benchmark import Benchmark
-from morphset.sets.folds import make_folds
-from morphset.sets.people import without_test_people
+from morphset.sets.naming import distinct_names
+from morphset.sets.open import open_set
+from morphset.sets.training import dev_set, training_set
 from morphset.sets.trial_set import ALL, TrialSet
 from morphset.support.errors import MorphsetError
 from morphset.support.progress import Report, silent
@@ -177,10 +178,8 @@ class _Runs:
                 "Cross-validate with --folds K, or learn from another set with --train."
             )
         if source.path not in self._training:
-            train = Benchmark.of(source, self._test.protocol, "train")
-            train, note = without_test_people(train, source, self._test, self._source, self._report)
-            if note:
-                self.notes.append(note)
+            train = training_set(self._test, source, self._report)
+            self.notes += train.notes
             self._training[source.path] = train
         train = self._training[source.path]
         if split_name(detector)[0] == "fusion":
@@ -191,17 +190,13 @@ class _Runs:
         """None where the set has no dev split with both classes and with other people than the test."""
         if train.split != "train" or (source.path == self._source.path and self._test.split != "test"):
             return None
-        try:
-            dev = Benchmark.of(source, self._test.protocol, "dev")
-            return without_test_people(dev, source, self._test, self._source, self._report)[0]
-        except MorphsetError:
-            return None
+        return dev_set(self._test, source, self._report)
 
     def _cross_validated(self, detector: str, count: int) -> Scores:
         test = self._test
         values = np.full(len(test.tasks), np.nan)
         remarks = []
-        for fold in list(make_folds(self._source.training_pool(test.protocol), test.tasks, count)):
+        for fold in self._source.folds_of(test.protocol, test.tasks, count, self._report):
             held_out = replace(test, split=fold.name, tasks=[test.tasks[index] for index in fold.tested])
             scores = self._run(detector, held_out, replace(test, split=f"all but {fold.name}", tasks=fold.train))
             values[fold.tested] = scores.values
@@ -253,3 +248,35 @@ def _attribute(given: str, benchmarks: Sequence[Benchmark]) -> str:
     for benchmark in benchmarks:
         list(groups_of(benchmark.tasks, name))  # refuses a column with too many values before any long work
     return name
+
+
+def open_sets(
+    tests: Sequence[Path],
+    trains: Sequence[Path],
+    key: Path | None,
+    columns: Columns,
+    morphs: Sequence[Path],
+    probes: Sequence[Path],
+    protocols: Sequence[str],
+) -> tuple[list[TrialSet], list[TrialSet]]:
+    """The sets to test on and to learn from, each opened once and with a title of its own."""
+    if (morphs or probes) and len(tests) > 1:
+        raise MorphsetError(
+            "--morphs and --probes go with one folder of bona fide images. Give several sets as tables."
+        )
+    opened = {
+        path.resolve(): open_set(path, key, columns, morphs, probes, protocols=protocols)
+        for path in dict.fromkeys(tests)
+    }
+    for path in trains:
+        if path.resolve() not in opened:
+            opened[path.resolve()] = open_set(path, columns=columns)
+        if opened[path.resolve()].sealed:
+            raise MorphsetError(f"{path} is a sealed release, so nothing may be trained on it.")
+    for path, title in distinct_names(list(opened)).items():
+        opened[path].title = title
+
+    def sources_at(paths: Sequence[Path]) -> list[TrialSet]:
+        return [opened[path] for path in dict.fromkeys(path.resolve() for path in paths)]
+
+    return sources_at(tests), sources_at(trains)

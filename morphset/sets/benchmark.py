@@ -9,12 +9,12 @@ import numpy as np
 
 from morphset.manifests.inputs.columns import GivenColumns
 from morphset.sets.open import open_set
+from morphset.sets.people import People
 from morphset.sets.release import is_release
 from morphset.sets.trial import Trial
-from morphset.sets.trial_set import Origin, Sealed, TrialSet
+from morphset.sets.trial_set import Origin, Sealed, TrialSet, file_in
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError
-from morphset.support.files import inside
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class Benchmark:
     """Of the whole set."""
     other_names: dict[str, str] = field(default_factory=dict)
     """For the name that an export gave an image, the image's path here."""
+    photos: dict[str, set[str]] = field(default_factory=dict)
+    """For each person, the SHA-256 of their photos, where the set records them."""
     dev: "Benchmark | None" = None
     """Beside trials to learn from: those of the dev split, for a detector that also learns from other people."""
 
@@ -50,7 +52,7 @@ class Benchmark:
     ) -> "Benchmark":
         """`root` is a dataset, a release, or someone else's table or folder."""
         if key is None and is_release(root):
-            raise MorphsetError(f"{root} is a sealed release; its labels need --key FILE.")
+            raise MorphsetError(f"{root} is a sealed release; its labels need `key=`.")
         return cls.of(open_set(root, key, columns, morphs), protocol, split)
 
     @classmethod
@@ -65,7 +67,7 @@ class Benchmark:
     def as_listed(cls, source: TrialSet, protocol: str, split: str) -> "Benchmark":
         """Whatever its classes, as for a release without its key."""
         name, split = source.resolve(protocol, split)
-        trials = source.trials(name, split)
+        trials = source.listed(name, split)
         return cls(
             root=source.root,
             protocol=name,
@@ -76,6 +78,7 @@ class Benchmark:
             title=source.title,
             sha256=source.sha256,
             other_names=source.other_names(),
+            photos=source.photos(),
         )
 
     @cached_property
@@ -83,13 +86,16 @@ class Benchmark:
         """For each task, whether it is an attack of any kind."""
         return np.array([task.is_attack for task in self.tasks], bool)
 
+    @cached_property
+    def people(self) -> People:
+        return People(self.tasks, self.file, self.photos, ids_are_checked=self.origin != "foreign")
+
     @property
     def differential(self) -> bool:
         return any(task.probe for task in self.tasks)
 
     def file(self, path: str) -> Path:
-        """Someone's own table may name files anywhere. A dataset or release may name only its own."""
-        return self.root / path if self.origin == "foreign" else inside(self.root, path)
+        return file_in(self.root, self.origin, path)
 
     def files(self, task: Trial) -> list[Path]:
         """The suspect image, any further images of it, and in D-MAD last the probe."""
@@ -97,12 +103,3 @@ class Benchmark:
 
     def with_tasks(self, tasks: Iterable[Trial]) -> "Benchmark":
         return replace(self, tasks=list(tasks))
-
-
-def training_set(test: Benchmark, train: "Benchmark | Path | None") -> Benchmark:
-    """What a detector learns from before it is tried on `test`: by default the train part of the same protocol."""
-    if isinstance(train, Benchmark):
-        return train
-    if train is None and test.origin == "release":
-        raise MorphsetError("A release has no train split; name the dataset to learn from with --train DIR.")
-    return Benchmark.open(train or test.root, test.protocol, "train")

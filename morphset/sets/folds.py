@@ -1,13 +1,13 @@
 """Cross-validation by person: every trial is tested once, by a detector that has seen none of its people."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from morphset.evaluation.metrics.intervals import linked_groups
 from morphset.sets.trial import Trial
+from morphset.support.arrays import linked_groups
 from morphset.support.errors import MorphsetError
 from morphset.support.seeds import digest
 
@@ -20,11 +20,11 @@ class Fold:
     """Places in the list of test trials."""
 
 
-def deal_people(trials: Sequence[Trial], count: int) -> dict[str, int]:
+def _deal_people(together: Sequence[Sequence[str]], count: int) -> dict[str, int]:
     """Each person's fold. People whom morphs link stay together, unless they are too many for one fold."""
-    people = sorted({name for trial in trials for name in trial.people}, key=digest)
+    people = sorted({name for names in together for name in names}, key=digest)
     number = {name: index for index, name in enumerate(people)}
-    pairs = np.array([(number[trial.people[0]], number[trial.people[-1]]) for trial in trials])
+    pairs = np.array([(number[names[0]], number[names[-1]]) for names in together])
     linked: dict[int, list[str]] = defaultdict(list)
     for name, group in zip(people, linked_groups(pairs, len(people)).tolist(), strict=True):
         linked[group].append(name)
@@ -42,14 +42,23 @@ def deal_people(trials: Sequence[Trial], count: int) -> dict[str, int]:
     return folds
 
 
-def make_folds(pool: Sequence[Trial], test: Sequence[Trial], count: int) -> Iterator[Fold]:
-    """`pool` holds everyone's trials to learn from. A morph across two folds is tested with both left out."""
+def make_folds(
+    pool: Sequence[Trial], test: Sequence[Trial], count: int, first_ids: Mapping[str, str] | None = None
+) -> Iterator[Fold]:
+    """`pool` holds everyone's trials to learn from. A morph across two folds is tested with both left out.
+
+    `first_ids` gives one id to a person who has several.
+    """
+    if count < 2:
+        raise MorphsetError(f"Cross-validation needs at least 2 folds, not {count}.")
     if not all(trial.people for trial in (*pool, *test)):
         raise MorphsetError(
-            "--folds keeps each person in one fold, but this set does not say who is in every image. "
-            "Give a table with the columns subject and subject_b, or learn from another set with --train."
+            "Folds keep each person in one fold, but this set does not say who is in every image. "
+            "Give a table with the columns subject and subject_b, or learn from another set with `train=`."
         )
-    fold_of = deal_people([*pool, *test], count)
+    first_ids = first_ids or {}
+    fold_of = _deal_people([[first_ids.get(name, name) for name in trial.people] for trial in (*pool, *test)], count)
+    fold_of |= {name: fold_of[first] for name, first in first_ids.items()}
     tested: dict[tuple[int, ...], list[int]] = defaultdict(list)
     for index, trial in enumerate(test):
         tested[tuple(sorted({fold_of[name] for name in trial.people}))].append(index)

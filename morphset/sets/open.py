@@ -1,72 +1,78 @@
-"""Telling what kind of set a path holds."""
+"""The one call that opens a set of any kind."""
 
 from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 
 from morphset.manifests.folder import INFO, MANIFEST, read_info
 from morphset.manifests.inputs.columns import GivenColumns
+from morphset.manifests.protocols import mask_matrix
+from morphset.sets.attacks import disguises
 from morphset.sets.foreign.reading import read_foreign
-from morphset.sets.naming import distinct_names
-from morphset.sets.readers.attacks import AttackSet, TableReleaseSet
+from morphset.sets.readers.attacks import AttackSet
+from morphset.sets.readers.dataset import DatasetSet
+from morphset.sets.readers.disguises import DisguiseSet, has_disguises
 from morphset.sets.readers.morphs import MorphSet
-from morphset.sets.readers.own import DatasetSet, ReleaseSet
+from morphset.sets.readers.release import ReleaseSet
 from morphset.sets.readers.revelio import RevelioScores, score_files_in
-from morphset.sets.release import is_release, read_release
+from morphset.sets.release import is_release
 from morphset.sets.trial_set import TrialSet
 from morphset.support.errors import MorphsetError
 
+GivenPath = str | PathLike[str]
+GivenPaths = GivenPath | Sequence[GivenPath] | None
+
+
+class NoClasses(MorphsetError):
+    """The table or folder does not say which images are attacks. It may be one of people."""
+
 
 def open_set(
-    path: Path,
-    key: Path | None = None,
+    path: GivenPath | TrialSet,
+    key: GivenPath | None = None,
     columns: GivenColumns = None,
-    morphs: Sequence[Path] = (),
-    probes: Sequence[Path] = (),
+    morphs: GivenPaths = None,
+    probes: GivenPaths = None,
+    *,
+    protocols: Sequence[str] = (),
 ) -> TrialSet:
-    """A dataset, a release, or someone else's table or folders. No image is opened."""
-    path = path.expanduser()
+    """A dataset, a release with its `key`, or someone else's table or folders. An open set is returned as it is.
+
+    `protocols` are those that the caller wants. They decide where a table could test both detectors and matchers.
+    """
+    if isinstance(path, TrialSet):
+        return path
+    path = Path(path).expanduser()
+    morph_folders = as_paths(morphs)
+    probe_folders = as_paths(probes)
     if not path.exists():
         raise MorphsetError(f"There is no file or folder {path}")
     is_dataset = read_info(path) is not None or ((path / INFO).exists() and (path / MANIFEST).exists())
-    if (is_dataset or is_release(path)) and (morphs or probes):
-        raise MorphsetError(f"--morphs and --probes go with a folder of bona fide images, and {path} is one of ours.")
+    if (is_dataset or is_release(path)) and (morph_folders or probe_folders):
+        raise MorphsetError(f"`morphs=` and `probes=` go with a folder of bona fide images, and {path} is one of ours.")
     if is_release(path):
-        return TableReleaseSet(path, key) if read_release(path).table else ReleaseSet(path, key)
+        return ReleaseSet(path, Path(key).expanduser() if key else None)
     if is_dataset:
         return DatasetSet(path)
-    if not morphs and (files := score_files_in(path)):
+    if are_for_matchers(protocols) if protocols else (path.is_file() and has_disguises(path, columns)):
+        return DisguiseSet(path, columns)
+    if not morph_folders and (files := score_files_in(path)):
         return RevelioScores(path, files)
-    if found := read_foreign(path, morphs, columns, probes):
+    if found := read_foreign(path, morph_folders, columns, probe_folders):
         return MorphSet(found) if found.of_morphs else AttackSet(found)
-    raise MorphsetError(
+    if path.is_dir() and not protocols and has_disguises(path):
+        return DisguiseSet(path)
+    raise NoClasses(
         f"{path} is not a morphset dataset or release, and names no classes. A table needs the columns path and label "
-        "(see --columns). Folders must be named for bona fide images and morphs, or be given with --morphs."
+        "(see `columns=`). Folders must be named for bona fide images and morphs, or be given with `morphs=`."
     )
 
 
-def open_sets(
-    tests: Sequence[Path],
-    trains: Sequence[Path],
-    key: Path | None,
-    columns: GivenColumns,
-    morphs: Sequence[Path],
-    probes: Sequence[Path],
-) -> tuple[list[TrialSet], list[TrialSet]]:
-    """The sets to test on and to learn from, each opened once and with a title of its own."""
-    if (morphs or probes) and len(tests) > 1:
-        raise MorphsetError(
-            "--morphs and --probes go with one folder of bona fide images. Give several sets as tables."
-        )
-    if releases := [path for path in trains if is_release(path)]:
-        raise MorphsetError(f"{releases[0]} is a sealed release, so nothing may be trained on it.")
-    opened = {path.resolve(): open_set(path, key, columns, morphs, probes) for path in dict.fromkeys(tests)}
-    for path in trains:
-        if path.resolve() not in opened:
-            opened[path.resolve()] = open_set(path, columns=columns)
-    for path, title in distinct_names(list(opened)).items():
-        opened[path].title = title
+def are_for_matchers(protocols: Sequence[str]) -> bool:
+    return any(name.strip().lower() == mask_matrix.NAME or disguises.protocol_named(name) for name in protocols)
 
-    def sources_at(paths: Sequence[Path]) -> list[TrialSet]:
-        return [opened[path] for path in dict.fromkeys(path.resolve() for path in paths)]
 
-    return sources_at(tests), sources_at(trains)
+def as_paths(given: GivenPaths) -> list[Path]:
+    """One path stands for a list of one."""
+    paths = [given] if isinstance(given, str | PathLike) else given or []
+    return [Path(path).expanduser() for path in paths]

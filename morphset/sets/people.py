@@ -1,102 +1,139 @@
-"""Keeping the people of a test out of the training. A person is known by their photos and face, not by their id."""
+"""Who is who. A person is known by their photos and their face, whatever id a set gives them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from morphset.faces.decode import PhotoRejected, read_image
-from morphset.faces.matchers import BUILT_IN, Embeddings, embed_image, same_person_pairs
-from morphset.manifests.inputs.tables import count_of
-from morphset.sets.benchmark import Benchmark
-from morphset.sets.trial_set import TrialSet
-from morphset.support.errors import MorphsetError, some_of
-from morphset.support.progress import Report
+import numpy as np
 
-_BY_CHANCE = 0.01
-"""Between large sets, up to this share of the test's faces may match someone else's."""
+from morphset.sets.trial import Trial
+from morphset.support.arrays import linked_groups
+from morphset.support.files import sha256_file
+from morphset.support.progress import Report, silent
 
+if TYPE_CHECKING:
+    from morphset.faces.matchers import Embeddings
 
-@dataclass(frozen=True)
-class _Portrait:
-    person: str
-    """Or the image's path, where the set does not say who it is."""
-    path: Path
+_PORTRAITS = 3
+"""So many images of a person are looked at, since two photos of one face do not always pass the strict rule."""
+_STAGE = "Looking for one face under two ids"
 
 
-def without_test_people(
-    train: Benchmark, train_source: TrialSet, test: Benchmark, test_source: TrialSet, report: Report
-) -> tuple[Benchmark, str | None]:
-    """The trials that are safe to learn from, and a note if any were left out."""
-    learners = _people_in(train)
-    tested = _people_in(test)
-    is_one_set = train_source.path == test_source.path
-    shared = learners & tested if is_one_set else set()
-    if not is_one_set:
-        known = test_source.photos()
-        test_photos = {photo for name in tested for photo in known.get(name, ())}
-        shared = {name for name, photos in train_source.photos().items() if name in learners and photos & test_photos}
-    if not is_one_set or train.origin == "foreign":  # the build has searched our own splits for one face
-        shared |= _same_faces(train, test, shared, report)
-    if not shared:
-        return train, None
-    people = count_of(len(shared), "person", "people")
-    found = f"The training set {train.title} shares {people} with the test ({some_of(sorted(shared))})"
-    kept = [trial for trial in train.tasks if shared.isdisjoint((*trial.people, trial.image))]
-    is_hidden_in_morphs = not all(trial.people for trial in kept)
-    if is_hidden_in_morphs and len(shared) > _BY_CHANCE * len(list(_portraits(test))):
-        raise MorphsetError(f"{found}, and does not say which morphs they are in. Train on other people.")
-    if len({trial.is_attack for trial in kept}) < 2:
-        raise MorphsetError(f"{found}, and has too little left without them. Train on other people, or use --folds.")
-    dropped = count_of(len(train.tasks) - len(kept), "task")
-    note = f"{found}. This overlap would flatter a detector, so training leaves out their {dropped}."
-    if is_hidden_in_morphs:
-        note += " The set does not say who is in its morphs, so those all stay."
-    return train.with_tasks(kept), note
+class People:
+    """Those whom some trials show. Where a set does not say who is in a bona fide image, its path is the id."""
+
+    def __init__(
+        self,
+        trials: Sequence[Trial],
+        file: Callable[[str], Path],
+        recorded: Mapping[str, set[str]],
+        ids_are_checked: bool,
+    ) -> None:
+        """`recorded` are each person's photos by SHA-256. In our own sets, the build has checked the ids."""
+        self._trials = trials
+        self._file = file
+        self._recorded = recorded
+        self._ids_are_checked = ids_are_checked
+        self.ids = {name for trial in trials for name in ids_in(trial)}
+
+    def first_ids(self, report: Report = silent) -> dict[str, str]:
+        """For each further id of one person, the id that sorts first."""
+        if self._ids_are_checked or not self.ids:
+            return {}
+        names = sorted(self.ids)
+        number = {name: place for place, name in enumerate(names)}
+        links = [(number[one], number[other]) for one, other in (*self._by_photo(self), *self._by_face(self, report))]
+        groups = linked_groups(np.array(links, int).reshape(-1, 2), len(names)).tolist()
+        first_of_group: dict[int, str] = {}
+        firsts = {name: first_of_group.setdefault(group, name) for name, group in zip(names, groups, strict=True)}
+        return {name: first for name, first in firsts.items() if name != first}
+
+    def also_in(self, others: "People", report: Report = silent) -> set[str]:
+        """The ids of those whose photo or face is also among the `others`."""
+        found = {name for name, _ in self._by_photo(others)}
+        if found != self.ids:
+            found |= {name for name, _ in self._by_face(others, report)}
+        return found
+
+    def _by_photo(self, others: "People") -> Iterator[tuple[str, str]]:
+        owner = {photo: name for name, photos in others._photos.items() for photo in photos}
+        for name, photos in self._photos.items():
+            yield from ((name, owner[photo]) for photo in photos if photo in owner)
+
+    def _by_face(self, others: "People", report: Report) -> Iterator[tuple[str, str]]:
+        own = self._faces(report)
+        theirs = others._faces(report)
+        for one, other in same_faces([face for _, face in own], [face for _, face in theirs]):
+            yield own[one][0], theirs[other][0]
+
+    @cached_property
+    def _photos(self) -> dict[str, set[str]]:
+        """Each place in a morph counts as a photo of its own, so that a morph does not make its two people one."""
+        photos = {name: set(self._recorded.get(name, ())) for name in self.ids}
+        if self._ids_are_checked:
+            return photos
+        for image, names in {trial.image: ids_in(trial) for trial in self._trials}.items():
+            if names and (path := self._file(image)).is_file():
+                sha256 = sha256_file(path)
+                for place, name in enumerate(names):
+                    photos[name].add(sha256 if len(names) == 1 else f"{sha256}:{place}")
+        return photos
+
+    @cached_property
+    def _portraits(self) -> dict[str, list[str]]:
+        """Images that show each person alone: documents, then probes, and for want of both an attack."""
+        portraits: dict[str, dict[str, None]] = defaultdict(dict)
+        bona_fide = [trial for trial in self._trials if not trial.is_attack]
+        for trial in bona_fide:
+            portraits[ids_in(trial)[0]][trial.image] = None
+        for trial in bona_fide:
+            if trial.probe:
+                portraits[ids_in(trial)[0]][trial.probe] = None
+        for trial in self._trials:
+            for name in trial.people:
+                if name not in portraits:
+                    portraits[name][trial.probe or trial.image] = None
+        most = 1 if self._ids_are_checked else _PORTRAITS
+        return {name: list(paths)[:most] for name, paths in portraits.items()}
+
+    def _faces(self, report: Report) -> list[tuple[str, "Embeddings"]]:
+        portraits = [(name, path) for name, paths in self._portraits.items() for path in paths]
+        faces = []
+        for done, (name, path) in enumerate(portraits, 1):
+            if face := face_in(self._file(path)):
+                faces.append((name, face))
+            report(_STAGE, done, len(portraits))
+        return faces
 
 
-def _people_in(benchmark: Benchmark) -> set[str]:
-    return {name for trial in benchmark.tasks for name in trial.people}
+def ids_in(trial: Trial) -> tuple[str, ...]:
+    """Empty for an attack whose people the set does not name."""
+    return trial.people or (() if trial.is_attack else (trial.image,))
 
 
-def _portraits(benchmark: Benchmark) -> Iterator[_Portrait]:
-    """One true image of each person. Someone who is only in morphs is stood for by a probe, or else by a morph."""
-    seen: set[str] = set()
-    for trial in sorted(benchmark.tasks, key=lambda trial: trial.is_attack):
-        names = set(trial.people) or {trial.image}
-        if names <= seen or (trial.is_attack and not trial.people):
-            continue
-        seen |= names
-        path = trial.probe if trial.is_attack and trial.probe else trial.image
-        for person in trial.people or (trial.image,):
-            yield _Portrait(person, benchmark.file(path))
+def same_faces(these: Sequence["Embeddings"], those: Sequence["Embeddings"]) -> list[tuple[int, int]]:
+    """The places in the two lists of each two faces that are plainly one person's."""
+    from morphset.faces.matchers import same_person_pairs
+
+    if not these or not those:
+        return []
+    pairs = {(min(pair), max(pair)) for pair in same_person_pairs([*these, *those]).tolist()}
+    return sorted((one, other - len(these)) for one, other in pairs if one < len(these) <= other)
 
 
-def _same_faces(train: Benchmark, test: Benchmark, found: set[str], report: Report) -> set[str]:
-    """The people of `train` with a face that is in `test`."""
-    learners = [portrait for portrait in _portraits(train) if portrait.person not in found]
-    if not learners:
-        return set()
-    portraits = [*learners, *_portraits(test)]
-    faces: dict[int, Embeddings] = {}
-    for index, portrait in enumerate(portraits):
-        if not portrait.path.is_file():
-            raise MorphsetError(f"There is no file {portrait.path}")
-        if embeddings := _embeddings(portrait.path, portrait.path.stat().st_mtime_ns):
-            faces[index] = embeddings
-        report("Looking for people in both train and test", index + 1, len(portraits))
-    places = list(faces)
-    shared = set()
-    for first, second in same_person_pairs(list(faces.values())).tolist() if faces else []:
-        learner, other = sorted((places[first], places[second]))
-        if learner < len(learners) <= other:
-            shared.add(learners[learner].person)
-    return shared
+def face_in(path: Path) -> "Embeddings":
+    """Empty if there is no such file, or no face in it."""
+    return _face_in(path, path.stat().st_mtime_ns) if path.is_file() else {}
 
 
 @lru_cache(maxsize=50_000)
-def _embeddings(path: Path, _changed: int) -> Embeddings:
-    """Empty if there is no face. A cross-database matrix asks for each image several times."""
+def _face_in(path: Path, _changed: int) -> "Embeddings":
+    """Kept in memory only, since a cross-database matrix asks for each image several times."""
+    from morphset.faces.decode import PhotoRejected, read_image
+    from morphset.faces.matchers import BUILT_IN, embed_image
+
     try:
         return embed_image(read_image(path), BUILT_IN)
     except PhotoRejected:

@@ -1,4 +1,4 @@
-"""Names for the arrays that stages pass around, and the search for alike rows in one."""
+"""Names for the arrays that stages pass around, and the search for alike and linked rows."""
 
 from typing import Any, TypeAlias
 
@@ -23,3 +23,12 @@ def similar_pairs(vectors: Array, above: float) -> Array:
         products = vectors[start : start + _BLOCK_ROWS] @ vectors[start:].T
         found.append(np.argwhere(products > above) + start)
     return np.concatenate(found)
+
+
+def linked_groups(pairs: Array, count: int) -> Array:
+    """For each of `count` items, a number that it shares with every item that the `pairs` link it to."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    links = csr_array((np.ones(len(pairs)), (pairs[:, 0], pairs[:, 1])), shape=(count, count))
+    return connected_components(links, directed=False)[1]

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from morphset import MorphsetError
-from morphset.sets.lists import open_lists
+from morphset.sets.open import open_set
 from morphset.sets.release import open_table_truth, release_problems
 from morphset.sharing.seal import seal
 from morphset.sharing.tables.journal import TableJournal
@@ -31,7 +31,7 @@ class Host:
             save(noise(number), folder / row[0])
 
     def seal(self, name, **options):
-        seal_table(open_lists(self.table), self.folder / name, self.key, **options)
+        seal_table(open_set(self.table), self.folder / name, self.key, **options)
         return self.folder / name
 
     def truth(self, name):
@@ -234,7 +234,7 @@ def test_a_table_cannot_get_round_a_datasets_journal(dataset, tmp_path):
     listed = [(copy.root / row["image"], row["label"]) for row in (rows[0], rows[-1])]
     table = write_rows(tmp_path / "table.csv", [("path", "label"), *listed])
     with pytest.raises(MorphsetError, match="Seal the dataset itself"):
-        seal_table(open_lists(table), tmp_path / "second", tmp_path / "key")
+        seal_table(open_set(table), tmp_path / "second", tmp_path / "key")
 
 
 def test_a_dfw_release_hides_its_masks_and_is_scored_by_a_matrix(tmp_path):

@@ -11,8 +11,9 @@ from morphset.detectors.baselines.features.store import FeatureStore
 from morphset.detectors.baselines.registry import BUILT_IN, known_detectors, new_detector, split_name
 from morphset.detectors.baselines.saved import TrainedOn, is_saved_baseline, load_detector
 from morphset.evaluation.scores import Scores
-from morphset.sets.benchmark import Benchmark, training_set
+from morphset.sets.benchmark import Benchmark
 from morphset.sets.open import open_set
+from morphset.sets.training import training_set
 from morphset.sets.trial_set import TrialSet
 from morphset.support.errors import MorphsetError
 from morphset.support.progress import Report, silent
@@ -57,7 +58,7 @@ def trials_to_learn_from(given: str, test: Benchmark, train: Benchmark | Path | 
     if not learns(given):
         return None
     try:
-        return training_set(test, train)
+        return train if isinstance(train, Benchmark) else training_set(test, open_set(train or test.root))
     except MorphsetError:
         if train is None and _has_fixed_thresholds(given):
             return None

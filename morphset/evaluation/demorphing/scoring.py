@@ -17,7 +17,7 @@ from morphset.manifests.matchers import key_of
 from morphset.manifests.protocols.demorphing import COLUMNS, truths_by_photo
 from morphset.manifests.protocols.detection import resolve_name
 from morphset.manifests.records import Record
-from morphset.sets.readers.own import protocol_names
+from morphset.sets.readers.dataset import protocol_names
 from morphset.support.arrays import RGB, Array
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.files import visible_files

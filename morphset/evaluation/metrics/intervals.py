@@ -10,11 +10,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse import coo_array
 from scipy.special import betaincinv
 
-from morphset.support.arrays import Array
+from morphset.support.arrays import Array, linked_groups
 from morphset.support.seeds import generator
 
 Interval = tuple[float, float]
@@ -137,12 +136,6 @@ class Bootstrap:
         value = float(hits[members].mean())
         interval = self.share(hits, members).interval(value, lower_tail)
         return Rate(value, interval, int(members.sum()), people=self.count_people(members))
-
-
-def linked_groups(pairs: Array, count: int) -> Array:
-    """For each of `count` people, a number that they share with everyone whom the `pairs` link them to."""
-    links = csr_array((np.ones(len(pairs)), (pairs[:, 0], pairs[:, 1])), shape=(count, count))
-    return connected_components(links, directed=False)[1]
 
 
 def _families(pairs: Array, count: int) -> Array:

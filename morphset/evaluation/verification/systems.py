@@ -8,14 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from morphset.evaluation.score_files.names import TaskNames
-from morphset.evaluation.verification.opening import VerificationSet
 from morphset.faces.decode import PhotoRejected, read_image
 from morphset.faces.matchers import embed_image, get_matcher
 from morphset.manifests.inputs.columns import GivenColumns, standard_name
 from morphset.manifests.inputs.tables import NoHeader, Table, clean, is_missing, parse_number, read_table
 from morphset.manifests.protocols.mask_matrix import MaskMatrix
 from morphset.measurements.store import Measurements
+from morphset.sets.readers.dataset import DatasetSet
 from morphset.sets.trial import Trial
+from morphset.sets.trial_set import TrialSet
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError
 from morphset.support.files import require_size
@@ -167,9 +168,8 @@ def _read_text_matrix(path: Path, name: str, matrix: MaskMatrix) -> System:
     return System(name, scores, None, f"Read {path.name} as a matrix that names its images.")
 
 
-def run_matcher(name: str, key: str, found: VerificationSet, report: Report) -> System:
+def run_matcher(name: str, key: str, found: TrialSet, matrix: MaskMatrix, report: Report) -> System:
     """An image in which no face is found fails all its comparisons."""
-    matrix = found.layout
     paths = list(dict.fromkeys([*matrix.rows, *matrix.columns]))
     embeddings: dict[str, Array] = {}
     for done, path in enumerate(paths, 1):
@@ -189,8 +189,8 @@ def run_matcher(name: str, key: str, found: VerificationSet, report: Report) -> 
     return System(name, scores, matcher.is_similarity)
 
 
-def _embedding(found: VerificationSet, path: str, key: str) -> Array | None:
-    if found.dataset is not None and (record := found.dataset.by_path.get(path)):
+def _embedding(found: TrialSet, path: str, key: str) -> Array | None:
+    if isinstance(found, DatasetSet) and (record := found.dataset.by_path.get(path)):
         measurements = Measurements(found.root)
         if measurements.has(record, [key]):
             return measurements.get(record, [key]).embeddings.get(key)

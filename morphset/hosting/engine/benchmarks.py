@@ -9,8 +9,10 @@ from morphset.hosting.engine.trial_run import image_formats
 from morphset.hosting.folders import EngineSettings, HeldBenchmark, read_settings, site_folder, write_settings
 from morphset.hosting.messages import FEWEST_IMAGES, NAME_PATTERN, Offer
 from morphset.manifests.protocols.specs import HEADLINE
-from morphset.sets.benchmark import Benchmark, training_set
+from morphset.sets.benchmark import Benchmark
+from morphset.sets.open import open_set
 from morphset.sets.release import is_release, read_release, release_problems
+from morphset.sets.training import training_set
 from morphset.support.errors import MorphsetError, some_of, unknown
 
 
@@ -86,7 +88,7 @@ def _check_baselines(names: Sequence[str], benchmark: Benchmark, train: Path | N
         if not is_detector_name(name):
             raise MorphsetError(unknown("baseline", name, BASELINES))
         if learns(name):
-            training_set(benchmark, train)
+            training_set(benchmark, open_set(train or benchmark.root))
 
 
 def _describe(benchmark: Benchmark, name: str, baselines: list[str], replace: bool) -> Offer:

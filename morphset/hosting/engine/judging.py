@@ -19,8 +19,10 @@ from morphset.hosting.engine.totals import Summary
 from morphset.hosting.engine.trial_run import EntryRejected, TrialLog, image_formats, trial_run
 from morphset.hosting.folders import HeldBenchmark
 from morphset.hosting.messages import Job, Progress, Rejected, Scored
-from morphset.sets.benchmark import Benchmark, training_set
+from morphset.sets.benchmark import Benchmark
+from morphset.sets.open import open_set
 from morphset.sets.release import read_release
+from morphset.sets.training import training_set
 from morphset.sets.trial import Trial
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError
@@ -92,5 +94,5 @@ def _baseline_scores(name: str, held: HeldBenchmark, benchmark: Benchmark) -> Ar
     """Baselines run outside the sandbox, so the site may only pick among those that the host named on this machine."""
     if name not in held.offer.baselines:
         raise MorphsetError(f"The site asks for the baseline {name!r}, which was not added here.")
-    train = training_set(benchmark, held.train) if learns(name) else None
+    train = training_set(benchmark, open_set(held.train or held.release)) if learns(name) else None
     return run_baseline(name, train, benchmark).values

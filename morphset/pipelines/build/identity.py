@@ -6,10 +6,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from morphset.faces.matchers import BUILT_IN, Embeddings, get_matcher, same_person_pairs
+from morphset.faces.matchers import BUILT_IN, Embeddings, get_matcher
 from morphset.manifests.inputs.subjects import Subject
 from morphset.manifests.ledger import Ledger
 from morphset.pipelines.build.intake import Admitted, source_of
+from morphset.sets.people import same_faces
 from morphset.support.errors import MorphsetError, some_of
 
 FaceLookup = Callable[[str], Embeddings | None]
@@ -85,12 +86,8 @@ def _match_by_face(
     if not faces:
         return subjects
     names = list(faces)
-    embeddings = [*faces.values(), *(admitted.embeddings[source_of(subject).sha256] for subject in subjects)]
-    matches = [
-        (names[first], subjects[second - len(names)].id)
-        for first, second in same_person_pairs(embeddings).tolist()
-        if first < len(names) <= second
-    ]
+    new_faces = [admitted.embeddings[source_of(subject).sha256] for subject in subjects]
+    matches = [(names[old], subjects[new].id) for old, new in same_faces(list(faces.values()), new_faces)]
     matched = set()
     for old, new in sorted(matches, key=lambda match: (match[0] != match[1], match)):
         if old not in new_ids and new not in matched:

@@ -13,10 +13,10 @@ from morphset.sets.attacks.modalities import as_one_task, link_samples, modaliti
 from morphset.sets.attacks.protocols import PAD, AttackProtocol, attack_protocols
 from morphset.sets.foreign.entries import UNNAMED_METHOD
 from morphset.sets.trial import ATTACK, Trial
+from morphset.sets.trial_set import ALL
 from morphset.support.errors import MorphsetError, some_of, unknown
 from morphset.support.seeds import digest
 
-ALL = "all"
 NOVELTY = "novelty"
 """The attribute that says whether an attack's species is `known` from the protocol's train part, or `unknown`."""
 _SHARES = {"train": 0.3, "dev": 0.1, "test": 0.6}

@@ -1,23 +1,25 @@
-"""A table of presentation attacks as a source of trials, and a release that was sealed from a table."""
+"""A table of presentation attacks."""
 
-from pathlib import Path
+from collections.abc import Sequence
 
 from morphset.manifests.inputs.tables import count_of
 from morphset.sets.attacks.presentations import Presentations
-from morphset.sets.attacks.protocols import PAD
+from morphset.sets.attacks.protocols import LIVDET, PAD
 from morphset.sets.foreign.entries import UNNAMED_METHOD, ForeignSet
 from morphset.sets.readers.morphs import MorphSet
-from morphset.sets.release import open_table_truth, read_public_list, read_release
 from morphset.sets.trial import Trial
-from morphset.sets.trial_set import ALL, TrialSet
-from morphset.support.errors import MorphsetError, some_of, unknown
+from morphset.sets.trial_set import ALL
+from morphset.support.errors import MorphsetError, some_of
 
 
 class AttackSet(MorphSet):
+    kind = "attacks"
+
     def __init__(self, found: ForeignSet) -> None:
         super().__init__(found)
         self.presentations = Presentations(self.lists.single())
         self.protocols = list(self.presentations.protocols)
+        self.has_whole_samples = self.presentations.linked is not None
         self.default_split = ""  # each protocol has its own
         self.reading = [*found.layout, self._counts(), *self.presentations.reading]
 
@@ -42,7 +44,10 @@ class AttackSet(MorphSet):
         except MorphsetError as error:
             raise MorphsetError(f"{self.path}: {error}") from error
 
-    def trials(self, protocol: str, split: str) -> list[Trial]:
+    def splits(self, protocol: str) -> list[str]:
+        return self.presentations.parts_of(self.presentations.protocols[protocol]) or [ALL]
+
+    def listed(self, protocol: str, split: str) -> list[Trial]:
         return self.presentations.trials(self.presentations.protocols[protocol], split)
 
     def training_pool(self, protocol: str) -> list[Trial]:
@@ -55,43 +60,28 @@ class AttackSet(MorphSet):
         """A file with a score for every image of the table serves each protocol that scores images one by one."""
         return [] if self.presentations.protocols[protocol].together else self.images()
 
+    def for_release(self, given: Sequence[str], public: bool) -> list[str]:
+        """Naming a family, such as `casia-surf`, brings its lists for each modality and for all together."""
+        has_modalities = self.has_whole_samples or not public
+        chosen = []
+        for protocol in map(self.presentations.protocol_named, given or [PAD]):
+            chosen.append(protocol)
+            if protocol.name == protocol.family and has_modalities:
+                chosen += [other for other in self.presentations.protocols.values() if other.goes_with(protocol)]
+        if not given:
+            chosen.append(self.presentations.protocols[LIVDET])
+        if public and len({(one.family, one.by_person and not self.presentations.splits) for one in chosen}) > 1:
+            raise MorphsetError(
+                "These protocols test on different presentations, and which lists a task is in would give its "
+                "answer away. Seal one of them, or use `hosted=True`."
+            )
+        if not has_modalities and any(protocol.test_modality for protocol in chosen):
+            raise MorphsetError(
+                "Not every presentation has every modality, so a list of one modality could give answers away. "
+                f"Add a column sample, seal {chosen[0].family}, or use `hosted=True`."
+            )
+        return list(dict.fromkeys(protocol.name for protocol in chosen))
 
-class TableReleaseSet(TrialSet):
-    origin = "release"
-
-    def __init__(self, path: Path, key: Path | None) -> None:
-        """Without the key, its trials have no labels."""
-        release = read_release(path)
-        if release.table == "verification":
-            raise MorphsetError(f"{path} is a test for face matchers; score it in a run of `evaluate` of its own.")
-        self.root = path.absolute()
-        self.path = path.resolve()
-        self.sha256 = release.commitment
-        self.sealed = "hosted" if release.hosted else "public"
-        self.protocols = release.protocols
-        self._truth = open_table_truth(path, key) if key else None
-        self.reading = [f"Read {path} as a sealed release, {'with' if key else 'without'} its key."]
-
-    def default_protocols(self) -> list[str]:
-        return self.protocols[:1]
-
-    def resolve(self, protocol: str, split: str) -> tuple[str, str]:
-        name = protocol.strip().lower().replace("_", "-")
-        if name not in self.protocols:
-            name = name.removesuffix("-digital")
-        if name not in self.protocols:
-            raise MorphsetError(unknown("protocol", protocol, self.protocols))
-        if split.lower() not in ("test", ALL):
-            raise MorphsetError(f"{self.root} is a sealed release, so it has a test split and no other.")
-        return name, split.lower()
-
-    def trials(self, protocol: str, split: str) -> list[Trial]:
-        return self._truth.protocols[protocol] if self._truth else read_public_list(self.root, protocol)
-
-    def training_pool(self, protocol: str) -> list[Trial]:
-        raise MorphsetError(f"{self.root} is a sealed release, so nothing may be trained on it. Use --train DIR.")
-
-    def other_trials(self, protocol: str) -> list[Trial]:
-        if any(trial.more_images for trial in self.trials(protocol, "test")):
-            return []
-        return self.trials(self.protocols[0], "test")
+    def release_trials(self, protocol: str, split: str, public: bool) -> list[Trial]:
+        # In public, a presentation that lacks a modality would stand out, and one class may lack it more often.
+        return self.presentations.trials(self.presentations.protocols[protocol], split, whole_samples=public)

@@ -1,4 +1,6 @@
-"""Someone else's morph set as a source of trials."""
+"""Someone else's morph set in a table or in folders."""
+
+from collections.abc import Sequence
 
 from morphset.manifests.inputs.attributes import split_name
 from morphset.sets.foreign.entries import ForeignSet
@@ -48,9 +50,22 @@ class MorphSet(TrialSet):
             raise MorphsetError(f"{self.path}: {unknown('split', split, [*self.found.splits, ALL])}")
         return name, part
 
-    def trials(self, protocol: str, split: str) -> list[Trial]:
+    def splits(self, protocol: str) -> list[str]:
+        return self.found.splits or [ALL]
+
+    def listed(self, protocol: str, split: str) -> list[Trial]:
         part = None if split == ALL else split
         return self.lists.single(part) if protocol == _SINGLE else self.lists.differential(part)
 
     def images(self) -> list[Trial]:
         return self.lists.single()
+
+    def for_release(self, given: Sequence[str], public: bool) -> list[str]:
+        if public and not given:
+            return self.default_protocols()
+        names = super().for_release(given, public)
+        if public and len(names) > 1:
+            raise MorphsetError(
+                "An image's probe answers its single-image task; seal one of them, or use `hosted=True`."
+            )
+        return names

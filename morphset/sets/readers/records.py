@@ -1,11 +1,13 @@
 """Trials from the records of a dataset or a release. This is where evaluation's knowledge of `Record` ends."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from morphset.manifests.inputs.subjects import CORE_ATTRIBUTES, Subject
-from morphset.manifests.protocols.detection import Task
+from morphset.manifests.protocols.detection import Task, resolve_name
 from morphset.manifests.records import Record
 from morphset.sets.trial import Attributes, Trial, attributes_from
+from morphset.sets.trial_set import ALL
 
 NO_GATE = "real probe"
 _OF_MORPHS = ("method", "alpha", "retouch", "quality", "editor")
@@ -57,6 +59,16 @@ class Describer:
     def people(self, record: Record) -> tuple[str, ...]:
         return tuple(self._first_ids.get(name, name) for name in record.subjects)
 
+    def photos(self) -> dict[str, set[str]]:
+        """For each person, the SHA-256 of their photos and of the images that show them alone."""
+        photos: dict[str, set[str]] = defaultdict(set)
+        for record in self._by_path.values():
+            for person, source in zip(self.people(record), record.sources, strict=False):
+                photos[person].add(source)
+            if record.kind != "morph":
+                photos[self.people(record)[0]].add(record.sha256)
+        return photos
+
     def attributes(self, record: Record) -> Attributes:
         """A morph counts among the groups of its holder."""
         holder = self._subjects.get(record.holder) or Subject(record.holder)
@@ -78,3 +90,14 @@ class Describer:
 
     def _photo_cells(self, record: Record) -> dict[str, str]:
         return self._of_photos.get(record.sources[0], {}) if record.sources else {}
+
+
+def resolve_own(protocol: str, available: list[str], split: str) -> tuple[str, str]:
+    """A protocol and a split of one of our datasets or releases, by their own names."""
+    if protocol.lower() == "pad":
+        protocol = "smad"
+    if protocol.lower() in ("smad", "dmad"):  # as the protocols of other people's sets are called
+        protocol = f"{protocol}-digital"
+    if split.lower() == ALL:
+        return resolve_name(protocol, available, "test")[0], ALL
+    return resolve_name(protocol, available, split)

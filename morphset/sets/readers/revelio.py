@@ -53,5 +53,8 @@ class RevelioScores(TrialSet):
     def resolve(self, protocol: str, split: str) -> tuple[str, str]:
         return self.protocols[0], ALL
 
-    def trials(self, protocol: str, split: str) -> list[Trial]:
+    def splits(self, protocol: str) -> list[str]:
+        return [ALL]
+
+    def listed(self, protocol: str, split: str) -> list[Trial]:
         return self._trials

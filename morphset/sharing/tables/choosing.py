@@ -4,9 +4,8 @@ import secrets
 from collections import defaultdict
 from collections.abc import Sequence
 
-from morphset.sets.lists import Lists
 from morphset.sets.trial import Trial
-from morphset.sets.trial_set import ALL
+from morphset.sets.trial_set import ALL, TrialSet
 from morphset.sharing.tables.images import Images
 from morphset.sharing.tables.journal import SealedTask, TableHandout
 from morphset.support.errors import MorphsetError
@@ -52,7 +51,7 @@ def describe(entry: TableHandout, candidates: TaskLists, chosen: TaskLists, imag
         ]
 
 
-def same_tasks_again(lists: Lists, protocols: Sequence[str], earlier: TableHandout, images: Images) -> TaskLists:
+def same_tasks_again(lists: TrialSet, protocols: Sequence[str], earlier: TableHandout, images: Images) -> TaskLists:
     """The earlier release's tasks, less those of people who have left the set. Any other difference would leak."""
 
     def refusal(cause: str) -> MorphsetError:
@@ -68,7 +67,10 @@ def same_tasks_again(lists: Lists, protocols: Sequence[str], earlier: TableHando
     gone = {number for number, hashes in enumerate(earlier.people) if present.isdisjoint(hashes)}
     chosen: TaskLists = {}
     for name in protocols:
-        now = {tuple(map(images.hash_if_there, trial.paths)): trial for trial in lists.trials(name, ALL, public=True)}
+        now = {
+            tuple(map(images.hash_if_there, trial.paths)): trial
+            for trial in lists.release_trials(name, ALL, public=True)
+        }
         staying = [task for task in earlier.tasks[name] if gone.isdisjoint(task.people)]
         if not staying or any(tuple(task.images) not in now for task in staying):
             raise refusal(f"Images or rows of the sealed release {earlier.path} have changed since it was sealed")
@@ -79,5 +81,5 @@ def same_tasks_again(lists: Lists, protocols: Sequence[str], earlier: TableHando
     return chosen
 
 
-def _is_one_class(tasks: Sequence[SealedTask], lists: Lists) -> bool:
+def _is_one_class(tasks: Sequence[SealedTask], lists: TrialSet) -> bool:
     return lists.kind != "verification" and len({task.is_attack for task in tasks}) == 1

@@ -10,9 +10,9 @@ from morphset.manifests.folder import PROTOCOLS, DatasetFolder, read_info
 from morphset.manifests.inputs.tables import count_of
 from morphset.sets.attacks.modalities import modality_of
 from morphset.sets.attacks.task_lists import trials_csv
-from morphset.sets.lists import Lists
 from morphset.sets.release import Release, TableTruth
 from morphset.sets.trial import Trial
+from morphset.sets.trial_set import TrialSet
 from morphset.sharing.entrant_files import entrant_files
 from morphset.sharing.journal import read_journal
 from morphset.sharing.ownership import refuse_if_owned
@@ -54,7 +54,7 @@ class _Copy:
 
 
 def seal_table(
-    lists: Lists,
+    lists: TrialSet,
     target: Path,
     key: Path,
     hosted: bool = False,
@@ -69,7 +69,10 @@ def seal_table(
         raise MorphsetError(f"{target} lies inside {lists.path}, where its images would be taken for the set's.")
     require_empty(target)
     names = lists.for_release(protocols, public=not hosted)
-    candidates = {name: lists.trials(*lists.resolve(name, split), public=not hosted) for name in names}
+    candidates = {
+        name: lists.release_trials(*lists.resolve(name, split or lists.default_split), public=not hosted)
+        for name in names
+    }
     _require_both_classes(lists, candidates)
     images = Images(lists.root)
     paths = sorted({copy.path for copy in _copies_in(candidates)})
@@ -108,7 +111,7 @@ def seal_table(
     return SealedTable(release, len(forms), new_key, classes, notes)
 
 
-def _require_both_classes(lists: Lists, tasks: TaskLists) -> None:
+def _require_both_classes(lists: TrialSet, tasks: TaskLists) -> None:
     for name, trials in tasks.items():
         if lists.kind != "verification" and len({trial.is_attack for trial in trials}) < 2:
             raise MorphsetError(
@@ -128,7 +131,7 @@ def _refuse_sealed_datasets(images: Images, paths: Sequence[str]) -> None:
 
 
 def _public_tasks(
-    lists: Lists, candidates: TaskLists, images: Images, entry: TableHandout, journal: TableJournal
+    lists: TrialSet, candidates: TaskLists, images: Images, entry: TableHandout, journal: TableJournal
 ) -> tuple[TaskLists, list[str]]:
     """With notes for the host. A reissue also gives `entry` the earlier release's forms of image."""
     places = frozenset(entry.places)
@@ -166,7 +169,7 @@ def _copies_in(tasks: TaskLists) -> Iterator[_Copy]:
 
 
 def _forms(
-    lists: Lists, chosen: TaskLists, images: Images, entry: TableHandout, keep_sizes: bool
+    lists: TrialSet, chosen: TaskLists, images: Images, entry: TableHandout, keep_sizes: bool
 ) -> dict[_Copy, ImageForm]:
     """Images share a form with all others of their modality, if every presentation has every modality."""
     modalities = {image.image: modality_of(image) for image in lists.images()} if lists.has_whole_samples else {}

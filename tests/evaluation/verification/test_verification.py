@@ -7,7 +7,8 @@ from morphset import MorphsetError
 from morphset.evaluation.verification.rates import Comparisons
 from morphset.evaluation.verification.systems import System
 from morphset.manifests.protocols.mask_matrix import GENUINE, IMPOSTOR, LOOKALIKE, MaskMatrix
-from morphset.sets.attacks.disguises import mask_matrix, read_disguises
+from morphset.sets.attacks.disguises import mask_matrix
+from morphset.sets.readers.disguises import DisguiseSet
 from morphset.sets.trial import Trial
 from tests.attack_tables import dfw_rows, evaluated
 from tests.evaluation.made_up import command
@@ -21,7 +22,7 @@ def table(tmp_path):
 
 def similarities(table, seed=0):
     """Symmetric. Genuine pairs score higher, and impersonators nearly as high."""
-    codes = mask_matrix(read_disguises(table).images, "overall").codes
+    codes = mask_matrix(DisguiseSet(table).images(), "overall").codes
     values = np.triu(np.random.default_rng(seed).normal(size=codes.shape) + np.array([0, 3, 0, 1.5])[codes], 1)
     return (values + values.T).round(4)
 
@@ -35,7 +36,7 @@ def pair_counts(matrix):
     [("impersonation", 12, 96, 0), ("obfuscation", 60, 0, 1056), ("overall", 72, 96, 1056)],
 )
 def test_each_protocol_has_the_pairs_of_its_definition(table, protocol, genuine, lookalikes, impostors):
-    counts = pair_counts(mask_matrix(read_disguises(table).images, protocol))
+    counts = pair_counts(mask_matrix(DisguiseSet(table).images(), protocol))
     assert (counts[GENUINE], counts[LOOKALIKE], counts[IMPOSTOR]) == (genuine, lookalikes, impostors)
 
 
@@ -57,15 +58,15 @@ def test_the_images_of_dfw_table_3_give_the_pairs_of_table_8():
 
 def test_roles_are_read_from_dfws_file_names(table, tmp_path):
     names_only = write_rows(tmp_path / "names.csv", [row[:1] for row in dfw_rows()])
-    assert read_disguises(names_only).images == read_disguises(table).images
+    assert DisguiseSet(names_only).images() == DisguiseSet(table).images()
 
 
 def test_roles_are_read_from_labels_and_species(table, tmp_path):
     labels = {"normal": ("bona fide", ""), "validation": ("bona fide", "")}
     rows = [(path, subject, *labels.get(role, ("attack", role))) for path, subject, role in dfw_rows()[1:]]
     attacks = write_rows(tmp_path / "attacks.csv", [("path", "subject", "label", "species"), *rows])
-    expected = mask_matrix(read_disguises(table).images, "overall").codes
-    assert np.array_equal(mask_matrix(read_disguises(attacks).images, "overall").codes, expected)
+    expected = mask_matrix(DisguiseSet(table).images(), "overall").codes
+    assert np.array_equal(mask_matrix(DisguiseSet(attacks).images(), "overall").codes, expected)
 
 
 def test_gar_agrees_with_scikit_learn(table, tmp_path):
@@ -74,7 +75,7 @@ def test_gar_agrees_with_scikit_learn(table, tmp_path):
     scores = similarities(table)
     np.save(tmp_path / "s.npy", scores)
     rates = evaluated(table, "--scores", tmp_path / "s.npy", "--protocol", "overall")["detectors"][0]["rates"]
-    codes = np.triu(mask_matrix(read_disguises(table).images, "overall").codes)
+    codes = np.triu(mask_matrix(DisguiseSet(table).images(), "overall").codes)
     far, gar, _ = roc_curve(codes[codes > 0] == GENUINE, scores[codes > 0], drop_intermediate=False)
     assert rates["gar_at_far_1"]["value"] == pytest.approx(gar[far <= 0.01].max())
     assert rates["gar_at_far_0.1"]["value"] == pytest.approx(gar[far <= 0.001].max())

@@ -8,8 +8,8 @@ from typing import TypeVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from morphset.evaluation.metrics.intervals import TAIL, linked_groups
-from morphset.support.arrays import Array
+from morphset.evaluation.metrics.intervals import TAIL
+from morphset.support.arrays import Array, linked_groups
 from morphset.support.seeds import generator
 
 T = TypeVar("T")

@@ -1,22 +1,22 @@
-"""Our own datasets and sealed releases as sources of trials."""
+"""One of our own datasets."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
 from morphset.manifests.folder import MANIFEST, PROTOCOLS, DatasetFolder
+from morphset.manifests.inputs.attributes import split_name
 from morphset.manifests.ledger import first_ids
-from morphset.manifests.protocols.detection import Task, detection_lists, read_tasks, resolve_name
+from morphset.manifests.protocols.detection import Task, detection_lists, read_tasks
+from morphset.manifests.protocols.mask_matrix import NAME as VERIFICATION
+from morphset.manifests.protocols.mask_matrix import MaskMatrix, dataset_matrix
 from morphset.manifests.protocols.specs import HEADLINE
-from morphset.manifests.records import Record, Split
-from morphset.sets.readers.records import Describer
-from morphset.sets.release import open_truth, read_release
+from morphset.manifests.records import SPLITS, Split
+from morphset.sets.readers.records import Describer, resolve_own
 from morphset.sets.trial import Trial
 from morphset.sets.trial_set import ALL, TrialSet
 from morphset.sharing.exports.disguise import Disguise
-from morphset.support.errors import MorphsetError
-from morphset.support.files import inside
+from morphset.support.errors import MorphsetError, unknown
 
 _EXPORTED = "-exported"
 
@@ -46,11 +46,15 @@ class DatasetSet(TrialSet):
         return [name for name in HEADLINE if name in self.protocols]
 
     def resolve(self, protocol: str, split: str) -> tuple[str, str]:
-        return _resolve(protocol, self.protocols, split)
+        return resolve_own(protocol, self.protocols, split)
 
-    def trials(self, protocol: str, split: str) -> list[Trial]:
+    def splits(self, protocol: str) -> list[str]:
+        listed = protocol.removesuffix(_EXPORTED)
+        return [split for split in SPLITS if f"{PROTOCOLS}/{listed}/{split}.csv" in self.dataset.info.files]
+
+    def listed(self, protocol: str, split: str) -> list[Trial]:
         if protocol.endswith(_EXPORTED):
-            return self._exported(self.trials(protocol.removesuffix(_EXPORTED), split))
+            return self._exported(self.listed(protocol.removesuffix(_EXPORTED), split))
         if split == ALL:
             return self._as_if_all_in("test", protocol)
         file = f"{PROTOCOLS}/{protocol}/{split}.csv"
@@ -90,66 +94,23 @@ class DatasetSet(TrialSet):
         return self.describer.images()
 
     def photos(self) -> dict[str, set[str]]:
-        return _photos_in(self.dataset.records, self.describer)
+        return self.describer.photos()
 
-
-class ReleaseSet(TrialSet):
-    origin = "release"
-
-    def __init__(self, path: Path, key: Path | None) -> None:
-        """Without the key, its trials have no labels."""
-        self.root = path.absolute()
-        self.path = path.resolve()
-        release = read_release(path)
-        self.sha256 = release.commitment
-        self.sealed = "hosted" if release.hosted else "public"
-        self.protocols = release.protocols
-        self._truth = open_truth(path, key) if key else None
-        self._describer = Describer(self._truth.records, self._truth.subjects) if self._truth else Describer([], [])
-        self.reading = [f"Read {path} as a sealed release, {'with' if key else 'without'} its key."]
-
-    def default_protocols(self) -> list[str]:
-        return [name for name in HEADLINE if name in self.protocols] or self.protocols
-
-    def resolve(self, protocol: str, split: str) -> tuple[str, str]:
-        return _resolve(protocol, self.protocols, split)
-
-    def trials(self, protocol: str, split: str) -> list[Trial]:
-        if split not in ("test", ALL):
-            return []
-        if self._truth is None:
-            tasks = read_tasks(inside(self.root, f"{PROTOCOLS}/{protocol}.csv"))
-            return [Trial(task.task, task.image, task.probe) for task in tasks]
-        return [self._describer.trial(task) for task in self._truth.protocols[protocol]]
-
-    def training_pool(self, protocol: str) -> list[Trial]:
-        raise MorphsetError(f"{self.root} is a sealed release, so nothing may be trained on it. Use --train DIR.")
-
-    def images(self) -> list[Trial]:
-        return self._describer.images()
-
-    def photos(self) -> dict[str, set[str]]:
-        return _photos_in(self._truth.records if self._truth else [], self._describer)
+    def mask_matrix(self, protocol: str, split: str) -> tuple[str, MaskMatrix]:
+        if protocol.strip().lower() != VERIFICATION:
+            raise MorphsetError(
+                f"Matchers are scored in a run of their own: {unknown('protocol', protocol, [VERIFICATION])}"
+            )
+        part = split_name(split) or split.lower() or "test"
+        if part not in (*SPLITS, ALL):
+            raise MorphsetError(unknown("split", split, (*SPLITS, ALL)))
+        records = [record for record in self.dataset if part in (record.split, ALL)]
+        matrix = dataset_matrix(records, self.dataset.ledger, self.dataset.info.easy_methods)
+        if not matrix.columns:
+            raise MorphsetError(f"The {part} part of {self.root} has no probes, so there is nothing to compare.")
+        return part, matrix
 
 
 def protocol_names(dataset: DatasetFolder, *prefixes: str) -> list[str]:
     names = {Path(file).parent.name for file in dataset.info.files if file.startswith(f"{PROTOCOLS}/")}
     return sorted(name for name in names if name.startswith(prefixes))
-
-
-def _resolve(protocol: str, available: list[str], split: str) -> tuple[str, str]:
-    if protocol.lower() == "pad":
-        protocol = "smad"
-    if protocol.lower() in ("smad", "dmad"):  # as the protocols of other people's sets are called
-        protocol = f"{protocol}-digital"
-    if split.lower() == ALL:
-        return resolve_name(protocol, available, "test")[0], ALL
-    return resolve_name(protocol, available, split)
-
-
-def _photos_in(records: Iterable[Record], describer: Describer) -> dict[str, set[str]]:
-    photos: dict[str, set[str]] = defaultdict(set)
-    for record in records:
-        for person, source in zip(describer.people(record), record.sources, strict=False):
-            photos[person].add(source)
-    return photos
