@@ -9,6 +9,8 @@ from morphset.evaluation.audit.material import Item, Material
 from morphset.evaluation.audit.strength import best_scores
 from morphset.evaluation.reports.pages import data_uri
 from morphset.faces.decode import read_image
+from morphset.manifests.inputs.consent import PERMISSIONS
+from morphset.manifests.permissions import UnclearPermissions, publishable, who_refuses
 from morphset.postprocess.encoding import jpeg
 
 _EACH = 4
@@ -23,7 +25,7 @@ class Exhibit:
 
 
 def exhibits(material: Material) -> dict[str, list[Exhibit]]:
-    morphs = [item for item in material.items if item.kind == "morph" and item.is_digital]
+    morphs = [item for item in showable(material) if item.kind == "morph" and item.is_digital]
     morphs = [item for item in morphs if item.headline] or morphs
     if scored := [item for item in morphs if item.quality in ("high", "low")]:
         ranked = _strongest_of_each_pair(material, scored)
@@ -32,6 +34,18 @@ def exhibits(material: Material) -> dict[str, list[Exhibit]]:
     else:
         parts = {"Examples": morphs[:: len(morphs) // _EACH + 1]}
     return {title: [_exhibit(material, item) for item in part] for title, part in parts.items() if part}
+
+
+def showable(material: Material) -> list[Item]:
+    """The images whose people have all agreed to publication."""
+    if material.dataset:
+        try:
+            allowed = {record.id for record in publishable(material.dataset, material.dataset)}
+        except UnclearPermissions:  # a withdrawal ends with an audit, and nothing may stop it
+            return []
+        return [item for item in material.items if item.name in allowed]
+    refused = who_refuses(material.people, *PERMISSIONS)
+    return [item for item in material.items if not refused or (item.subjects and refused.isdisjoint(item.subjects))]
 
 
 def _strongest_of_each_pair(material: Material, morphs: list[Item]) -> list[Item]:

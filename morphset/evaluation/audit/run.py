@@ -101,6 +101,7 @@ def run_audit(material: Material, options: Options, report: Report = silent) -> 
         audit=audit,
         plots=_plots(material, compared),
         gallery=gallery.exhibits(material) if options.images else {},
+        held_back=len(material.items) - len(gallery.showable(material)) if options.images else 0,
         datasheet=datasheet,
     )
     return Outputs(audit, page, to_json(audit), datasheet)

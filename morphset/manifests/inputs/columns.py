@@ -1,4 +1,4 @@
-"""Which column of a table is what: by the user's word (`--columns`), by our own name for it, or by a synonym."""
+"""Which column of a table is what: by the user's word (`columns=`), by our own name for it, or by a synonym."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -49,10 +49,10 @@ class Columns:
         meanings: dict[str, str] = {}
         for name, headers in self.headers.items():
             if name not in names and get_close_matches(name, names, cutoff=0.8):
-                raise MorphsetError(f"--columns: {unknown('column', name, names)}")
+                raise MorphsetError(f"`columns=`: {unknown('column', name, names)}")
             for header in headers:
                 if (first := meanings.setdefault(standard_name(header), name)) != name:
-                    raise MorphsetError(f"--columns names {header!r} twice: as {first} and as {name}")
+                    raise MorphsetError(f"`columns=` names {header!r} twice: as {first} and as {name}")
 
     def __bool__(self) -> bool:
         return bool(self.headers)
@@ -88,7 +88,7 @@ class Columns:
             for header in headers:
                 if standard_name(header) not in known:
                     raise MorphsetError(
-                        f"--columns {name}={header}: there is no column {header!r} in {where}. "
+                        f'`columns="{name}={header}"`: there is no column {header!r} in {where}. '
                         f"The headers are: {list_headers(found)}."
                     )
 
@@ -102,7 +102,7 @@ def _pairs_in(text: str) -> list[tuple[str, str]]:
     for part in re.split(r",(?=\s*[\w -]+=)", text.strip(" ,")):  # a header may itself hold a comma
         name, equals, header = part.partition("=")
         if not equals or not name.strip():
-            raise MorphsetError(f"Write --columns as NAME=HEADER, such as subject=face_id,gender=sex; not {part!r}")
+            raise MorphsetError(f"Write `columns=` as NAME=HEADER, such as subject=face_id,gender=sex; not {part!r}")
         pairs.append((name, header))
     return pairs
 

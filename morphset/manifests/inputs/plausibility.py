@@ -31,7 +31,7 @@ def require_one_person_each(population: Population) -> None:
     if subject.photos[0].row is None:
         advice = "Give the folder whose sub-folders or files are the people, or write a subjects table."
     else:
-        advice = "Say which column tells people apart, with --columns subject=HEADER."
+        advice = 'Say which column tells people apart, with `columns="subject=HEADER"`.'
     raise MorphsetError(
         f"{subject.id!r} was taken for one person, but its {len(subject.photos):,} photos show different people. "
         f"{' '.join(population.layout)} {advice}"

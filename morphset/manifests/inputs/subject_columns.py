@@ -12,12 +12,13 @@ from morphset.manifests.inputs.attributes import (
     standard_age,
     standard_value,
 )
+from morphset.manifests.inputs.consent import PERMISSIONS
 from morphset.manifests.inputs.tables import Table, is_missing
 from morphset.support.errors import MorphsetError, unknown
 
 CORE_ATTRIBUTES = ("gender", "age", "ethnicity")
 SITE = "site"
-COLUMNS = ("subject", "path", "role", *CORE_ATTRIBUTES, SITE, "split")
+COLUMNS = ("subject", "path", "role", *CORE_ATTRIBUTES, SITE, "split", *PERMISSIONS)
 """Those that mean something to morphset. Any other is kept as an attribute."""
 ALIASES = {
     "subject": ("subject_id", "subjectid", "person", "person_id", "identity", "participant", "id"),
@@ -43,7 +44,7 @@ def refuse_unnamed_columns(table: Table) -> None:
         declining = ",".join(f"{name}=" for name in doubts)
         raise MorphsetError(
             f"{table.path} can be read in two ways: {found}. "
-            f"If so, add --columns {agreeing}. If not, add --columns {declining}"
+            f'If so, add `columns="{agreeing}"`. If not, add `columns="{declining}"`'
         )
 
 
@@ -70,7 +71,7 @@ def read_role(table: Table, number: int, row: dict[str, str]) -> Role | None:
     if is_missing(given):
         return None
     if (role := role_name(given)) is None:
-        raise table.error(number, f"{unknown('role', given, ROLES)}. To ignore the column, add --columns role=")
+        raise table.error(number, f'{unknown("role", given, ROLES)}. To ignore the column, add `columns="role="`')
     return "probe" if role == "probe" else "enrolment"
 
 
@@ -92,7 +93,7 @@ class AttributeReader:
         if self.name == "age":
             if (age := standard_age(cell)) is None:
                 cause = f"the age {cell!r} is neither a number of years from 0 to {OLDEST} nor a range such as 40-49"
-                raise self.table.error(number, f"{cause}. To ignore the column, add --columns age=")
+                raise self.table.error(number, f'{cause}. To ignore the column, add `columns="age="`')
             return age
         standard = standard_value(self.name, cell)
         if self.name in CORE_ATTRIBUTES:

@@ -12,6 +12,7 @@ from morphset.manifests.inputs.attributes import AGE_BANDS, Role, age_group, rol
 from morphset.manifests.inputs.attributes import standard_value as standard_value
 from morphset.manifests.inputs.cells import MAX_ROWS
 from morphset.manifests.inputs.columns import SET_ASIDE, Columns, GivenColumns, name_columns
+from morphset.manifests.inputs.consent import CONSENT, NO, PERMISSIONS, PUBLISH, YES, read_answers
 from morphset.manifests.inputs.subject_columns import (
     ALIASES,
     COLUMNS,
@@ -23,7 +24,7 @@ from morphset.manifests.inputs.subject_columns import (
 )
 from morphset.manifests.inputs.tables import Table, count_of, read_table, require_named_columns
 from morphset.support.errors import MorphsetError, some_of
-from morphset.support.files import IMAGE_SUFFIXES, visible_files
+from morphset.support.files import IMAGE_SUFFIXES, sha256_file, visible_files
 from morphset.support.paths import find_file
 
 MISSING = "missing"
@@ -77,6 +78,11 @@ class Population:
     """Each site's table or folder, if several were read."""
     roles_assumed: bool = False
     """Whether some photos were taken as probes only because they came after a person's first."""
+    without_consent: list[Subject] = field(default_factory=list)
+    """Those whom `read_subjects` has left out of `subjects`."""
+    inputs: list[Path] = field(default_factory=list)
+    columns: Columns = field(default_factory=Columns)
+    """With `inputs`, what `read_subjects` was given."""
 
     @property
     def reading(self) -> list[str]:
@@ -91,22 +97,49 @@ class Population:
     def locate(self, photo: Photo) -> Path:
         return find_file(self.root, photo.path)
 
+    def hashes_of(self, subject: Subject) -> set[str]:
+        """Of those of a person's photos that are there."""
+        return {sha256_file(path) for path in map(self.locate, subject.photos) if path.is_file()}
+
 
 def read_subjects(source: Source | Sequence[Source], columns: GivenColumns = None) -> Population:
     """With several tables or folders, each is a site, and a subject's id is `<site>/<id>`."""
-    Columns.parse(columns).in_terms_of(ALIASES).require_known(COLUMNS)
+    given = Columns.parse(columns).in_terms_of(ALIASES)
+    given.require_known(COLUMNS)
     paths = [_table_or_folder(path) for path in as_paths(source)]
     tables = {
         path: read_table(path, ("subject", "path"), ALIASES, columns, one_of_several=len(paths) > 1)
         for path in paths
         if not path.is_dir()
     }
-    if Columns.parse(columns) and not tables:
-        raise MorphsetError(f"--columns is for tables, and {paths[0]} is a folder with no subjects.csv")
+    if given and not tables:
+        raise MorphsetError(f"`columns=` is for tables, and {paths[0]} is a folder with no subjects.csv")
     if len(paths) > 1:
         require_named_columns(columns, list(tables.values()))
     populations = [_with_photos(tables[path]) if path in tables else _from_folder(path) for path in paths]
-    return populations[0] if len(paths) == 1 else _join_sites(paths, populations)
+    population = populations[0] if len(paths) == 1 else _join_sites(paths, populations)
+    return _consenting(replace(population, inputs=paths, columns=given))
+
+
+def _consenting(population: Population) -> Population:
+    """Whoever is listed again with the same photo under another id has not consented there either."""
+    refusing = {subject.id for subject in population.subjects if subject.attributes.get(CONSENT) == NO}
+    if refusing:
+        hashes = {subject.id: population.hashes_of(subject) for subject in population.subjects}
+        barred = {photo for name in refusing for photo in hashes[name]}
+        refusing |= {name for name, own in hashes.items() if own & barred}
+    staying = [subject for subject in population.subjects if subject.id not in refusing]
+    if not staying:
+        raise MorphsetError(f"Nobody in {population.inputs[0]} has a yes for consent in all their rows.")
+    notes = list(population.notes)
+    if refusing:
+        count = count_of(len(refusing), "person", "people")
+        notes.append(f"Left out {count} without a yes for consent in all their rows: {some_of(sorted(refusing))}.")
+    if private := [subject.id for subject in staying if subject.attributes.get(PUBLISH) == NO]:
+        count = count_of(len(private), "person", "people")
+        notes.append(f"Exports, public releases and galleries will not show {count}: {some_of(private)}.")
+    left_out = [subject for subject in population.subjects if subject.id in refusing]
+    return replace(population, subjects=staying, without_consent=left_out, notes=notes)
 
 
 def as_paths(source: Source | Sequence[Source]) -> list[Path]:
@@ -133,7 +166,9 @@ def from_table(table: Table) -> Population:
         raise MorphsetError(f"{table.path} has a header but no rows")
     table.require_one_reading(ALIASES, COLUMNS)
     refuse_unnamed_columns(table)
-    readers = [AttributeReader(table, name) for name in table.columns if name not in ("subject", "path", "role")]
+    answers = {name: by_row for name in PERMISSIONS if (by_row := read_answers(table, name))}
+    described = [name for name in table.columns if name not in ("subject", "path", "role", *PERMISSIONS)]
+    readers = [AttributeReader(table, name) for name in described]
     subjects: dict[str, Subject] = {}
     without_role = []
     for number, row in table.rows:
@@ -152,6 +187,9 @@ def from_table(table: Table) -> Population:
             without_role.append((subject, photo))
     role_notes = _give_roles(without_role)
     notes = _move_attributes_to_people(table, list(subjects.values())) + role_notes
+    for subject in subjects.values():
+        for name, by_row in answers.items():
+            subject.attributes[name] = YES if all(by_row[photo.row or 0] for photo in subject.photos) else NO
     layout = table.reading(COLUMNS, others="Further attributes")
     if absent := [name for name in CORE_ATTRIBUTES if name not in table.columns]:
         layout += f" No column for {', '.join(absent)}."

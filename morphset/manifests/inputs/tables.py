@@ -67,7 +67,7 @@ class Table:
                     second = self.header(rival)
                     raise MorphsetError(
                         f"{self.path}: both {first!r} and {second!r} could be the {name}. "
-                        f"Say which, with --columns {name}={first} or --columns {name}={second}"
+                        f'Say which, with `columns="{name}={first}"` or `columns="{name}={second}"`'
                     )
 
 
@@ -139,7 +139,7 @@ def _no_header(path: Path, required: Sequence[str], found: Cells, names: list[st
         return NoHeader(f"{message} It is empty.")
     example = ",".join(f"{name}=HEADER" for name in required if name not in names)
     return NoHeader(
-        f"{message} Found: {list_headers(found)}. Say which is which with --columns {example}, "
+        f'{message} Found: {list_headers(found)}. Say which is which with `columns="{example}"`, '
         "or give the columns' numbers if there is no header row.",
         found,
     )
@@ -158,7 +158,7 @@ def _read_without_header(path: Path, positions: dict[str, int], given: Columns) 
             numbers = [str(place + 1) for place in range(len(first))]
             body = enumerate(itertools.chain([first], rows), first_number)
             return _read_body(path, numbers, names, given, body)
-    raise MorphsetError(f"--columns names column {needed}, but {path} does not have so many")
+    raise MorphsetError(f"`columns=` names column {needed}, but {path} does not have so many")
 
 
 def _read_body(

@@ -17,6 +17,7 @@ from morphset.manifests.inputs.plausibility import require_one_person_each
 from morphset.manifests.inputs.subjects import Population, Source, as_paths, read_subjects, require_files
 from morphset.manifests.ledger import Ledger
 from morphset.manifests.splits import BALANCED_BY_DEFAULT, stated_splits
+from morphset.pipelines.build.consent import refuse_lost_column, refuse_lost_consent
 from morphset.pipelines.build.environment import models_of
 from morphset.pipelines.build.stages import Job, imports_to_keep
 from morphset.pipelines.build.thresholds import require_enough_people
@@ -54,6 +55,8 @@ def prepare(
 
     named = Columns.parse(columns)
     population = read_subjects(sources, named.without([*pairs_file.COLUMNS, "score"]))
+    refuse_lost_consent(root, population, ledger)
+    refuse_lost_column(root, population)
     present = replace(population, subjects=[s for s in population.subjects if not ledger.has_withdrawn(s)])
     require_files(present, sources[0])
     stated = stated_splits(present.subjects)
@@ -65,7 +68,8 @@ def prepare(
     if pairs is not None:
         if ledger.members and not ledger.pairs_given:
             raise MorphsetError(f"The pairs of {root} were chosen and frozen at its first build; use a new folder.")
-        couples, line = pairs_file.read_pairs(Path(pairs), population.subjects, ledger, named.only(pairs_file.COLUMNS))
+        listed = [*population.subjects, *population.without_consent]
+        couples, line = pairs_file.read_pairs(Path(pairs), listed, ledger, named.only(pairs_file.COLUMNS))
         reading.append(line)
     returned = _returned_scores(chosen, ledger, named.only(["score"]))
     reading += [scores.reading for scores in returned.values()]
@@ -166,7 +170,7 @@ def _require_columns(recipe: Recipe, population: Population, told_same: bool) ->
             if name not in found:
                 raise MorphsetError(
                     f"{key}: {unknown('column', name, found or ['(none describes the people)'])}. "
-                    f"Name its header with --columns {name}=HEADER, or take it out of the recipe."
+                    f'Name its header with `columns="{name}=HEADER"`, or take it out of the recipe.'
                 )
 
 

@@ -17,9 +17,11 @@ from morphset.manifests.imported import read_imported, require_imported_files
 from morphset.manifests.inputs.subjects import Population
 from morphset.manifests.ledger import Ledger
 from morphset.manifests.owners import Owners
+from morphset.manifests.permissions import remember_tables
 from morphset.manifests.records import UNPAIRED, Record
 from morphset.measurements.store import measure_image
 from morphset.morphers.registry import get_morpher
+from morphset.pipelines.build.consent import consent_rejects
 from morphset.pipelines.build.environment import library_versions, model_hashes
 from morphset.pipelines.build.from_record import face_store
 from morphset.pipelines.build.identity import FaceLookup, changed_ids, follow_photos
@@ -65,6 +67,7 @@ class Plan:
 
 def make_plan(job: Job, store: FaceStore, runner: Runner, report: Report) -> Plan:
     admitted = admit(job.population, job.recipe, job.ledger, store, runner, report)
+    admitted.rejects += consent_rejects(job.population, job.ledger)
     ledger = follow_photos(admitted, job.ledger, _stored_faces(job.root))
     ledger = allocate(admitted, job.recipe, ledger, job.pairs)
     if not job.ledger.members and not ledger.pairs:
@@ -120,6 +123,7 @@ def run_chain(job: Job, runner: Runner, report: Report) -> None:
     imported = [owners.up_to_date(record) for record in imported]
     records = labeller.label(in_order(made + imported))
     write_atomic(root / SOURCE, json.dumps(str(job.population.root)))
+    remember_tables(root, job.population)
     write_atomic(root / NOTES, json.dumps(plan.notes))
     face_store(root).keep_only({photo.sha256 for subject in subjects for photo in subject.photos})
     publish(root, Contents(info, ledger, subjects, records, admitted.rejects + failed))

@@ -11,9 +11,11 @@ from morphset.faces.matchers import BUILT_IN, get_matcher
 from morphset.faces.store import FaceStore
 from morphset.manifests.folder import LATENTS, read_info
 from morphset.manifests.inputs.columns import GivenColumns
+from morphset.manifests.inputs.consent import CONSENT
 from morphset.manifests.inputs.plausibility import require_one_person_each
 from morphset.manifests.inputs.subjects import Role, Subject, read_subjects, require_files
 from morphset.manifests.ledger import Ledger, first_ids
+from morphset.manifests.permissions import refusing
 from morphset.manifests.records import SPLITS
 from morphset.manifests.splits import stated_splits
 from morphset.pipelines.build.from_record import face_store
@@ -116,8 +118,9 @@ def _from_dataset(root: Path, photos: str | PathLike[str] | None) -> StreamSubje
     dataset = Dataset.open(root)
     ledger = dataset.ledger
     used = {sha256 for record in dataset for sha256 in record.sources}
+    refused = refusing(dataset, CONSENT) & dataset.subjects.keys()
     subjects = []
-    for subject in dataset.subjects.values():
+    for subject in (dataset.subjects[name] for name in dataset.subjects if name not in refused):
         usable = replace(subject, photos=[photo for photo in subject.photos if photo.sha256 in used])
         if subject.split and usable.with_role("enrolment") and not ledger.has_withdrawn(subject):
             subjects.append(usable)
@@ -130,6 +133,7 @@ def _from_dataset(root: Path, photos: str | PathLike[str] | None) -> StreamSubje
         paths=dataset.photo_paths([subject.id for subject in subjects], photos),
         store=face_store(dataset.root),
         latents=dataset.root / LATENTS,
+        warnings=[f"{root}: left out {len(refused)} who have not given consent."] if refused else [],
     )
 
 
@@ -142,6 +146,8 @@ def _from_table(source: Path, columns: GivenColumns, runner: Runner, report: Rep
     custody = custody_of({photo.sha256 for subject in listed for photo in subject.photos if photo.sha256}, source)
     staying = [subject for subject in listed if custody.withdrawn.isdisjoint(p.sha256 for p in subject.photos)]
     warnings = []
+    if population.without_consent:
+        warnings.append(f"{source}: left out {len(population.without_consent)} who have not given consent.")
     if len(staying) < len(listed):
         warnings.append(f"{source}: left out {len(listed) - len(staying)} who withdrew from a dataset of these photos.")
     if not staying:

@@ -94,5 +94,5 @@ def test_classes_under_an_unknown_header_stop_the_audit(tmp_path):
 
 
 def test_unknown_headers_are_listed_with_the_option(tmp_path):
-    with pytest.raises(MorphsetError, match=r"Found: Model, AgeSelf.*--columns subject=HEADER"):
+    with pytest.raises(MorphsetError, match=r"Found: Model, AgeSelf.*columns=.subject=HEADER"):
         audit_of(tmp_path, [("Model", "AgeSelf"), ("XF-1", "41")])

@@ -29,7 +29,7 @@ FOREIGN = "Model,Shot,EthnicitySelf,GenderSelf,AgeSelf\nXF-1,a.jpg,A,F,41\n"
 
 def test_unknown_headers_are_listed_with_the_option_that_names_them(tmp_path):
     found = "Found: Model, Shot, EthnicitySelf, GenderSelf, AgeSelf"
-    with pytest.raises(MorphsetError, match=f"{found}.*--columns subject=HEADER,path=HEADER"):
+    with pytest.raises(MorphsetError, match=f"{found}.*columns=.subject=HEADER,path=HEADER"):
         read(tmp_path, "Norming data\n" + FOREIGN)
 
 
@@ -62,7 +62,7 @@ def test_a_table_without_a_header_is_read_by_numbers(tmp_path):
     [
         ("gender=sexx", "there is no column 'sexx' .* The headers are: subject, path, sex"),
         ("subject=who", "there is no column 'who'"),
-        ("gender", "Write --columns as NAME=HEADER"),
+        ("gender", "Write `columns=` as NAME=HEADER"),
         ("gendre=sex", "unknown column 'gendre' .did you mean 'gender'"),
         ("subject=sex,gender=sex", "names 'sex' twice"),
     ],
@@ -94,7 +94,7 @@ def test_the_reading_says_which_column_is_what(tmp_path):
 )
 def test_a_column_that_may_matter_stops_the_reading_until_the_user_says(header, first, second, name, tmp_path):
     text = f"subject,path,{header}\n1,a.jpg,{first}\n2,b.jpg,{second}\n"
-    with pytest.raises(MorphsetError, match=f"--columns {name}={header}. If not, add --columns {name}=$"):
+    with pytest.raises(MorphsetError, match=f'columns="{name}={header}"`. If not, add `columns="{name}="`$'):
         read(tmp_path, text)
     assert f"{name} = {header}" in read(tmp_path, text, f"{name}={header}").reading[0]
     assert read(tmp_path, text, f"{name}=").subjects[0].attributes == {header.lower(): first}
@@ -106,7 +106,7 @@ def test_harmless_columns_do_not_stop_it(tmp_path):
 
 
 def test_two_synonyms_with_different_values_stop_it(tmp_path):
-    with pytest.raises(MorphsetError, match="--columns path=file or --columns path=photo"):
+    with pytest.raises(MorphsetError, match='`columns="path=file"` or `columns="path=photo"`'):
         read(tmp_path, "subject,photo,file\n1,a.jpg,raw/a.jpg\n")
 
 

@@ -43,7 +43,7 @@ def test_the_defaults_need_no_attributes_and_the_reading_says_so(recipe, table, 
 def test_a_column_that_is_not_the_person_is_refused(tmp_path):
     rows = [("neutral", f"p{number}", photo(number)) for number in (1, 2, 3, 4)]
     table = write_rows(tmp_path / "t.csv", [("id", "name", "path"), *rows])
-    with pytest.raises(MorphsetError, match=r"show different people.*--columns subject=HEADER"):
+    with pytest.raises(MorphsetError, match=r"show different people.*columns=.subject=HEADER"):
         prepare(table, tmp_path / "out")
     assert len(prepare(table, tmp_path / "out", columns="subject=name").population.subjects) == 4
 

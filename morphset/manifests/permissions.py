@@ -1,0 +1,114 @@
+"""What the people of a dataset allow. A no counts as soon as it is in their table, even before the next build."""
+
+from collections.abc import Iterable
+from itertools import zip_longest
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from morphset.manifests.folder import PRIVATE, DatasetFolder, read_json
+from morphset.manifests.inputs.columns import Columns
+from morphset.manifests.inputs.consent import PERMISSIONS, may_mean, says_yes
+from morphset.manifests.inputs.subjects import Population, Subject, read_subjects
+from morphset.manifests.owners import Owners
+from morphset.manifests.records import Record
+from morphset.support.errors import MorphsetError
+from morphset.support.files import sha256_file, write_atomic
+
+_TABLES = f"{PRIVATE}/tables.json"
+
+
+class UnclearPermissions(MorphsetError):
+    """Only the user can say who has agreed."""
+
+
+class _Tables(BaseModel):
+    """What the last build read."""
+
+    hashes: dict[Path, str]
+    columns: dict[str, tuple[str, ...]]
+
+
+def publishable(dataset: DatasetFolder, records: Iterable[Record]) -> list[Record]:
+    """Those of the records that may be shown outside the lab: everyone in them has agreed to that."""
+    owners = Owners(dataset.ledger, dataset.records)
+    refused = refusing(dataset, *PERMISSIONS)
+
+    def people_in(record: Record) -> set[str]:
+        """By photo where that is known, since a record that was kept may be from before the ids changed."""
+        pairs = zip_longest(record.subjects, record.sources, fillvalue="")
+        return {name for stored, photo in pairs for name in owners.of(photo) or {stored}}
+
+    return [record for record in records if refused.isdisjoint(people_in(record))]
+
+
+def refusing(dataset: DatasetFolder, *permissions: str) -> set[str]:
+    """Every id of everyone who does not give all of these permissions."""
+    subjects = list(dataset.subjects.values())
+    refused = who_refuses(subjects, *permissions)
+    if any(name in subject.attributes for subject in subjects for name in permissions):
+        refused |= dataset.ledger.members.keys() - dataset.subjects.keys()  # they left the table, but imports stay
+    _refuse_unread_columns(dataset, permissions)
+    if now := _changed_tables(dataset):
+        everyone = [*now.subjects, *now.without_consent]
+        ids = who_refuses(everyone, *permissions)
+        owners = Owners(dataset.ledger, dataset.records)
+        for subject in (subject for subject in everyone if subject.id in ids):
+            refused |= owners.people_in(now.hashes_of(subject)) or {subject.id}
+    return {other for name in refused for other in dataset.ledger.ids_of(name)}
+
+
+def who_refuses(subjects: list[Subject], *permissions: str) -> set[str]:
+    """Where a site has the column, anything but a yes in all of a person's rows is a no."""
+
+    def answers(subject: Subject, name: str) -> list[str]:
+        cells = (subject.attributes, *(photo.attributes for photo in subject.photos))
+        return [own[name] for own in cells if name in own]
+
+    refused = set()
+    for name in permissions:
+        asked = {subject.site for subject in subjects if answers(subject, name)}
+        for subject in subjects:
+            if subject.site in asked and not all(map(says_yes, answers(subject, name) or [""])):
+                refused.add(subject.id)
+    return refused
+
+
+def remember_tables(root: Path, population: Population) -> None:
+    hashes = {path: sha256_file(path) if path.is_file() else "" for path in population.inputs}
+    write_atomic(root / _TABLES, _Tables(hashes=hashes, columns=population.columns.headers).model_dump_json())
+
+
+def _changed_tables(dataset: DatasetFolder) -> Population | None:
+    """None if they are as the last build read them, or are no longer there."""
+    if not (dataset.root / _TABLES).exists():
+        return None
+    tables = read_json(dataset.root / _TABLES, _Tables)
+    if not all(path.exists() for path in tables.hashes):
+        return None
+    if all(sha256_file(path) == sha256 for path, sha256 in tables.hashes.items() if path.is_file()):
+        return None
+    try:
+        return read_subjects(list(tables.hashes), Columns(tables.columns))
+    except MorphsetError as error:
+        raise UnclearPermissions(
+            f"The subjects table of {dataset.root} has changed, and no longer says whose face may be used. "
+            f"Build again once this is settled: {error}"
+        ) from error
+
+
+def _refuse_unread_columns(dataset: DatasetFolder, permissions: tuple[str, ...]) -> None:
+    """A dataset from these versions may hold a column such as `may_publish`, whose meaning nobody was asked for."""
+    if not dataset.info.versions.get("morphset", "").startswith(("0.1.", "0.2.")) or (dataset.root / _TABLES).exists():
+        return
+    cells: dict[str, set[str]] = {}
+    for subject in dataset.subjects.values():
+        for own in (subject.attributes, *(photo.attributes for photo in subject.photos)):
+            for column, cell in own.items():
+                cells.setdefault(column, set()).add(cell)
+    for column, values in cells.items():
+        if (name := may_mean(column, values)) in permissions and name not in cells:
+            raise UnclearPermissions(
+                f"The column {column!r} of {dataset.root} may say who agreed to what. "
+                f'Build again, with `columns="{name}={column}"` if it does, and else with `columns="{name}="`.'
+            )

@@ -1,0 +1,115 @@
+"""A person's answers, from the table to all that is built and all that leaves."""
+
+import shutil
+
+import pytest
+
+import morphset
+from morphset import MorphsetError
+from morphset.manifests.permissions import publishable
+from morphset.pipelines.withdrawal import withdraw
+from morphset.support.files import sha256_file
+from tests.helpers import build_here, photo, probe, write_rows
+
+RECIPE = {
+    "images": {"size": [140, 180]},
+    "splits": {"train": 1, "dev": 0, "test": 0},
+    "morphing": {"methods": ["landmark"], "alphas": [0.5]},
+    "retouch": {"keep_unretouched": False},
+    "printscan": {"profiles": []},
+    "gates": {"mode": "never"},
+}
+NAMES = {1: "Ada Lovelace", 2: "Ben Okri", 3: "Cy Young", 4: "Di Botcher", 5: "Eve Arnold"}
+
+
+def table(folder, no_consent=("Eve Arnold",), private=("Ada Lovelace",), names=NAMES, header="publish"):
+    rows = [
+        (name, file, name not in no_consent, name not in private, f"room {number}")
+        for number, name in names.items()
+        for file in (photo(number), probe(number))
+    ]
+    return write_rows(folder / "subjects.csv", [("subject", "path", "consent", header, "office"), *rows])
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("permissions")
+    return build_here(table(folder), folder / "out", RECIPE)
+
+
+@pytest.fixture
+def built(first, tmp_path):
+    """A copy, with a table of its own."""
+    return build_here(table(tmp_path), shutil.copytree(first.root, tmp_path / "out"))
+
+
+def shown(dataset):
+    dataset = morphset.Dataset.open(dataset.root)
+    return {name for record in publishable(dataset, dataset) for name in record.subjects}
+
+
+def test_a_build_keeps_nothing_of_someone_without_consent_but_the_reason(first):
+    assert [reject.subject for reject in first.rejects if reject.reason == "no_consent"] == ["Eve Arnold"]
+    files = {path.name: path.read_bytes() for path in first.root.rglob("*") if path.is_file()}
+    assert [name for name, data in files.items() if b"Eve Arnold" in data] == ["rejects.csv"]
+    assert not [name for name, data in files.items() if sha256_file(photo(5)) in name + data.decode("latin-1")]
+
+
+def test_every_image_that_holds_a_private_face_is_held_back(first):
+    held_back = [record for record in first if record not in publishable(first, first)]
+    assert held_back == [record for record in first if "Ada Lovelace" in record.subjects]
+    assert {(record.kind, record.holder == "Ada Lovelace") for record in held_back} >= {("morph", False)}
+
+
+def test_the_gallery_shows_no_private_face_and_says_so(first):
+    page = (first.root / "audit.html").read_text("utf-8")
+    gallery = page[page.index("<h2>Gallery") : page.index("<h2>Datasheet")]
+    assert "<img" in gallery
+    assert "Ada" not in gallery
+    assert f"{sum('Ada Lovelace' in record.subjects for record in first)} images are held back" in gallery
+
+
+@pytest.mark.parametrize("answers", [{"private": ["Ben Okri"]}, {"no_consent": ["Ben Okri"]}])
+def test_a_no_counts_before_the_next_build_and_a_yes_after_it(built, tmp_path, answers):
+    table(tmp_path, **{"private": []} | answers)
+    assert shown(built) == {"Cy Young", "Di Botcher"}
+
+
+def test_a_no_follows_the_photos_to_another_id(built, tmp_path):
+    table(tmp_path, private=["new"], names=NAMES | {2: "new"})
+    assert shown(built) == {"Cy Young", "Di Botcher"}
+
+
+def test_a_build_takes_in_a_yes(built, tmp_path):
+    assert "Ada Lovelace" in shown(build_here(table(tmp_path, private=[]), built.root))
+
+
+def test_a_table_that_has_become_unclear_lets_nothing_out_and_stops_no_withdrawal(built, tmp_path):
+    table(tmp_path, header="may_publish")
+    with pytest.raises(MorphsetError, match="publish may be 'may_publish'"):
+        shown(built)
+    withdraw(built.root, "Cy Young")
+    assert "data:image/jpeg" not in (built.root / "audit.html").read_text("utf-8")
+
+
+def test_a_column_that_is_lost_lets_nobody_out(built, tmp_path):
+    with pytest.raises(MorphsetError, match="may not publish Ada Lovelace"):
+        build_here(table(tmp_path, header="other"), built.root)
+
+
+def test_consent_that_turns_to_no_stops_the_build_until_the_person_is_withdrawn(built, tmp_path):
+    changed = table(tmp_path, no_consent=["renamed", "Eve Arnold"], names=NAMES | {2: "renamed"})
+    with pytest.raises(MorphsetError, match=r"no longer gives consent for Ben Okri.*morphset\.withdraw"):
+        build_here(changed, built.root)
+    assert built.verify() == []
+    withdraw(built.root, "Ben Okri")
+    after = build_here(changed, built.root)
+    assert {reject.subject for reject in after.rejects if reject.reason == "no_consent"} == {"Eve Arnold"}
+
+
+@pytest.mark.parametrize("source", ["out", "subjects.csv"])
+def test_a_stream_leaves_out_whoever_has_not_consented(built, tmp_path, source, caplog):
+    table(tmp_path, no_consent=["Ben Okri", "Eve Arnold"])
+    stream = morphset.MorphStream(tmp_path / source, split="all", size=64, variety=0)
+    assert "have not given consent" in caplog.text
+    assert stream.subjects == ["Ada Lovelace", "Cy Young", "Di Botcher"]
