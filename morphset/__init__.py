@@ -8,6 +8,8 @@ from morphset.support.native import missing_library
 from morphset.support.privacy import switch_off_telemetry
 
 if TYPE_CHECKING:
+    from morphset.api.audit import audit
+    from morphset.api.mend import mend
     from morphset.api.protocols import protocols
     from morphset.faces.face import Face
     from morphset.pipelines.build.build import build
@@ -24,7 +26,9 @@ __all__ = [
     "MorphStream",
     "MorphsetError",
     "Recipe",
+    "audit",
     "build",
+    "mend",
     "morph",
     "open_set",
     "portrait",
@@ -39,7 +43,9 @@ _HOMES = {
     "Face": "faces.face",
     "MorphStream": "pipelines.training.stream",
     "Recipe": "pipelines.recipe",
+    "audit": "api.audit",
     "build": "pipelines.build.build",
+    "mend": "api.mend",
     "morph": "pipelines.single_image",
     "open_set": "sets.open",
     "portrait": "pipelines.single_image",

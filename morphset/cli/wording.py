@@ -10,6 +10,7 @@ _OPTIONS = {
     "out": "-o",
     "protocols": "--protocol",
     "splits": "--split",
+    "targets": "--target",
 }
 """The keywords whose option has another name."""
 _OPPOSITES = {"high_is_bona_fide": "--high-is-morph"}

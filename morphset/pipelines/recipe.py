@@ -156,7 +156,7 @@ class Recipe(Settings):
                         raise ValueError(f"{section}.matchers: {error}; or define [matchers.<name>]") from error
         for name in self.pairing.matchers:
             if self.gives_only_scores(name):
-                raise ValueError(f"pairing.matchers: {name} gives only scores; choose pairs with it, and pass --pairs")
+                raise ValueError(f"pairing.matchers: {name} gives only scores; choose pairs with it, and pass `pairs=`")
         return self
 
     def gives_only_scores(self, matcher: str) -> bool:

@@ -19,7 +19,7 @@ _EYES = np.array([[72.0, 88.0], [152.0, 88.0]])
 
 def estimate(material: Material, report: Report) -> list[Subject]:
     """Stand-ins for the people, with estimated attributes. Where a set names nobody, each bona fide image is one."""
-    load_deepface("--estimate")
+    load_deepface("`estimate=True`")
     from deepface import DeepFace
 
     portraits = material.portraits or {item.name: item.path for item in material.items if item.kind == "bona_fide"}

@@ -59,7 +59,7 @@ def import_morphs(
 ) -> Imported:
     """`alpha` holds for the morphs whose name or row gives none."""
     if alpha is not None and not 0 < alpha < 1:
-        raise MorphsetError(f"--alpha is the hidden identity's share, between 0 and 1, not {alpha}")
+        raise MorphsetError(f"`alpha=` is the hidden identity's share, between 0 and 1, not {alpha}")
     chosen = _Method(_free_name(method), alpha, retouched)
     files, reading = morph_files(paths, columns)
     result = Imported(notes=reading)

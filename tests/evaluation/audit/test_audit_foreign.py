@@ -51,11 +51,13 @@ def test_a_shared_report_names_no_folder(material, folders):
 
 
 def test_the_reading_is_announced_before_any_image_is_measured(folders):
-    def stop(lines):
-        raise RuntimeError(" ".join(lines))
+    def stop(*_):
+        raise RuntimeError
 
-    with pytest.raises(RuntimeError, match="12 bona fide images, 12 morphs, 12 probes, 12 people"):
-        gather(folders, report=lambda *_: pytest.fail("it was measured first"), announce=stop)
+    told = []
+    with pytest.raises(RuntimeError):
+        morphset.audit(folders, report=stop, tell=told.append)
+    assert "12 bona fide images, 12 morphs, 12 probes, 12 people" in " ".join(told)
 
 
 def test_strict_fails_a_partial_leak_in_a_small_set_with_a_folder_for_each_morph(tmp_path, capsys):
@@ -66,6 +68,8 @@ def test_strict_fails_a_partial_leak_in_a_small_set_with_a_folder_for_each_morph
     with pytest.raises(typer.Exit):
         audit_command(tmp_path, out=tmp_path / "r.html", strict=True)
     assert "“all morphs”, width alone" in capsys.readouterr().out
+    with pytest.raises(MorphsetError, match="width alone"):
+        morphset.audit(morphset.open_set(tmp_path), strict=True)
 
 
 @pytest.fixture(scope="module")

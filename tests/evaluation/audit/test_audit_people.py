@@ -88,7 +88,7 @@ def test_an_age_range_that_reaches_under_18_is_noted(tmp_path):
 
 def test_classes_under_an_unknown_header_stop_the_audit(tmp_path):
     rows = [("subject", "path", "gt"), ("a", "a.png", "bonafide"), ("a", "m.png", "morph")]
-    with pytest.raises(MorphsetError, match="add --columns label=gt"):
+    with pytest.raises(MorphsetError, match='add `columns="label=gt"`'):
         audit_of(tmp_path, rows)
     assert gather(tmp_path / "t.csv", columns="label=").items == []
 

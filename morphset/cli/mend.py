@@ -1,0 +1,32 @@
+"""The `mend` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from morphset.cli.audit import MorphFolders, ProbeFolders
+from morphset.cli.display import progress, say
+from morphset.cli.options import ColumnsOption, NewFolder
+
+
+def mend(
+    source: Annotated[Path, typer.Argument(metavar="DIR|TABLE", help="Someone else's morph set.")],
+    out: NewFolder,
+    morphs: MorphFolders = None,
+    probes: ProbeFolders = None,
+    columns: ColumnsOption = None,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+) -> None:
+    """Copy someone else's morph set, with one framing, size, capture step and encoder for both classes."""
+    from morphset.api.mend import mend
+
+    with progress() as report:
+        result = mend(source, out, morphs=morphs, probes=probes, columns=columns, seed=seed, report=report, tell=say)
+    for cause in result.skipped:
+        say(f"Skipped {cause}")
+    for when, audit in (("before", result.before), ("after", result.after)):
+        say(f"Faults {when}: {len(audit.findings)}.")
+        for finding in audit.findings:
+            say(f"- {finding.text}")
+    say(f"Wrote {result.table}, with audit-before.html and audit-after.html beside it.")
