@@ -9,13 +9,20 @@ from morphset.support.privacy import switch_off_telemetry
 
 if TYPE_CHECKING:
     from morphset.api.audit import audit
+    from morphset.api.comparisons import comparisons
+    from morphset.api.demorphing import demorphing
+    from morphset.api.export import export
     from morphset.api.mend import mend
+    from morphset.api.models import models
+    from morphset.api.morph import morph
+    from morphset.api.portrait import portrait
     from morphset.api.protocols import protocols
+    from morphset.api.sheets import sheets
+    from morphset.api.synth import synth
     from morphset.faces.face import Face
     from morphset.pipelines.build.build import build
     from morphset.pipelines.dataset import Dataset
     from morphset.pipelines.recipe import Recipe
-    from morphset.pipelines.single_image import morph, portrait
     from morphset.pipelines.training.stream import MorphStream
     from morphset.sets.open import open_set
 
@@ -28,11 +35,17 @@ __all__ = [
     "Recipe",
     "audit",
     "build",
+    "comparisons",
+    "demorphing",
+    "export",
     "mend",
+    "models",
     "morph",
     "open_set",
     "portrait",
     "protocols",
+    "sheets",
+    "synth",
 ]
 
 switch_off_telemetry()
@@ -45,11 +58,17 @@ _HOMES = {
     "Recipe": "pipelines.recipe",
     "audit": "api.audit",
     "build": "pipelines.build.build",
+    "comparisons": "api.comparisons",
+    "demorphing": "api.demorphing",
+    "export": "api.export",
     "mend": "api.mend",
-    "morph": "pipelines.single_image",
+    "models": "api.models",
+    "morph": "api.morph",
     "open_set": "sets.open",
-    "portrait": "pipelines.single_image",
+    "portrait": "api.portrait",
     "protocols": "api.protocols",
+    "sheets": "api.sheets",
+    "synth": "api.synth",
 }
 
 

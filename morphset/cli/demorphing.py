@@ -1,22 +1,15 @@
 """The command that scores demorphers."""
 
-import math
-import tempfile
-from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from morphset.api.outputs import refuse_overwriting
+import morphset
 from morphset.cli.display import DatasetArgument, JsonOption, progress, say, table
-from morphset.support.errors import MorphsetError
-from morphset.support.files import write_atomic
-from morphset.support.progress import Report
 
 if TYPE_CHECKING:
-    from morphset.evaluation.demorphing.scoring import DemorphingTest, Restoration
+    from morphset.evaluation.demorphing.scoring import Restoration
 
 _TITLES = {
     "restoration_accuracy": "Restoration accuracy",
@@ -47,44 +40,21 @@ def demorphing(
     json_file: JsonOption = None,
 ) -> None:
     """Score a demorpher, beside one that copies the morph."""
-    from morphset.evaluation.demorphing.scoring import DemorphingTest
-    from morphset.evaluation.reports.pages import to_json
-    from morphset.pipelines.dataset import Dataset
-
-    if (outputs is None) == (demorpher is None):
-        raise MorphsetError("Give a folder of outputs or --demorpher, but not both.")
-    if save and not demorpher:
-        raise MorphsetError("--save needs a --demorpher.")
-    if threshold is not None and not math.isfinite(threshold):
-        raise MorphsetError(f"The threshold must be a finite number, not {threshold}")
-    refuse_overwriting([json_file], [Path(demorpher)] if demorpher else [])
-    opened = Dataset.open(dataset)
-    test = DemorphingTest(opened, protocol, split, matcher, threshold, opened.photo_paths)
     with progress() as report:
-        if outputs:
-            result = test.score(outputs, report=report)
-        else:
-            assert demorpher
-            result = _run(test, demorpher, time_limit, save, report)
-    if json_file:
-        write_atomic(json_file, to_json(result))
+        result = morphset.demorphing(
+            dataset,
+            outputs,
+            demorpher=demorpher,
+            protocol=protocol,
+            split=split,
+            matcher=matcher,
+            threshold=threshold,
+            time_limit=time_limit,
+            save=save,
+            json=json_file,
+            report=report,
+        )
     _print(result)
-
-
-def _run(test: "DemorphingTest", demorpher: str, seconds: float, save: Path | None, report: Report) -> "Restoration":
-    from morphset.detectors.demorphers import load_demorpher, run_demorpher
-    from morphset.sharing.ownership import refuse_if_owned
-    from morphset.support.folders import new_folder
-
-    if save:
-        refuse_if_owned(save)
-    demorph = load_demorpher(demorpher, seconds)
-    morphs = {morph.id: test.dataset.file(morph) for morph in test.morphs}
-    with new_folder(save) if save else tempfile.TemporaryDirectory() as folder:
-        failed = run_demorpher(demorph, morphs, Path(folder), report)
-        result = test.score(Path(folder), failed, report)
-    causes = Counter(failed.values()).most_common(5)
-    return replace(result, remarks=[f"{count} morphs score 0, since it failed: {cause}" for cause, count in causes])
 
 
 def _print(result: "Restoration") -> None:

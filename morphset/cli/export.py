@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
+import morphset
 from morphset.cli.display import DatasetArgument, say
-from morphset.cli.options import Ids, Methods, NewFolder, Quality
-from morphset.support.errors import MorphsetError
+from morphset.cli.options import Ids, InHouse, Methods, NewFolder, Quality, say_held_back, say_reading
 
 
 def export(
@@ -23,43 +23,35 @@ def export(
     medium: Annotated[
         str | None, typer.Option(help="digital, printscan or both. Default: digital for smdd and revelio, else both.")
     ] = None,
+    attributes: Annotated[
+        list[str] | None, typer.Option("--attribute", metavar="COLUMN", help="Copy this column too. Repeatable.")
+    ] = None,
+    real_ids: Annotated[bool, typer.Option("--real-ids", help="Name people by their ids, not by pseudonyms.")] = False,
     creator: Annotated[str | None, typer.Option(metavar="NAME", help="For croissant: who made the dataset.")] = None,
     url: Annotated[str | None, typer.Option(help="For croissant: the dataset's web page.")] = None,
     methods: Methods = None,
     quality: Quality = None,
     ids: Ids = None,
+    in_house: InHouse = False,
 ) -> None:
     """Copy a dataset into another tool's format, or its morphs for manual retouching."""
-    from morphset.sharing import exports
-
-    form = form.strip().lower()
-    if (creator or url) and form != "croissant":
-        raise MorphsetError("--creator and --url go with --format croissant.")
-    if form == "editing":
-        if medium and exports.chosen_media(medium) != ["digital"]:
-            raise MorphsetError("Only digital morphs can be edited; leave out --medium.")
-        from morphset.pipelines.dataset import Dataset
-        from morphset.pipelines.round_trips.editing import export_for_editing
-        from morphset.pipelines.round_trips.selection import Selection
-
-        opened = Dataset.open(dataset)
-        default = () if ids else exports.OPEN_SPLITS
-        count = export_for_editing(opened, Selection(splits or default, methods or (), quality, ids).of(opened), out)
-        say(f"Wrote {count} morphs to {out}. Keep each id in its file's name for `morphset import`.")
-        return
-    if methods or quality or ids:
-        raise MorphsetError("--method, --quality and --ids go with --format editing.")
-    from morphset.manifests.folder import DatasetFolder
-
-    credits = exports.Credits(creator, url)
-    count = exports.export(DatasetFolder.open(dataset), out, form, test_labels, easy, splits or (), medium, credits)
-    if splits or test_labels:
-        say(f"Wrote {count} images to {out}.")
-    else:
-        say(f"Wrote {count} images of train and dev to {out}. The test split goes only with --split test.")
-    if not medium and exports.FORMATS[form].default_medium == "digital":
-        say("These lists have no column for the medium, so they hold the digital images. --medium chooses others.")
-    if not test_labels and "test" in exports.chosen_splits(splits or (), ()):
-        say("The test images have no labels, but their backgrounds tell, so this split can no longer be sealed.")
-        protocol = "dmad-MEDIUM-exported" if form == "revelio" else "smad-MEDIUM"
-        say(f"Scores under their new names come back with: morphset evaluate {dataset} --protocol {protocol} --scores")
+    exported = morphset.export(
+        dataset,
+        out,
+        form,
+        splits=splits or (),
+        test_labels=test_labels,
+        easy=easy,
+        medium=medium,
+        attributes=attributes or (),
+        real_ids=real_ids,
+        creator=creator,
+        url=url,
+        methods=methods or (),
+        quality=quality,
+        ids=ids,
+        in_house=in_house,
+    )
+    say(f"Wrote {exported.images:,} images to {out}.")
+    say_held_back(exported.held_back)
+    say_reading(exported.notes)

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from morphset.api.outputs import refuse_overwriting
+import morphset
 from morphset.cli.display import say
 from morphset.cli.options import Device
-from morphset.support.errors import MorphsetError, unknown
+from morphset.support.errors import MorphsetError
 
 
 def morph(
@@ -27,31 +27,21 @@ def morph(
     device: Device = None,
 ) -> None:
     """Make one morph."""
-    from morphset.faces.face import Face
-    from morphset.morphers.gan.devices import choose_device
-    from morphset.morphers.registry import get_morpher
-    from morphset.pipelines import single_image
-    from morphset.postprocess.encoding import WRITERS
-    from morphset.postprocess.retouch.steps import STEPS
-    from morphset.support.files import write_atomic
-
-    if out.suffix.lower() not in WRITERS:
-        raise MorphsetError(unknown("file type", out.suffix, WRITERS))
-    refuse_overwriting([out], [a, b])
-    frame = single_image.as_frame(_parse_size(size), "icao")
-    choose_device(device)
-    get_morpher(method)
-    request = single_image.request_for(frame, alpha, shape, texture, seed=seed, store=None)
-    holder = Face.open(a, templates)
-    hidden = Face.open(b, templates)
-    blend = single_image.blend_faces(holder, hidden, method, request)
-    if explain:
-        from morphset.pipelines.explain import explain as stages
-
-        image = stages(blend, hidden, STEPS if retouch else ())
-    else:
-        image = single_image.finish(blend, retouch)
-    write_atomic(out, WRITERS[out.suffix.lower()](image))
+    morphset.morph(
+        a,
+        b,
+        alpha,
+        method,
+        retouch,
+        _parse_size(size),
+        out=out,
+        shape=shape,
+        texture=texture,
+        templates=templates,
+        explain=explain,
+        seed=seed,
+        device=device,
+    )
     say(f"Wrote {out}")
 
 

@@ -22,6 +22,9 @@ Splits = Annotated[list[str] | None, typer.Option("--split", help="Only this spl
 Methods = Annotated[list[str] | None, typer.Option("--method", help="Only morphs of this method. Repeatable.")]
 Quality = Annotated[str | None, typer.Option(help="Only morphs of this quality.")]
 Ids = Annotated[Path | None, typer.Option(metavar="FILE", help="Only the records whose ids are in this file.")]
+InHouse = Annotated[
+    bool, typer.Option("--in-house", help="The images stay in the lab, so include people whose publish is no.")
+]
 Protocols = Annotated[
     list[str] | None, typer.Option("--protocol", metavar="NAME", help="Of a table, such as casia-surf. Repeatable.")
 ]
@@ -30,6 +33,11 @@ Device = Annotated[
     str | None,
     typer.Option(help="Where the GAN computes: auto, cpu, cuda or cuda:N. Default: MORPHSET_DEVICE, or else auto."),
 ]
+
+
+def say_held_back(count: int) -> None:
+    if count:
+        say(f"Held back {count:,} images, which show someone who has not agreed to publication.")
 
 
 def say_reading(lines: Iterable[str]) -> None:

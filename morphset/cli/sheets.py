@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+import morphset
 from morphset.cli.display import DatasetArgument, progress, say
-from morphset.cli.options import Ids, Methods, Quality, Splits
+from morphset.cli.options import Ids, InHouse, Methods, Quality, Splits, say_held_back
 
 
 def sheets(
@@ -17,14 +18,20 @@ def sheets(
     methods: Methods = None,
     quality: Quality = None,
     ids: Ids = None,
+    in_house: InHouse = False,
 ) -> None:
     """Lay images out at 35 x 45 mm for a real printer."""
-    from morphset.pipelines.dataset import Dataset
-    from morphset.pipelines.round_trips.paper import write_sheets
-    from morphset.pipelines.round_trips.selection import Selection
-
-    opened = Dataset.open(dataset)
-    records = Selection(splits or (), methods or (), quality, ids).of(opened)
     with progress() as report:
-        pages = write_sheets(opened, records, out, paper, report)
-    say(f"Wrote {len(records)} photos on {pages} pages to {out}. Print at 100%; scan at 300 to 1200 dpi.")
+        written = morphset.sheets(
+            dataset,
+            out,
+            paper=paper,
+            splits=splits or (),
+            methods=methods or (),
+            quality=quality,
+            ids=ids,
+            in_house=in_house,
+            report=report,
+        )
+    say(f"Wrote {written.images} photos on {written.pages} pages to {out}. Print at 100%; scan at 300 to 1200 dpi.")
+    say_held_back(written.held_back)

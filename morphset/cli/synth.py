@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import morphset
 from morphset.cli.display import progress, say
 from morphset.cli.options import Device
 
@@ -20,12 +21,8 @@ def synth(
     device: Device = None,
 ) -> None:
     """Write photos of people who do not exist, with their subjects table. Needs the gan extra."""
-    from morphset.morphers.gan.devices import choose_device
-    from morphset.pipelines.synthesis import synthesise
-
-    choose_device(device)
     with progress() as report:
-        likeness = synthesise(out, subjects, probes=probes, seed=seed, report=report, workers=workers)
+        made = morphset.synth(subjects, out, probes=probes, seed=seed, workers=workers, device=device, report=report)
     pairs = subjects * (subjects - 1) // 2
-    say(f"Wrote {subjects} people. Of their {pairs:,} pairs, {likeness.matching_pairs:,} match by dlib or SFace.")
-    say(f"Next: morphset build {out / 'subjects.csv'} -o out")
+    say(f"Wrote {subjects} people. Of their {pairs:,} pairs, {made.matching_pairs:,} match by dlib or SFace.")
+    say(f"Next: morphset build {made.table} -o out")

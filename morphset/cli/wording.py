@@ -5,6 +5,7 @@ import re
 _KEYWORD = re.compile(r"`([a-z_]+)=([^`]*)`")
 _FUNCTION = re.compile(r"`morphset\.([a-z_]+)\(\)`")
 _OPTIONS = {
+    "attributes": "--attribute",
     "detectors": "--detector",
     "methods": "--method",
     "out": "-o",

@@ -30,8 +30,10 @@ _FUNCTION = re.compile(r"(.+\.py|[\w.]+):[A-Za-z_][\w.]*")
 _PLACEHOLDERS = ("{image}", "{first}", "{second}")
 
 
-def load_demorpher(name: str, seconds: float = 60) -> Demorph:
+def load_demorpher(name: str | Callable[[RGB], Any], seconds: float = 60) -> Demorph:
     """`seconds` limits each run of a command."""
+    if callable(name):
+        return _of_function(name)
     if is_onnx_file(name):
         return _of_function(_OnnxDemorpher(Path(name)).demorph)
     if _FUNCTION.fullmatch(name):

@@ -4,12 +4,15 @@ import os
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 from platformdirs import user_cache_path
 
 from morphset.faces.downloads import files_from
 from morphset.support.errors import MorphsetError, unknown
 from morphset.support.files import sha256_bytes, sha256_file, write_atomic
+
+State = Literal["present", "missing", "damaged"]
 
 
 @dataclass(frozen=True)
@@ -102,12 +105,16 @@ def model_folder() -> Path:
 
 def model_path(name: str) -> Path:
     """The checked file of a model, downloaded first if the model folder lacks it."""
+    return fetch(model_named(name), model_folder())
+
+
+def model_named(name: str) -> Model:
     if name not in MODELS:
         raise MorphsetError(unknown("model", name, MODELS))
-    return fetch(MODELS[name], model_folder())
+    return MODELS[name]
 
 
-def state_of(model: Model) -> str:
+def state_of(model: Model) -> State:
     path = model_folder() / model.file
     if not path.exists():
         return "missing"
@@ -122,7 +129,7 @@ def fetch(model: Model, folder: Path) -> Path:
     elif sha256_file(path) != model.sha256:
         raise MorphsetError(
             f"{path} is damaged or another version (its SHA-256 should be {model.sha256}). "
-            "Delete it and run: morphset models --fetch"
+            "Delete it, and run `morphset.models()` with `fetch=True`."
         )
     return path
 
@@ -135,7 +142,7 @@ def _download(model: Model, folder: Path) -> None:
     except Exception as error:  # two HTTP libraries and three kinds of archive, each with errors of its own
         raise MorphsetError(
             f"{model.file} is not in {folder} and could not be downloaded there from {model.source}: "
-            f"{str(error) or type(error).__name__}. On a connected machine run `morphset models --fetch`, "
+            f"{str(error) or type(error).__name__}. On a connected machine run `morphset.models()` with `fetch=True`, "
             "copy the model folder here, and set MORPHSET_MODELS to it."
         ) from error
     if not (folder / model.file).exists():

@@ -164,6 +164,10 @@ class DatasetFolder:
     def file(self, record: Record) -> Path:
         return inside(self.root, record.path)
 
+    def __fspath__(self) -> str:
+        """A dataset serves wherever its path does."""
+        return str(self.root)
+
     def __iter__(self) -> Iterator[Record]:
         return iter(self.records)
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from morphset.manifests.folder import PRIVATE, DatasetFolder, read_json
 from morphset.manifests.inputs.columns import Columns
-from morphset.manifests.inputs.consent import PERMISSIONS, may_mean, says_yes
+from morphset.manifests.inputs.consent import CONSENT, PERMISSIONS, may_mean, says_yes
 from morphset.manifests.inputs.subjects import Population, Subject, read_subjects
 from morphset.manifests.owners import Owners
 from morphset.manifests.records import Record
@@ -31,8 +31,19 @@ class _Tables(BaseModel):
 
 def publishable(dataset: DatasetFolder, records: Iterable[Record]) -> list[Record]:
     """Those of the records that may be shown outside the lab: everyone in them has agreed to that."""
+    return _without(refusing(dataset, *PERMISSIONS), dataset, records)
+
+
+def usable_for_work(dataset: DatasetFolder, records: list[Record], in_house: bool) -> list[Record]:
+    """For a printer or an editor, who count as outside the lab unless the user says otherwise."""
+    usable = _without(refusing(dataset, CONSENT), dataset, records) if in_house else publishable(dataset, records)
+    if records and not usable:
+        raise MorphsetError("Every one of these images shows someone who has not agreed to this.")
+    return usable
+
+
+def _without(refused: set[str], dataset: DatasetFolder, records: Iterable[Record]) -> list[Record]:
     owners = Owners(dataset.ledger, dataset.records)
-    refused = refusing(dataset, *PERMISSIONS)
 
     def people_in(record: Record) -> set[str]:
         """By photo where that is known, since a record that was kept may be from before the ids changed."""

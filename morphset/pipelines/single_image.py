@@ -10,6 +10,7 @@ from morphset.postprocess.retouch import steps
 from morphset.rendering.blend import Blend
 from morphset.rendering.frame import DEFAULT_SIZE, Frame, Framing, frame_for
 from morphset.rendering.render import render
+from morphset.support.arguments import require_count
 from morphset.support.arrays import RGB, Size
 from morphset.support.errors import MorphsetError
 
@@ -17,30 +18,6 @@ from morphset.support.errors import MorphsetError
 def portrait(face: Face, size: Size | int = DEFAULT_SIZE, framing: Framing = "icao") -> RGB:
     """The bona fide image of a face, through the same resampling as a morph."""
     return finish(Blend.of_one(face, as_frame(size, framing)), retouch=False)
-
-
-def morph(
-    a: Face,
-    b: Face,
-    alpha: float = 0.5,
-    method: str = "landmark",
-    retouch: bool | Iterable[str] = True,
-    size: Size | int = DEFAULT_SIZE,
-    *,
-    shape: float | None = None,
-    texture: float | None = None,
-    framing: Framing = "icao",
-    seed: int = 0,
-    store: Path | None = None,
-) -> RGB:
-    """A morph of the document holder `a` and the hidden identity `b`, as RGB uint8.
-
-    `alpha` is b's share; `shape` and `texture` set its share of the geometry and of the colours apart.
-    `retouch` may name the steps to run. `seed` draws a generator's noise, and `store` is a folder in
-    which its latents are kept.
-    """
-    request = request_for(as_frame(size, framing), alpha, shape, texture, seed, store)
-    return finish(blend_faces(a, b, method, request), retouch)
 
 
 def as_frame(size: Size | int, framing: str) -> Frame:
@@ -55,6 +32,7 @@ def request_for(
     for name, value in (("alpha", alpha), ("shape", shape), ("texture", texture)):
         if value is not None and not 0 <= value <= 1:
             raise MorphsetError(f"{name} is the hidden identity's share, from 0 to 1, not {value}")
+    require_count("seed", seed, 0)
     return Request(
         frame,
         shape=float(alpha if shape is None else shape),
@@ -71,13 +49,16 @@ def blend_faces(a: Face, b: Face, method: str, request: Request) -> Blend:
     return morpher.blend(a, b, request)
 
 
+def steps_in(retouch: bool | Iterable[str]) -> list[str]:
+    if isinstance(retouch, Iterable):
+        return [steps.step_name(name) for name in ([retouch] if isinstance(retouch, str) else retouch)]
+    return list(steps.STEPS) if retouch else []
+
+
 def finish(blend: Blend, retouch: bool | Iterable[str]) -> RGB:
     """Render a blend. An empty list of steps still splices the face into the holder's photo; False does not."""
-    if isinstance(retouch, Iterable):
-        chosen = [steps.step_name(name) for name in retouch]
-    elif retouch:
-        chosen = list(steps.STEPS)
-    else:
+    chosen = steps_in(retouch)
+    if not chosen and not isinstance(retouch, Iterable):
         return render(blend, blend.cross_fade())
     if not blend.texture:  # nothing of the other face shows, so there is nothing to retouch
         return render(blend, blend.cross_fade())

@@ -167,14 +167,14 @@ def _claimed(target: Path, settings: dict[str, int]) -> Iterator[None]:
     if target.exists() and not state.is_dir() and (not target.is_dir() or any(target.iterdir())):
         raise MorphsetError(f"{target} already exists and is not empty; choose a new folder.")
     state.mkdir(parents=True, exist_ok=True)
-    with holding(state / "lock", f"Another `morphset synth` is writing to {target}"):
+    with holding(state / "lock", f"Another `morphset.synth()` is writing to {target}"):
         settings_file = state / "settings.json"
         if not settings_file.exists():
             write_atomic(settings_file, json.dumps(settings))
         begun = json.loads(settings_file.read_bytes())
         if begun != settings:
             raise MorphsetError(
-                f"{target} was begun with --seed {begun['seed']} --probes {begun['probes']}. "
+                f"{target} was begun with `seed={begun['seed']}` and `probes={begun['probes']}`. "
                 "Give those to go on with it, or choose a new folder."
             )
         yield

@@ -101,7 +101,7 @@ class Lab:
         }
 
     def export(self, name, *splits):
-        return export(self.dataset, self.folder / name, "smdd", splits=splits)
+        return export(self.dataset, self.folder / name, "smdd", splits=splits).images
 
     def print_and_scan(self, name, records):
         write_sheets(self.dataset, records, self.folder / f"{name}.pdf", "10x15")

@@ -1,5 +1,6 @@
 """A person's answers, from the table to all that is built and all that leaves."""
 
+import json
 import shutil
 
 import pytest
@@ -110,6 +111,40 @@ def test_consent_that_turns_to_no_stops_the_build_until_the_person_is_withdrawn(
 @pytest.mark.parametrize("source", ["out", "subjects.csv"])
 def test_a_stream_leaves_out_whoever_has_not_consented(built, tmp_path, source, caplog):
     table(tmp_path, no_consent=["Ben Okri", "Eve Arnold"])
-    stream = morphset.MorphStream(tmp_path / source, split="all", size=64, variety=0)
+    stream = morphset.MorphStream(tmp_path / source, split="all", size=64, variety=0, workers=1)
     assert "have not given consent" in caplog.text
     assert stream.subjects == ["Ada Lovelace", "Cy Young", "Di Botcher"]
+
+
+@pytest.mark.parametrize("form", ["huggingface", "croissant", "revelio", "smdd", "editing"])
+def test_no_private_face_and_no_name_is_exported(built, tmp_path, form):
+    exported = morphset.export(built, tmp_path / "export", form)
+    files = [path for path in exported.folder.rglob("*") if path.is_file()]
+    hashes = set(map(sha256_file, files))
+    left = [record for record in built if record.sha256 in hashes]
+    kinds = {record.kind for record in left}
+    assert len(left) == exported.images
+    assert "morph" in kinds
+    assert not [record for record in left if "Ada Lovelace" in record.subjects]
+    assert exported.held_back == sum(record.kind in kinds and "Ada Lovelace" in record.subjects for record in built)
+    for path in files:
+        assert not [word for word in (*NAMES.values(), "room 2") if word.encode() in path.read_bytes()]
+
+
+def test_sheets_hold_a_private_face_only_if_they_stay_in_the_lab(built, tmp_path):
+    documents = [record for record in built if record.kind != "probe"]
+    private = sum("Ada Lovelace" in record.subjects for record in documents)
+    outside = morphset.sheets(built, tmp_path / "outside.pdf")
+    assert (outside.images, outside.held_back) == (len(documents) - private, private)
+    assert not [page for page in built.root.glob("sheets/*") if "Ada Lovelace" in page.read_text()]
+    assert morphset.sheets(built, tmp_path / "inside.pdf", in_house=True).images == len(documents)
+
+
+def test_a_pseudonym_follows_its_person_and_owes_nothing_to_their_id(built, tmp_path):
+    before = morphset.export(built, tmp_path / "first", "huggingface").pseudonyms
+    rows = map(json.loads, (tmp_path / "first/train/metadata.jsonl").read_text().splitlines())
+    assert {row["holder"] for row in rows} == set(before.values())
+    assert len(set(before.values())) == 3
+    renamed = build_here(table(tmp_path, names=NAMES | {2: "Cy Young", 3: "Ben Okri"}), built.root)
+    after = morphset.export(renamed, tmp_path / "second", "huggingface").pseudonyms
+    assert after == before | {"Ben Okri": before["Cy Young"], "Cy Young": before["Ben Okri"]}

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import morphset
 from morphset import MorphsetError
 from morphset.pipelines.withdrawal import withdraw
 from morphset.sharing.exports import FORMATS, Credits, export
@@ -26,7 +27,9 @@ def test_datasets_loads_the_imagefolder(copy, tmp_path, monkeypatch):
     import datasets
 
     export(copy, tmp_path / "hf", "huggingface", splits=["all"])
+    by_its_card = datasets.load_dataset(str(tmp_path / "hf"), cache_dir=str(tmp_path / "cache"))
     loaded = datasets.load_dataset("imagefolder", data_dir=str(tmp_path / "hf"), cache_dir=str(tmp_path / "cache"))
+    assert (by_its_card.num_rows, by_its_card.column_names) == (loaded.num_rows, loaded.column_names)
     assert set(loaded) == {"train", "validation", "test"}
     assert len(loaded["train"]) == len(read_rows(copy.root / "protocols/smad-both/train.csv"))
     assert loaded["train"][0]["image"].size == (413, 531)
@@ -40,7 +43,7 @@ def croissant(copy, tmp_path_factory):
     import mlcroissant
 
     folder = tmp_path_factory.mktemp("croissant")
-    export(copy, folder, "croissant", splits=["dev"])
+    export(copy, folder, "croissant", splits=["dev"], attributes=["Sex"])
     return mlcroissant.Dataset(folder / "croissant.json")
 
 
@@ -56,6 +59,7 @@ def test_croissant_joins_each_image_to_its_label(copy, croissant):
     for picture in pictures:
         record = copy.by_id[Path(picture["pictures/file_name"].decode()).stem]
         assert picture["pictures/label"].decode() == record.kind
+        assert picture["pictures/holder_gender"].decode() == copy.subjects[record.holder].attributes["gender"]
         assert picture["pictures/image"].size == record.output_size
 
 
@@ -175,4 +179,45 @@ def test_unlabelled_test_rows_are_alike_for_both_classes(copy, form, tmp_path):
 
 def test_one_split_can_be_exported(copy, tmp_path):
     export(copy, tmp_path / "out", "smdd", splits=["Train"])
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["train", "train.csv"]
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["README.md", "train", "train.csv"]
+
+
+@pytest.mark.parametrize("form", [*FORMATS, "editing"])
+def test_every_export_states_its_terms_and_limits(copy, form, tmp_path):
+    told = []
+    morphset.export(copy, tmp_path / "out", form, splits="dev", tell=told.append)
+    card = (tmp_path / "out/README.md").read_text("utf-8")
+    for words in ("**Licence:** CC0-1.0", "**Consent:** nobody real", "**Sources:** Not stated", "biometric data"):
+        assert words in card
+    assert form == "editing" or "states no sources" in " ".join(told)
+
+
+@pytest.mark.parametrize(
+    ("stated", "on_the_hub"), [("CC BY-NC 4.0", "cc-by-nc-4.0"), ("", "unknown"), ("Ours:\n--- <b>`x`</b>", "other")]
+)
+def test_the_hub_reads_the_card_and_a_users_words_stay_text(dataset, stated, on_the_hub, tmp_path):
+    from huggingface_hub import DatasetCard
+    from markdown_it import MarkdownIt
+
+    own = copy_of(dataset, tmp_path)
+    info = json.loads((own.root / "dataset.json").read_text())
+    info["recipe"]["about"] |= {"name": "a: b\n---\n<i>", "licence": stated}
+    (own.root / "dataset.json").write_text(json.dumps(info))
+    morphset.export(own, tmp_path / "hf", "huggingface", splits="dev")
+    card = DatasetCard.load(tmp_path / "hf/README.md")
+    assert (card.data.license, card.data.pretty_name) == (on_the_hub, "a: b\n---\n<i>")
+    assert not re.search("<[bi]>", MarkdownIt().render(card.text))
+
+
+def test_further_columns_leave_only_when_asked_for_and_never_without_labels(copy, tmp_path):
+    def rows(name, **options):
+        morphset.export(copy, tmp_path / name, "huggingface", **options)
+        return [json.loads(line) for line in next(tmp_path.glob(f"{name}/*/metadata.jsonl")).read_text().splitlines()]
+
+    assert not [key for key in rows("plain", splits="dev")[0] if "gender" in key or "site" in key]
+    for row in rows("asked", splits="dev", attributes="age", real_ids=True):
+        assert row["holder_age"] == copy.subjects[row["holder"]].attributes["age"]
+        assert bool(row["hidden_age"]) == (row["label"] == "morph")
+    assert {row["hidden_age"] for row in rows("blind", splits="test", attributes="age")} == {""}
+    with pytest.raises(MorphsetError, match="unknown attribute 'height'"):
+        rows("absent", attributes="height")

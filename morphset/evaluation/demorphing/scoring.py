@@ -76,7 +76,7 @@ class DemorphingTest:
         stored = self.dataset.info.thresholds.get(self._matcher_name)
         threshold = stored.value if stored else self._matcher.london_threshold
         if threshold is None:
-            raise MorphsetError(f"{self.dataset.root} has no threshold for {self._matcher_name}; give --threshold.")
+            raise MorphsetError(f"{self.dataset.root} has no threshold for {self._matcher_name}; give `threshold=`.")
         return threshold
 
     def _find_truths(self, source_photos: SourcePhotos | None) -> dict[str, Path]:

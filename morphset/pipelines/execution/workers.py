@@ -80,7 +80,7 @@ class Pool:
                 if error:
                     raise error
                 return result
-            raise MorphsetError(f"A worker died {_TRIES} times on one batch. Out of memory? Try fewer --workers.")
+            raise MorphsetError(f"A worker died {_TRIES} times on one batch. Out of memory? Try fewer `workers=`.")
         finally:
             self._idle.put(child)
 

@@ -22,6 +22,7 @@ from morphset.pipelines.single_image import finish
 from morphset.postprocess.encoding import encode
 from morphset.rendering.blend import Blend
 from morphset.rendering.frame import Frame
+from morphset.sharing.exports.card import CARD, card
 from morphset.sharing.handout import Handout
 from morphset.sharing.journal import handing_out
 from morphset.sharing.kept import keep, read_kept
@@ -29,7 +30,7 @@ from morphset.sharing.ownership import refuse_if_owned
 from morphset.support import geometry
 from morphset.support.arrays import RGB, Array
 from morphset.support.errors import MorphsetError
-from morphset.support.files import sha256_bytes
+from morphset.support.files import sha256_bytes, write_atomic
 from morphset.support.progress import Report, silent
 from morphset.support.seeds import digest
 
@@ -49,6 +50,7 @@ def export_for_editing(dataset: Dataset, records: list[Record], target: Path) ->
         require_current(dataset, morphs)
         with handing_out(dataset, Handout.of("export", "work", target, morphs)) as folder:
             keep(dataset, morphs)
+            write_atomic(folder / CARD, card(dataset, morphs))
             for record in morphs:
                 shutil.copyfile(dataset.file(record), folder / f"{record.id}.png")
     return len(morphs)

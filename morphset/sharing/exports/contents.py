@@ -6,10 +6,11 @@ from pathlib import Path
 from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.protocols.detection import met_by
 from morphset.manifests.records import SPLITS, Record
+from morphset.sharing.exports.card import card
 from morphset.sharing.exports.disguise import Disguise
 
 SPLIT_FOLDERS = {"train": "train", "dev": "validation", "test": "test"}
-FACTS = ("label", "medium", "method", "alpha", "retouch", "quality", "holder", "hidden")
+_FACTS = ("label", "medium", "method", "alpha", "retouch", "quality", "holder", "hidden")
 _WITHHELD_ALPHA = -1.0
 
 
@@ -32,6 +33,26 @@ class Contents:
     disguise: Disguise | None
     """Set if the test split leaves without its labels."""
     credits: Credits
+    pseudonyms: dict[str, str]
+    """By id. Empty if the ids themselves were asked for."""
+    attributes: list[str]
+
+    @property
+    def columns(self) -> list[str]:
+        """The keys of `facts`."""
+        return [*_FACTS, *(f"{role}_{name}" for name in self.attributes for role in ("holder", "hidden"))]
+
+    @property
+    def card(self) -> str:
+        details = [
+            "A morph joins a document's holder and a hidden identity, and alpha is the hidden identity's share.",
+            "Nobody is in two splits.",
+        ]
+        if self.pseudonyms:
+            details.append("Where people are named, it is by pseudonyms.")
+        if self.disguise:
+            details.append("The test labels are withheld: where there is a label, it is empty, with alpha -1.")
+        return card(self.dataset, self.images, details)
 
     @property
     def images(self) -> list[Record]:
@@ -67,15 +88,21 @@ class Contents:
     def facts(self, record: Record) -> dict[str, str | float]:
         """Every column has one type in every split, which `datasets` insists on; so none is ever null."""
         if not self.has_labels(record.split):
-            withheld: dict[str, str | float] = dict.fromkeys(FACTS, "")
+            withheld: dict[str, str | float] = dict.fromkeys(self.columns, "")
             return withheld | {"medium": record.medium, "alpha": _WITHHELD_ALPHA}
-        return {
+        facts: dict[str, str | float] = {
             "label": record.kind,
             "medium": record.medium,
             "method": record.method or "",
             "alpha": record.alpha or 0.0,
             "retouch": record.retouch,
             "quality": record.quality or "",
-            "holder": record.holder,
-            "hidden": record.hidden or "",
         }
+        people = {"holder": record.holder, "hidden": record.hidden or ""}
+        for role, person in people.items():
+            facts[role] = self.pseudonyms[person] if self.pseudonyms and person else person
+        for name in self.attributes:
+            for role, person in people.items():
+                subject = self.dataset.subjects.get(person)
+                facts[f"{role}_{name}"] = subject.attributes.get(name, "") if subject else ""
+        return facts

@@ -7,16 +7,12 @@ from typing import Any
 
 from morphset.manifests.folder import MANIFEST
 from morphset.manifests.inputs.tables import to_csv
-from morphset.sharing.exports.contents import FACTS, Contents
+from morphset.sharing.exports.card import DESCRIPTION, limits_of, terms_of
+from morphset.sharing.exports.contents import Contents
 from morphset.support.files import sha256_file, write_atomic
 
 _TABLE = "records.csv"
-_COLUMNS = ("file_name", "split", *FACTS)
 _MEDIA_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".jp2": "image/jp2"}
-_LIMITATIONS = (
-    "Simulated print-scan is not calibrated on real devices. Quality labels hold only for the matchers and probes "
-    "that made them. An empty label, with alpha -1, is withheld."
-)
 Node = dict[str, Any]
 
 
@@ -26,14 +22,15 @@ def write(contents: Contents, folder: Path) -> None:
         for split in contents.splits
         for record in contents.of_split(split)
     ]
-    write_atomic(folder / _TABLE, to_csv([_COLUMNS, *rows]))
+    columns = ["file_name", "split", *contents.columns]
+    write_atomic(folder / _TABLE, to_csv([columns, *rows]))
     description = {
         "@context": json.loads(Path(__file__).with_name("croissant_context.json").read_bytes()),
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",
         **_about(contents),
         "distribution": _files(contents, folder),
-        "recordSet": [_records(), _pictures()],
+        "recordSet": [_records(columns), _pictures(columns[1:])],
     }
     write_atomic(folder / "croissant.json", json.dumps(description, indent=1) + "\n")
 
@@ -44,19 +41,21 @@ def _about(contents: Contents) -> Node:
     creator = contents.credits.creator or f"The makers of {about['name']}"
     # An export that is published nowhere is named by the hash of its dataset's manifest.
     url = contents.credits.url or f"urn:sha256:{info.files[MANIFEST]}"
+    terms = terms_of(contents.dataset)
+    withheld = ["An empty label, with alpha -1, is withheld."] if contents.disguise else []
     today = date.today()
     return {
         "name": about["name"],
-        "description": "Bona fide and morphed portraits for research on morph detection, made with morphset.",
+        "description": DESCRIPTION,
         "creator": {"@type": "sc:Organization", "name": creator},
         "url": url,
         "datePublished": today.isoformat(),
         "citeAs": f"{creator} ({today.year}). {about['name']}. {url}",
-        "license": about["licence"] or "Not stated",
+        "license": terms["licence"],
         "version": "1.0.0",
-        "rai:personalSensitiveInformation": "Face images, which are biometric data. "
-        f"Consent: {about['consent'] or 'not stated'}",
-        "rai:dataLimitations": _LIMITATIONS,
+        "rai:personalSensitiveInformation": f"Face images, which are biometric data. Consent: {terms['consent']}",
+        "rai:dataCollection": f"Sources: {terms['sources']}",
+        "rai:dataLimitations": " ".join([*limits_of(contents.images), *withheld]),
     }
 
 
@@ -67,15 +66,15 @@ def _files(contents: Contents, folder: Path) -> list[Node]:
     return [_node("cr:FileObject", "table") | table, _node("cr:FileSet", "images") | images]
 
 
-def _records() -> Node:
+def _records(columns: list[str]) -> Node:
     fields = [
         _field(f"records/{name}", _type_of(name), {"fileObject": {"@id": "table"}, "extract": {"column": name}})
-        for name in _COLUMNS
+        for name in columns
     ]
     return _node("cr:RecordSet", "records") | {"key": {"@id": "records/file_name"}, "field": fields}
 
 
-def _pictures() -> Node:
+def _pictures(columns: list[str]) -> Node:
     """Each image, joined by its path to its row of the table."""
 
     def of_file(file_property: str) -> Node:
@@ -85,9 +84,7 @@ def _pictures() -> Node:
     path["source"]["transform"] = {"regex": "^(.*)$"}  # without one, mlcroissant joins a path to text and finds no row
     path["references"] = {"field": {"@id": "records/file_name"}}
     image = _field("pictures/image", "sc:ImageObject", of_file("content"))
-    joined = [
-        _field(f"pictures/{name}", _type_of(name), {"field": {"@id": f"records/{name}"}}) for name in ("split", *FACTS)
-    ]
+    joined = [_field(f"pictures/{name}", _type_of(name), {"field": {"@id": f"records/{name}"}}) for name in columns]
     return _node("cr:RecordSet", "pictures") | {"field": [path, image, *joined]}
 
 

@@ -120,5 +120,5 @@ class AbsentMatcher(Matcher):
 def absent_matcher(name: str) -> MorphsetError:
     return MorphsetError(
         f"The matcher {name} is not at hand: its file has moved or changed, or it is code that you have not "
-        "built with here. Run `morphset build` on the dataset with --recipe and a recipe that names it."
+        "built with here. Run `morphset.build()` on the dataset, with a `recipe=` that names it."
     )
