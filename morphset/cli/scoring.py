@@ -67,6 +67,7 @@ def evaluate(
         typer.Option("--high-is-bona-fide/--high-is-morph", help="The direction of your scores.", show_default=False),
     ] = None,
     lenient: Annotated[bool, typer.Option("--lenient", help="Count missing and NaN scores as failures.")] = False,
+    order: Annotated[Path | None, typer.Option(metavar="FILE", help="The images of a bare matrix, one a line.")] = None,
     columns: ColumnsOption = None,
     morphs: MorphsOption = None,
     probes: ProbesOption = None,
@@ -124,6 +125,7 @@ def evaluate(
             columns=given,
             is_similarity=high_is_bona_fide,
             lenient=lenient,
+            order=order,
         ).write(out, json_file, tables)
         return
     if key is None and any(map(is_release, sets)):

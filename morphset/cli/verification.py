@@ -10,6 +10,7 @@ from morphset.cli.options import say_reading
 from morphset.cli.results import say_tables_written, show
 from morphset.evaluation.verification import report
 from morphset.evaluation.verification.masks import Masks
+from morphset.evaluation.verification.order import require_order
 from morphset.evaluation.verification.rates import FARS, Comparisons
 from morphset.evaluation.verification.submission import check_matrix
 from morphset.evaluation.verification.systems import PAIR_COLUMNS, System, read_system, run_matcher
@@ -35,6 +36,7 @@ class VerificationRun:
     columns: Columns
     is_similarity: bool | None
     lenient: bool
+    order: Path | None
 
     def write(self, page: Path | None, json_file: Path | None, tables: Path | None) -> None:
         if self.key is None and is_release(self.data.path):
@@ -92,7 +94,8 @@ class VerificationRun:
         systems = []
         for path, name in distinct_names(list(dict.fromkeys(self.score_files))).items():
             own_name = path.name if name in keys else name
-            system = read_system(path, own_name, found.layout, self.columns.only(PAIR_COLUMNS))
+            system = read_system(path, own_name, found.layout, self.columns.only(PAIR_COLUMNS), self.order)
+            require_order(system, list(found.matrices.values()))
             say(system.reading)
             systems.append(
                 replace(system, is_similarity=self.is_similarity) if system.is_similarity is None else system

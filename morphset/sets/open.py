@@ -34,10 +34,13 @@ def open_set(
     morphs: GivenPaths = None,
     probes: GivenPaths = None,
     *,
+    bona_fide: str | Sequence[str] | None = None,
+    people: str | None = None,
     protocols: Sequence[str] = (),
 ) -> TrialSet:
     """A dataset, a release with its `key`, or someone else's table or folders. An open set is returned as it is.
 
+    `bona_fide` are a table's labels of that class, and `people` is a regular expression for the ids in files' names.
     `protocols` are those that the caller wants. They decide where a table could test both detectors and matchers.
     """
     if isinstance(path, TrialSet):
@@ -58,13 +61,14 @@ def open_set(
         return DisguiseSet(path, columns)
     if not morph_folders and (files := score_files_in(path)):
         return RevelioScores(path, files)
-    if found := read_foreign(path, morph_folders, columns, probe_folders):
+    if found := read_foreign(path, morph_folders, columns, probe_folders, as_list(bona_fide), people):
         return MorphSet(found) if found.of_morphs else AttackSet(found)
     if path.is_dir() and not protocols and has_disguises(path):
         return DisguiseSet(path)
     raise NoClasses(
         f"{path} is not a morphset dataset or release, and names no classes. A table needs the columns path and label "
-        "(see `columns=`). Folders must be named for bona fide images and morphs, or be given with `morphs=`."
+        "(see `columns=` and `bona_fide=`). Folders must be named for bona fide images and attacks, or be given with "
+        "`morphs=`."
     )
 
 
@@ -76,3 +80,8 @@ def as_paths(given: GivenPaths) -> list[Path]:
     """One path stands for a list of one."""
     paths = [given] if isinstance(given, str | PathLike) else given or []
     return [Path(path).expanduser() for path in paths]
+
+
+def as_list(given: str | Sequence[str] | None) -> list[str]:
+    """One value stands for a list of one. A label may be given as a number."""
+    return [str(value) for value in ([given] if isinstance(given, str | int) else given or [])]

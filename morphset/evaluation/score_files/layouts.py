@@ -3,9 +3,11 @@
 import csv
 import itertools
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from morphset.evaluation.score_files.names import is_image_name
 from morphset.manifests.inputs.cells import readings
 from morphset.manifests.inputs.columns import Columns, standard_name
 from morphset.manifests.inputs.tables import NoHeader, Table, clean, is_missing, parse_number, read_table
@@ -51,9 +53,26 @@ def read_score_table(path: Path, columns: Columns, knows: Knows) -> tuple[Table,
     try:
         table = read_table(path, ("task", "score"), ALIASES, columns, one_of_several=True)
     except NoHeader as error:
+        with suppress(NoHeader):
+            table = read_table(path, ("score",), ALIASES, columns, one_of_several=True)
+            if first := next(iter(image_columns(table)), None):
+                return _with_task_in(first, table), None
         return _without_header(path, knows, error)
     table.require_one_reading(ALIASES, ["score"])
     return _with_best_task_column(table, knows), None
+
+
+def image_columns(table: Table) -> list[str]:
+    """Those whose first cells name images, such as one for each modality."""
+    top = [row for _, row in table.rows[:_ROWS_TRIED]]
+    return [column for column in table.columns if top and all(is_image_name(row[column]) for row in top)]
+
+
+def _with_task_in(column: str, table: Table) -> Table:
+    table.require_one_reading(ALIASES, ["score"])
+    rows = [(number, row | {"task": row[column]}) for number, row in table.rows]
+    columns = ["task" if name == column else name for name in table.columns]
+    return replace(table, columns=columns, rows=rows, headers=table.headers | {"task": table.header(column)})
 
 
 def _with_best_task_column(table: Table, knows: Knows) -> Table:
@@ -83,7 +102,7 @@ def _without_header(path: Path, knows: Knows, no_header: NoHeader) -> tuple[Tabl
         except csv.Error:
             continue
         top = [cells for _, cells in first]
-        if layout := next((layout for layout in _LAYOUTS if _fits(layout, top, knows)), None):
+        if layout := next((layout for layout in (*_of_images(top), *_LAYOUTS) if _fits(layout, top, knows)), None):
             return _table_in(path, layout, itertools.chain(first, rows)), layout
         has_bob_labels |= bool(top) and all(len(cells) == 2 and cells[0] in ("1", "-1") for cells in top)
     if has_bob_labels:
@@ -93,6 +112,13 @@ def _without_header(path: Path, knows: Knows, no_header: NoHeader) -> tuple[Tabl
     if any(parse_number(cell) is not None for cell in no_header.found):
         raise MorphsetError(f"{no_header} Read without a header, its first rows name no task of the protocol.")
     raise no_header
+
+
+def _of_images(top: list[list[str]]) -> list[Layout]:
+    """The layout with a score after three images or more, as of a presentation's modalities, if the rows start so."""
+    count = len(list(itertools.takewhile(is_image_name, top[0]))) if top else 0
+    further = [f"image_{number}" for number in range(2, count + 1)]
+    return [Layout("a list of several images and a score", ("task", *further, "score"))] if count > 2 else []
 
 
 def _trimmed(cells: list[str], width: int) -> list[str]:
@@ -108,6 +134,9 @@ def _fits(layout: Layout, top: list[list[str]], knows: Knows) -> bool:
     is_header = parse_number(rows[0]["score"]) is None and not is_missing(rows[0]["score"])
     if is_header and not knows(rows[0]["task"]):
         return False
+    for column in {"decision", "returncode"}.intersection(layout.columns):
+        if any(is_image_name(row[column]) for row in rows):
+            return False
     if "probe" in layout.columns and all(parse_number(row["probe"]) is not None for row in rows):
         return False
     return any(knows(row["task"]) for row in rows)

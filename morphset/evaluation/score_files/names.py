@@ -3,6 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
 from morphset.sets.trial import Trial
 from morphset.support.files import IMAGE_SUFFIXES
@@ -12,7 +13,9 @@ Parts = tuple[str, ...]
 
 def _parts(path: str) -> Parts:
     """Its folders and its name, whatever the slashes, the case or the image's format."""
-    text = unicodedata.normalize("NFC", path).replace("\\", "/").casefold()
+    if not path.isascii():
+        path = unicodedata.normalize("NFC", path).replace("\ufeff", "").replace("\u200b", "")
+    text = path.replace("\\", "/").casefold()
     stem, dot, suffix = text.rpartition(".")
     if dot + suffix in IMAGE_SUFFIXES:
         text = stem
@@ -53,29 +56,62 @@ class TaskNames:
 
         `other_names` gives the path of an image that an export has renamed.
         """
+        self._trials = trials
+        self._names_are_unique = names_are_unique
         self._other_names = other_names or {}
         self._by_task = {trial.task: index for index, trial in enumerate(trials)}
-        self._by_folded_task = {trial.task.casefold(): index for index, trial in enumerate(trials)}
-        self._by_images: dict[tuple[str, str], list[int]] = defaultdict(list)
-        for index, trial in enumerate(trials):
-            self._by_images[trial.image, trial.probe].append(index)
-        self._images = _Paths((trial.image for trial in trials), names_are_unique)
-        self._probes = _Paths((trial.probe for trial in trials if trial.probe), names_are_unique)
 
     def knows(self, name: str) -> bool:
         """Whether it is a task or a task's image."""
-        return name.casefold() in self._by_folded_task or bool(self._images.find(self._own_name(name)))
-
-    def _own_name(self, name: str) -> str:
-        return self._other_names.get("/".join(_parts(name)[-1:]), name) if self._other_names else name
+        return name in self._by_task or name.casefold() in self._by_folded_task or bool(self._images_called(name))
 
     def find(self, name: str, probe: str = "") -> list[int]:
         """The places of the tasks that fit: none if it is unknown, several if it is ambiguous."""
         if name in self._by_task:
             return [self._by_task[name]]
-        images = self._images.find(self._own_name(name))
         probes = self._probes.find(self._own_name(probe)) if probe else []
-        found = [index for image in images for own in ("", *probes) for index in self._by_images.get((image, own), [])]
+        keys = ((image, own) for image in self._images_called(name) for own in ("", *probes))
+        found = [index for key in keys for index in self._by_images.get(key, [])]
         if not found and (task := "/".join(_parts(name)[-1:])) in self._by_folded_task:
             return [self._by_folded_task[task]]
         return found
+
+    def is_of_another_task(self, name: str, place: int) -> bool:
+        """Whether it names a task, an image or a probe of the list, and none of the task at this place."""
+        trial = self._trials[place]
+        if name == trial.task or name in trial.paths:
+            return False
+        named = {*self._images_called(name), *self._probes.find(self._own_name(name))}
+        return named.isdisjoint(trial.paths) if named else name in self._by_task
+
+    def _own_name(self, name: str) -> str:
+        return self._other_names.get("/".join(_parts(name)[-1:]), name) if self._other_names else name
+
+    def _images_called(self, name: str) -> list[str]:
+        return self._images.find(self._own_name(name))
+
+    # A file that gives each task's own name needs none of these.
+
+    @cached_property
+    def _by_folded_task(self) -> dict[str, int]:
+        return {task.casefold(): index for task, index in self._by_task.items()}
+
+    @cached_property
+    def _by_images(self) -> dict[tuple[str, str], list[int]]:
+        places = defaultdict(list)
+        for index, trial in enumerate(self._trials):
+            for image in (trial.image, *trial.more_images):
+                places[image, trial.probe].append(index)
+        return places
+
+    @cached_property
+    def _images(self) -> _Paths:
+        return _Paths((image for image, _ in self._by_images), self._names_are_unique)
+
+    @cached_property
+    def _probes(self) -> _Paths:
+        return _Paths((trial.probe for trial in self._trials if trial.probe), self._names_are_unique)
+
+
+def is_image_name(cell: str) -> bool:
+    return "." + cell.rpartition(".")[2].casefold() in IMAGE_SUFFIXES

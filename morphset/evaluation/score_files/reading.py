@@ -7,7 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from morphset.evaluation.metrics.curves import Ranking
-from morphset.evaluation.score_files.layouts import ALIASES, OF_ATTACK, OF_BONA_FIDE, read_score_table, score_header
+from morphset.evaluation.score_files.layouts import (
+    ALIASES,
+    OF_ATTACK,
+    OF_BONA_FIDE,
+    image_columns,
+    read_score_table,
+    score_header,
+)
 from morphset.evaluation.score_files.names import TaskNames
 from morphset.evaluation.scores import Direction, Scores
 from morphset.manifests.inputs.columns import Columns, GivenColumns
@@ -17,7 +24,7 @@ from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError, some_of
 
 SCORE_COLUMNS = ("task", "probe", "score", "decision", "returncode", "return_code")
-"""The names in `--columns` that are meant for score files."""
+"""The names in `columns` that are meant for score files."""
 _UNREADABLE = "NaN or unreadable"
 _decision = one_of(
     {
@@ -38,6 +45,8 @@ class Fit:
     """By row number."""
     duplicate: list[str] = field(default_factory=list)
     ambiguous: list[str] = field(default_factory=list)
+    contradictory: dict[int, str] = field(default_factory=dict)
+    """By row number, the rows whose columns name two tasks."""
 
     @property
     def missing(self) -> list[str]:
@@ -78,13 +87,20 @@ class ScoreFile:
 
     def _fit(self, benchmark: Benchmark, names: TaskNames) -> Fit:
         fit = Fit(benchmark)
+        further = [
+            column
+            for column in dict.fromkeys([*image_columns(self.table), "probe"])
+            if column in self.table.columns and column != "task"
+        ]
         for number, row in self.table.rows:
-            name = " with ".join(cell for cell in (row["task"], row.get("probe")) if cell)
+            name = f"{row['task']} with {row['probe']}" if row.get("probe") else row["task"]
             found = names.find(row["task"], row.get("probe", ""))
             if not found:
                 fit.unknown[number] = name
             elif len(found) > 1:
                 fit.ambiguous.append(f"{name} (row {number}) could be {benchmark.tasks[found[0]].task} or another")
+            elif further and (strays := [row[one] for one in further if names.is_of_another_task(row[one], found[0])]):
+                fit.contradictory[number] = f"row {number} names {row['task']}, and {strays[0]} of another task"
             elif found[0] in fit.rows:
                 fit.duplicate.append(f"{name} (rows {fit.rows[found[0]][0]} and {number})")
             else:
@@ -100,7 +116,7 @@ class ScoreFile:
         others = [name for name in table.columns if name not in ALIASES and len(_numbers_in(table, name)) > 2]
         is_called_score = score_header(table).endswith("score")
         if others or (values <= {-1, 0, 1} and not is_called_score):
-            choices = " or ".join(f"--columns {self._naming('score', name)}" for name in (*others, "score"))
+            choices = " or ".join(self._naming("score", name) for name in (*others, "score"))
             low, high = sorted(values)
             raise MorphsetError(
                 f"{self.path}: the column {table.header('score')!r} has only two values, {low:g} and {high:g}, "
@@ -108,9 +124,9 @@ class ScoreFile:
             )
 
     def _naming(self, meaning: str, column: str) -> str:
-        """What to give `--columns`. Without a header row, the task's column must be named too."""
+        """What to give as `columns`. Without a header row, the task's column must be named too."""
         task = f"task={self.table.header('task')}," if self._layout else ""
-        return f"{task}{meaning}={self.table.header(column)}"
+        return f'`columns="{task}{meaning}={self.table.header(column)}"`'
 
     def scores(self, fit: Fit, lenient: bool = False, used_elsewhere: Collection[int] = ()) -> Scores:
         """With `lenient`, missing and NaN scores count as failures and unknown rows are passed over; all are named.
@@ -119,23 +135,26 @@ class ScoreFile:
         """
         benchmark = fit.benchmark
         values, unreadable = self._values(fit)
+        contradictory = [cause for row, cause in fit.contradictory.items() if row not in used_elsewhere]
         faults = {
             "duplicate": fit.duplicate,
             "ambiguous": fit.ambiguous,
+            "contradictory": contradictory,
             "unknown": [f"{name} (row {row})" for row, name in fit.unknown.items() if row not in used_elsewhere],
             _UNREADABLE: unreadable,
             "missing": fit.missing,
         }
         remarks = [f"{len(names)} {kind} scores: {some_of(names)}" for kind, names in faults.items() if names]
-        hopeless = bool(fit.duplicate or fit.ambiguous or not fit.rows)
+        hopeless = bool(fit.duplicate or fit.ambiguous or contradictory or not fit.rows)
         if hopeless or (remarks and not lenient):
-            advice = "" if hopeless else " --lenient counts missing and NaN scores as failures."
+            advice = "" if hopeless else " `lenient=True` counts missing and NaN scores as failures."
             where = f"{benchmark.protocol}/{benchmark.split}"
             raise MorphsetError(f"{self.path} does not fit {where}. {'; '.join(remarks)}.{advice}")
         scores = Scores(self.path.stem, values, remarks=remarks).meaning(self.high_means)
-        if not benchmark.morph.any():  # a release without its key
-            self._decisions(fit, scores)
-            return scores
+        if benchmark.sealed:  # how an entrant's file is read must not depend on the answers
+            decisions = self._decisions(fit, scores)
+            is_own = "decision" in self.table.given or "returncode" in self.table.columns
+            return replace(scores, decisions=decisions if is_own else None)
         self._require_direction(scores, benchmark)
         return self._with_decisions(fit, scores)
 
@@ -166,7 +185,8 @@ class ScoreFile:
             what = self._layout.name if self._layout else f"the column {self.table.header('score')!r}"
             raise MorphsetError(
                 f"{self.path}: {what} does not say what a high score means, and the bona fide tasks score higher "
-                f"(AUC {1 - curve.auc:.2f}). Give the direction, with --high-is-bona-fide or --high-is-morph."
+                f"(AUC {1 - curve.auc:.2f}). Give the direction, with "
+                "`high_is_bona_fide=True` or `high_is_bona_fide=False`."
             )
 
     def _decisions(self, fit: Fit, scores: Scores) -> Array | None:
@@ -200,7 +220,8 @@ class ScoreFile:
             return replace(scores, decisions=decisions)
         raise MorphsetError(
             f"{self.path}: the column {header!r} is neither the truth nor a threshold on the scores. "
-            f"Give --columns decision={header} if it holds the detector's decisions, or --columns decision= if not."
+            f'Give `columns="decision={header}"` if it holds the decisions of the detector, '
+            'or `columns="decision="` if not.'
         )
 
 

@@ -78,7 +78,7 @@ class Comparisons:
             ]
             raise MorphsetError(
                 f"{system.name} has no score for {len(missing):,} of the {len(scores):,} pairs of {self.protocol}, "
-                f"such as {some_of(names, '; ')}. --lenient counts them as rejections."
+                f"such as {some_of(names, '; ')}. `lenient=True` counts them as rejections."
             )
         if system.is_similarity is None:
             self._require_similarity(system.name, scores)
@@ -91,7 +91,8 @@ class Comparisons:
         if len(genuine) and len(impostor) and np.median(genuine) < np.median(impostor):
             raise MorphsetError(
                 f"In {name}, the genuine pairs of {self.protocol} score lower than the impostors. "
-                "Add --high-is-morph if its scores are distances, or --high-is-bona-fide if they are similarities."
+                "Give `high_is_bona_fide=False` if its scores are distances, or `high_is_bona_fide=True` if they are "
+                "similarities."
             )
 
     def result(self, split: str) -> Verification:

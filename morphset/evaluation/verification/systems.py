@@ -11,15 +11,15 @@ from morphset.evaluation.score_files.names import TaskNames
 from morphset.faces.decode import PhotoRejected, read_image
 from morphset.faces.matchers import embed_image, get_matcher
 from morphset.manifests.inputs.columns import GivenColumns, standard_name
-from morphset.manifests.inputs.tables import NoHeader, Table, clean, is_missing, parse_number, read_table
+from morphset.manifests.inputs.tables import MAX_BYTES, NoHeader, Table, clean, is_missing, parse_number, read_table
 from morphset.manifests.protocols.mask_matrix import MaskMatrix
 from morphset.measurements.store import Measurements
 from morphset.sets.readers.dataset import DatasetSet
 from morphset.sets.trial import Trial
 from morphset.sets.trial_set import TrialSet
 from morphset.support.arrays import Array
-from morphset.support.errors import MorphsetError
-from morphset.support.files import require_size
+from morphset.support.errors import MorphsetError, some_of
+from morphset.support.files import read_text, require_size
 from morphset.support.paths import find_file
 from morphset.support.progress import Report
 
@@ -43,13 +43,20 @@ class System:
     is_similarity: bool | None
     """None if nothing says whether a high score means the same person."""
     reading: str = ""
+    order_is_assumed: bool = False
+    """It is a bare matrix, and nobody has said which image each row is."""
 
 
-def read_system(path: Path, name: str, matrix: MaskMatrix, columns: GivenColumns = None) -> System:
-    """A list of pairs, a matrix that names its images, or a bare matrix in the order of the set's images."""
+def read_system(
+    path: Path, name: str, matrix: MaskMatrix, columns: GivenColumns = None, order: Path | None = None
+) -> System:
+    """A list of pairs, a matrix that names its images, or a bare matrix.
+
+    `order` lists the images of a bare matrix, one a line. Without it, they are taken in the set's order.
+    """
     require_size(path, _MOST_BYTES)
     if path.suffix.lower() == ".npy":
-        return System(name, _read_array(path, matrix), None, f"Read {path.name} as a matrix in the set's order.")
+        return _of_bare_matrix(path, name, _read_array(path), matrix, order)
     if path.suffix.lower() == ".xlsx" or len(next(_lines(path), [])) < _WIDEST_LIST:
         try:
             table = read_table(path, ("image", "probe", "score"), PAIR_COLUMNS, columns)
@@ -58,7 +65,7 @@ def read_system(path: Path, name: str, matrix: MaskMatrix, columns: GivenColumns
         else:
             is_similarity = {"similarity": True, "distance": False}.get(standard_name(table.header("score")))
             return System(name, _from_pairs(table, matrix), is_similarity, table.reading(used=PAIR_COLUMNS))
-    return _read_text_matrix(path, name, matrix)
+    return _read_text_matrix(path, name, matrix, order)
 
 
 class _Places:
@@ -100,22 +107,47 @@ def _from_pairs(table: Table, matrix: MaskMatrix) -> Array:
     return scores
 
 
-def _read_array(path: Path, matrix: MaskMatrix) -> Array:
+def _read_array(path: Path) -> Array:
     try:
-        stored = np.load(path, mmap_mode="r", allow_pickle=False)
-        _require_shape(path, stored.shape, matrix)
-        return np.array(stored, np.float32)
-    except MorphsetError:
-        raise
+        return np.array(np.load(path, mmap_mode="r", allow_pickle=False), np.float32)
     except (ValueError, TypeError, EOFError, AttributeError) as error:
         raise MorphsetError(f"{path} is not a NumPy array of numbers: {error}") from error
 
 
-def _require_shape(path: Path, shape: tuple[int, ...], matrix: MaskMatrix) -> None:
-    if shape != matrix.codes.shape:
+def _of_bare_matrix(path: Path, name: str, scores: Array, matrix: MaskMatrix, order: Path | None) -> System:
+    if order is None:
+        _require_shape(path, scores.shape, matrix.codes.shape)
+        return System(name, scores, None, f"Read {path.name} as a matrix in the set's order.", order_is_assumed=True)
+    listed = [clean(line) for line in read_text(order, MAX_BYTES).splitlines() if line.strip()]
+    rows = _places_in(listed, matrix.rows, order)
+    columns = _places_in(listed, matrix.columns, order)
+    if scores.shape != (len(listed), len(listed)):  # documents in the rows, and probes in the columns
+        _require_shape(path, scores.shape, matrix.codes.shape)
+        rows, columns = rows.argsort().argsort(), columns.argsort().argsort()
+    return System(
+        name, scores[np.ix_(rows, columns)], None, f"Read {path.name} as a matrix in the order of {order.name}."
+    )
+
+
+def _places_in(listed: Sequence[str], paths: Sequence[str], order: Path) -> Array:
+    """For each of the set's paths, its place in the user's list."""
+    known = _Places(paths)
+    places = np.full(len(paths), -1)
+    for place, name in enumerate(listed):
+        if (own := known.of(name)) is not None:
+            if places[own] >= 0:
+                raise MorphsetError(f"{order} lists {paths[own]} twice.")
+            places[own] = place
+    if absent := [path for path, place in zip(paths, places, strict=True) if place < 0]:
+        raise MorphsetError(f"{order} must list every image, one a line, and lacks {some_of(absent)}.")
+    return places
+
+
+def _require_shape(path: Path, shape: tuple[int, ...], wanted: tuple[int, ...]) -> None:
+    if shape != wanted:
         raise MorphsetError(
-            f"{path} holds {' x '.join(map(str, shape))} numbers, but the protocol compares {len(matrix.rows):,} x "
-            f"{len(matrix.columns):,} images. A list of pairs needs the columns image, probe and score."
+            f"{path} holds {' x '.join(map(str, shape))} numbers, but the protocol compares {wanted[0]:,} x "
+            f"{wanted[1]:,} images. A list of pairs needs the columns image, probe and score."
         )
 
 
@@ -139,7 +171,7 @@ def _numbers(cells: list[str]) -> Array:
         return np.array([parse_number(cell.strip()) for cell in cells], np.float32)
 
 
-def _read_text_matrix(path: Path, name: str, matrix: MaskMatrix) -> System:
+def _read_text_matrix(path: Path, name: str, matrix: MaskMatrix, order: Path | None) -> System:
     lines = _lines(path)
     header = next(lines, [])
     rows = _Places(matrix.rows)
@@ -147,14 +179,14 @@ def _read_text_matrix(path: Path, name: str, matrix: MaskMatrix) -> System:
     is_bare = all(is_missing(cell) or parse_number(cell) is not None for cell in header)
     if is_bare:
         numbers = [_numbers(header), *map(_numbers, lines)]
-        for row in numbers:
-            _require_shape(path, (len(numbers), len(row)), matrix)
-        return System(name, np.array(numbers), None, f"Read {path.name} as a matrix in the set's order.")
+        if len({len(row) for row in numbers}) > 1:
+            raise MorphsetError(f"{path} is no matrix: its rows differ in length.")
+        return _of_bare_matrix(path, name, np.array(numbers), matrix, order)
     places = [columns.of(clean(cell)) for cell in header[1:]]
     known = [at for at, place in enumerate(places) if place is not None]
     if not known:
         raise MorphsetError(
-            f"{path} is no list of pairs with the columns image, probe and score (see --columns), "
+            f"{path} is no list of pairs with the columns image, probe and score (see `columns=`), "
             "and no matrix whose first row names the protocol's images."
         )
     targets = np.array([places[at] for at in known])

@@ -16,6 +16,7 @@ from morphset.manifests.inputs.columns import Aliases, Columns, GivenColumns, li
 from morphset.support.errors import MorphsetError, some_of
 
 _MISSING = {"", "na", "n/a", "n.a.", "#n/a", "nan", "null", "unknown", "missing", "-", "?"}
+_NOT_PEOPLE = {"site", "camera", "device", "sensor", "session", "class", "label", "attack", "group", "batch"}
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
@@ -59,6 +60,8 @@ class Table:
         for name in names:
             if name not in self.columns or name in self.given or standard_name(self.header(name)) == name:
                 continue
+            if standard_name(self.header(name)) == "id" and self.numbers_rows(name):
+                self._refuse_other_ids(name)
             for rival in aliases.get(name, ()):
                 if rival == "id" or rival not in self.columns:  # beside a more exact header, `id` numbers the rows
                     continue
@@ -69,6 +72,23 @@ class Table:
                         f"{self.path}: both {first!r} and {second!r} could be the {name}. "
                         f'Say which, with `columns="{name}={first}"` or `columns="{name}={second}"`'
                     )
+
+    def numbers_rows(self, column: str) -> bool:
+        """Whether it counts up from 0 or 1, row by row."""
+        cells = [row[column] for _, row in self.rows]
+        return any(cells == [str(start + place) for place in range(len(cells))] for start in (0, 1))
+
+    def _refuse_other_ids(self, name: str) -> None:
+        """Beside a column `id` that counts the rows, another column of ids with repeats may be the real one."""
+        for rival in self.columns:
+            words = {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", self.header(rival))}
+            if "id" in words and words.isdisjoint(_NOT_PEOPLE) and 1 < len(self.values(rival)) < len(self.rows):
+                first = self.header(name)
+                second = self.header(rival)
+                raise MorphsetError(
+                    f"{self.path}: {first!r} may only number the rows, and {second!r} could be the {name}. "
+                    f'Say which, with `columns="{name}={second}"` or `columns="{name}={first}"`.'
+                )
 
 
 class NoHeader(MorphsetError):

@@ -11,8 +11,8 @@ from morphset.sets.trial import Trial
 
 MODALITY = "modality"
 SAMPLE = "sample"
-_SAMPLE_COLUMNS = (SAMPLE, "sample_id", "presentation", "presentation_id")
-_USUAL_WORDS = {"rgb", "color", "colour", "vis", "visible", "depth", "ir", "nir", "infrared", "thermal"}
+SAMPLE_COLUMNS = (SAMPLE, "sample_id", "presentation", "presentation_id")
+USUAL_MODALITIES = {"rgb", "color", "colour", "vis", "visible", "depth", "ir", "nir", "infrared", "thermal"}
 _MOST_MODALITIES = 12
 
 Sample = dict[str, Trial]
@@ -35,8 +35,8 @@ def link_samples(trials: Sequence[Trial], modalities: Sequence[str]) -> list[Tri
     A sample column says which images belong together, or else paths that differ only in the modality's name.
     None if that leaves most images alone, or gives a presentation two images of one modality.
     """
-    column = next((name for name in _SAMPLE_COLUMNS if name in trials[0].attributes), None)
-    modality_words = _USUAL_WORDS | {word for name in modalities for word in name.split("-")}
+    column = next((name for name in SAMPLE_COLUMNS if name in trials[0].attributes), None)
+    modality_words = USUAL_MODALITIES | {word for name in modalities for word in name.split("-")}
     samples: dict[tuple[object, ...], Sample] = {}
     for trial in trials:
         name = ";".join(trial.attributes.get(column, ())) if column else _without(modality_words, trial.task)

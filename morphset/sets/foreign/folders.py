@@ -18,7 +18,9 @@ from morphset.manifests.inputs.subjects import Subject
 from morphset.manifests.inputs.tables import count_of
 from morphset.sets.foreign import words
 from morphset.sets.foreign.entries import BONA_FIDE, MORPH, PROBE, UNNAMED_METHOD, VERSION, Entry, ForeignSet
-from morphset.sets.foreign.names import are_other_shots, find_naming, namings
+from morphset.sets.foreign.faces import strips_among
+from morphset.sets.foreign.names import are_other_shots, namings, words_of
+from morphset.sets.foreign.people import name_people, name_people_by
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.files import visible_files
 
@@ -29,7 +31,7 @@ _MOST_VERSIONS = 8
 """With more, the folders above the classes are people or pairs."""
 _MOST_STRAYS = 3
 _KIND_WORDS = {BONA_FIDE: "Bona fide", MORPH: "Morphs", PROBE: "Probes"}
-_HOW_TO_SAY = "Give the folder of bona fide images, with --morphs FOLDER for each method."
+_HOW_TO_SAY = "Give the folder of bona fide images, and the folder of each method with `morphs=`."
 
 
 @dataclass
@@ -63,12 +65,29 @@ class _Tree:
             shared = set.intersection(*own.values())
             for name in names:
                 self.words[(*parent, name)] = _telling(own[name], shared if len(names) > 1 else set())
+        self._read_live_as_bona_fide()
         sure = {parts for parts, found in self.words.items() if found & words.SURELY_BONA_FIDE}
         perhaps = {parts for parts in self.words if self._class_by_name(parts) == BONA_FIDE}
         self.is_sure = bool(sure)
         self.anchors = sure or perhaps
         self.containers = {anchor[:depth] for anchor in self.anchors for depth in range(len(anchor))}
         self.containers -= {parts for parts in sure if not words.names_morphs(self.words[parts])}
+
+    def _read_live_as_bona_fide(self) -> None:
+        """In a morph set, `live` may hold the probes. Elsewhere it is the class that attacks stand against."""
+        if not any(
+            found & (words.SURELY_BONA_FIDE | words.PERHAPS_BONA_FIDE | words.OF_MORPHS)
+            for found in self.words.values()
+        ):
+            for found in self.words.values():
+                if words.LIVE in found:
+                    found.add("real")
+
+    @property
+    def of_morphs(self) -> bool:
+        """False where the names speak of other attacks, and none of morphs."""
+        found = set().union(*self.words.values())
+        return bool(found & words.OF_MORPHS) or not found & {words.LIVE, "spoof"}
 
     def class_folder(self, parts: Parts) -> Parts:
         """The first folder on the way that holds no bona fide folder."""
@@ -119,10 +138,12 @@ def _telling(own: set[str], shared: set[str]) -> set[str]:
     return own
 
 
-def read_folders(folder: Path, morphs: Sequence[Path] = (), probes: Sequence[Path] = ()) -> ForeignSet | None:
+def read_folders(
+    folder: Path, morphs: Sequence[Path] = (), probes: Sequence[Path] = (), pattern: str | None = None
+) -> ForeignSet | None:
     """None if `morphs` are not given and no sub-folder names a class, as in a folder of people.
 
-    With `morphs`, the rest of `folder` is bona fide.
+    With `morphs`, the rest of `folder` is bona fide. `pattern` finds the people in the files' names.
     """
     folder = _existing(folder)
     given = [(_existing(path), kind) for kind, paths in ((MORPH, morphs), (PROBE, probes)) for path in paths]
@@ -155,12 +176,19 @@ def read_folders(folder: Path, morphs: Sequence[Path] = (), probes: Sequence[Pat
         _find_unnamed_morphs(groups, tree.is_sure)
     _refuse_unnamed(folder, groups)
 
+    strips = _take_out_strips(groups)
     entries = [entry for group in groups for entry in group.entries]
-    layout = [_describe(folder, groups), *_keep_versions(entries), *_give_people(entries)]
+    if not any(entry.kind == MORPH for entry in entries):
+        return ForeignSet(folder, root, entries, [], [_describe(folder, groups)])
+    about_people = name_people_by(pattern, entries) if pattern else name_people(entries, tree.of_morphs)
+    _forget_folders_of_people(entries)
+    layout = [_describe(folder, groups), *_keep_versions(entries), about_people]
     if passed_over := [entry.name for group in strays for entry in group.entries]:
         layout.append(f"These are in no class's folder, and were passed over: {some_of(passed_over)}.")
+    if strips:
+        layout.append(f"These show several faces side by side, so they were not taken as morphs: {some_of(strips)}.")
     people = [Subject(name) for name in sorted({name for entry in entries for name in entry.subjects})]
-    return ForeignSet(folder, root, entries, people, layout)
+    return ForeignSet(folder, root, entries, people, layout, tree.of_morphs)
 
 
 def _existing(folder: Path) -> Path:
@@ -264,18 +292,25 @@ def _keep_versions(entries: list[Entry]) -> list[str]:
     return []
 
 
-def _give_people(entries: list[Entry]) -> list[str]:
-    photos = [entry for entry in entries if entry.kind != MORPH]
-    morphs = [entry for entry in entries if entry.kind == MORPH]
-    naming = find_naming([entry.path for entry in photos], [entry.path for entry in morphs])
-    advice = "To name the people, describe the set by a table with subject and subject_b."
-    if naming is None:
-        return [f"The files' names do not say who is in them. {advice}"]
-    if doubt := naming.lookalike_ids():
-        return [f"{' and '.join(doubt)} may be one person or two, so the people are unknown. {advice}"]
-    for entry in photos:
-        entry.subjects = naming.person_of(entry.path)
-    for entry in morphs:
-        entry.subjects = naming.people_in(entry.path)
-    example = next(entry for entry in morphs if len(entry.subjects) == 2)
-    return [f"People are read from names: {example.path.name} is of {' and '.join(example.subjects)}."]
+def _take_out_strips(groups: list[_Group]) -> list[str]:
+    """Returns their names."""
+    paths = {kind: [path for group in groups if group.kind == kind for path in group.paths] for kind in _KIND_WORDS}
+    strips = strips_among(paths[MORPH], paths[BONA_FIDE])
+    names = [entry.name for group in groups for entry in group.entries if entry.path in strips]
+    for group in groups:
+        group.entries = [entry for entry in group.entries if entry.path not in strips]
+    return names
+
+
+def _forget_folders_of_people(entries: list[Entry]) -> None:
+    """A folder that is named after a person is neither a version of the set nor a method."""
+
+    def without_people(folders: str, entry: Entry) -> str:
+        own = {words_of(name) for name in entry.subjects}
+        return "/".join(name for name in folders.split("/") if words_of(name) not in own)
+
+    for entry in entries:
+        if entry.kind == MORPH:
+            entry.method = without_people(entry.method, entry) or UNNAMED_METHOD
+        if VERSION in entry.cells:
+            entry.cells[VERSION] = without_people(entry.cells[VERSION], entry)

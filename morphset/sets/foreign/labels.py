@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
 
 from morphset.manifests.inputs.columns import standard_name
 from morphset.manifests.inputs.tables import Table, is_missing, parse_number
 from morphset.sets.foreign import words
-from morphset.sets.foreign.entries import BONA_FIDE, MORPH
-from morphset.support.errors import MorphsetError, unknown
+from morphset.sets.foreign.entries import BONA_FIDE, MORPH, PROBE
+from morphset.support.errors import MorphsetError, some_of
 
 TRUE_MEANS = {
     **dict.fromkeys(("is_morph", "is_morphed", "is_attack", "is_spoof", "is_fake"), MORPH),
@@ -52,16 +52,49 @@ def read_labels(table: Table, stated: str | None = None) -> tuple[dict[str, str]
         elif (answer := yes_or_no(cell)) is not None:
             answers[cell] = answer
         else:
-            cause = unknown("label", cell, ["bona_fide", "morph", "probe", "live", "attack", "0", "1"])
-            raise table.error(number, f"{cause}. If another column holds the class, add --columns label=HEADER")
+            raise table.error(
+                number,
+                f"unknown label {cell!r}. The labels are {_listed(table)}. Say which are bona fide with `bona_fide=`, "
+                'or name the column that holds the class with `columns="label=HEADER"`.',
+            )
     if not answers:
         return classes, []
     if {0, -1} <= set(map(parse_number, answers)):
-        raise MorphsetError(f"{table.path} has the labels 0 and -1. Write bona_fide and morph in their place.")
-    yes, reason = (stated, "as --columns says") if stated else _meaning_of_yes(table, answers)
+        raise MorphsetError(f"{table.path} has the labels 0 and -1. Say which is bona fide with `bona_fide=`.")
+    yes, reason = (stated, "as `columns=` says") if stated else _meaning_of_yes(table, answers)
     classes |= {cell: yes if answer else _OTHER[yes] for cell, answer in answers.items()}
     meanings = ", ".join(f"{cell} is {_WORDS[classes[cell]]}" for cell in sorted(answers))
     return classes, [f"In {table.header('label')}, {meanings}, {reason}."]
+
+
+def stated_labels(table: Table, bona_fide: Sequence[str]) -> tuple[dict[str, str], list[str]]:
+    """The same where the user lists the labels of bona fide images. Any other is an attack's, unless it says probe."""
+    named = {_plain(label): label for label in bona_fide}
+    classes = {}
+    for number, row in table.rows:
+        cell = row["label"]
+        if cell in classes:
+            continue
+        if _plain(cell) in named:
+            classes[cell] = BONA_FIDE
+        elif is_missing(cell):
+            raise table.error(number, "it has no label")
+        else:
+            classes[cell] = PROBE if words.class_of_label(cell) == PROBE else MORPH
+    if absent := [label for plain, label in named.items() if plain not in map(_plain, classes)]:
+        raise MorphsetError(f"{table.path} has no label {absent[0]!r}. Its labels are {_listed(table)}.")
+    attacks = sorted(cell for cell, kind in classes.items() if kind == MORPH)
+    return classes, [f"In {table.header('label')}, bona fide: {', '.join(bona_fide)}. Attacks: {some_of(attacks)}."]
+
+
+def _plain(label: str) -> str | float:
+    """`+1` and `1.0` are one label, and so are `Live` and `live`."""
+    number = parse_number(label.strip())
+    return standard_name(label) if number is None else number
+
+
+def _listed(table: Table) -> str:
+    return some_of(sorted(table.values("label")), most=12)
 
 
 def _meaning_of_yes(table: Table, answers: dict[str, bool]) -> tuple[str, str]:
@@ -78,7 +111,7 @@ def _meaning_of_yes(table: Table, answers: dict[str, bool]) -> tuple[str, str]:
     found = "; ".join(f"by {source} it is {_WORDS[kind]}" for source, kind in shown.items()) or "nothing shows which"
     raise MorphsetError(
         f"{table.path}: in {header!r}, 1 could be a morph or bona fide, and {found}. "
-        f"Add --columns is_morph={header} or --columns is_bona_fide={header}"
+        "Say which label is bona fide with `bona_fide=`."
     )
 
 

@@ -1,4 +1,4 @@
-"""Telling the people from file names, as in FRLL-Morphs: `001_03.jpg` is of 001, and `001_113.jpg` of 001 and 113."""
+"""The ways in which names can tell the people. In FRLL-Morphs `001_03.jpg` is of 001, and `001_113.jpg` of two."""
 
 import re
 from collections.abc import Sequence
@@ -8,37 +8,60 @@ from pathlib import Path
 _FRGC = re.compile(r"(\d{5})d\d+")
 """FRGC's names, such as 04202d12: five digits for the person, and then the shot."""
 _NUMBER_THEN_MORE = re.compile(r"(\D*\d+)\D.*")
-_FOLDER = -1
-_PLACES = (0, 1, 2, _FOLDER)
+_MOST_WORDS = 3
+
+Words = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a photo's path has its person: in some words of its name, or in the whole name of a folder."""
+
+    words: tuple[int, int] | None = None
+    folders_up: int = 0
+
+    def words_in(self, photo: Path) -> Words:
+        if self.words:
+            start, end = self.words
+            found = words_of(photo.stem)[start:end]
+            return found if len(found) == end - start else ()
+        return words_of(photo.parents[self.folders_up].name)
+
+
+_PLACES = (
+    *(Place((start, start + count)) for count in range(1, _MOST_WORDS + 1) for start in range(_MOST_WORDS)),
+    Place(folders_up=0),
+    Place(folders_up=1),
+)
 
 
 @dataclass(frozen=True)
 class Naming:
-    place: int
-    """Which word of a photo's name is its person, or `_FOLDER`."""
-    ids: frozenset[str]
+    place: Place
+    ids: frozenset[Words]
 
     def person_of(self, photo: Path) -> list[str]:
-        words = _words(photo.parent.name if self.place == _FOLDER else photo.stem)
-        if self.place == _FOLDER:
-            return words if len(words) == 1 else []
-        return words[self.place : self.place + 1]
+        words = self.place.words_in(photo)
+        return ["-".join(words)] if words else []
 
-    def people_in(self, morph: Path) -> list[str]:
-        """The ids in its name, or else in its folder's. With more than two, some are not people, so none is given."""
-        for name in (morph.stem, morph.parent.name):
-            if found := list(dict.fromkeys(word for word in _words(name) if word in self.ids)):
+    def people_in(self, attack: Path) -> list[str]:
+        """The ids in its name, or else in a folder's. With more than two, some are not people, so none is given."""
+        for name in (attack.stem, *(folder.name for folder in attack.parents[: self.place.folders_up + 1])):
+            words = words_of(name)
+            runs = (words[start:end] for start in range(len(words)) for end in range(start + 1, len(words) + 1))
+            if found := list(dict.fromkeys("-".join(run) for run in runs if run in self.ids)):
                 return found if len(found) <= 2 else []
         return []
 
-    def fits(self, morphs: Sequence[Path]) -> bool:
-        """Whether most of them name two people."""
-        return 2 * sum(len(self.people_in(morph)) == 2 for morph in morphs) > len(morphs)
+    def fits(self, attacks: Sequence[Path], people: int = 2) -> bool:
+        """Whether most of them name so many people."""
+        looked_at = attacks[:: max(1, len(attacks) // 1000)]
+        return 2 * sum(len(self.people_in(attack)) == people for attack in looked_at) > len(looked_at)
 
     def lookalike_ids(self) -> tuple[str, str] | None:
         """Two ids such as `701a` and `701b`, which may be two shots of one person."""
         first_with: dict[str, str] = {}
-        for name in sorted(self.ids):
+        for name in sorted(words[0] for words in self.ids if len(words) == 1):
             match = _NUMBER_THEN_MORE.fullmatch(name)
             if (first := first_with.setdefault(match[1] if match else name, name)) != name:
                 return first, name
@@ -46,30 +69,34 @@ class Naming:
 
 
 def namings(photos: Sequence[Path]) -> list[Naming]:
-    """The ways in which the photos' names could give their people, with the one that tells most apart first."""
+    """The ways in which the photos' names could give their people. Those with the shortest ids come first."""
     found = []
     for place in _PLACES:
-        reader = Naming(place, frozenset())
-        ids = frozenset(name for photo in photos for name in reader.person_of(photo))
+        ids = frozenset(words for photo in photos if len(photo.parents) > 1 and (words := place.words_in(photo)))
         if len(ids) > 1:
             found.append(Naming(place, ids))
-    return sorted(found, key=lambda naming: -len(naming.ids))
+    return found
 
 
-def find_naming(photos: Sequence[Path], morphs: Sequence[Path]) -> Naming | None:
-    return next((naming for naming in namings(photos) if naming.fits(morphs)), None)
+def people_by_pattern(pattern: re.Pattern[str], name: str) -> list[str]:
+    """Each match in the file's name, or else in the nearest folder that has one. A group in brackets is the id."""
+    *folders, file = name.split("/")
+    for part in (Path(file).stem, *reversed(folders)):
+        if found := [match[1 if pattern.groups else 0] for match in pattern.finditer(part)]:
+            return list(dict.fromkeys(filter(None, found)))
+    return []
 
 
 def are_other_shots(photos: Sequence[Path], others: Sequence[Path]) -> bool:
     """Whether most of the `others` are named like `001_08.jpg` beside a photo `001_03.jpg`."""
     stems = {photo.stem for photo in photos}
-    people = {words[0] for stem in stems if (words := _words(stem))}
+    people = {words[0] for stem in stems if (words := words_of(stem))}
     if len(people) < 2:
         return False
-    shots = [path for path in others if path.stem not in stems and people.intersection(_words(path.stem)[:1])]
+    shots = [path for path in others if path.stem not in stems and people.intersection(words_of(path.stem)[:1])]
     return 2 * len(shots) > len(others)
 
 
-def _words(name: str) -> list[str]:
-    words = [word for word in re.split(r"[_\-+\s]", name) if word]
-    return [match[1] if (match := _FRGC.fullmatch(word)) else word for word in words]
+def words_of(name: str) -> Words:
+    words = [word for word in re.split(r"[_\-+\s\ufeff\u200b]", name) if word]
+    return tuple(match[1] if (match := _FRGC.fullmatch(word)) else word for word in words)

@@ -1,15 +1,19 @@
 """A foreign set in a table of paths and labels."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from morphset.manifests.inputs import subjects
 from morphset.manifests.inputs.attributes import role_name, split_name
-from morphset.manifests.inputs.columns import Columns, GivenColumns
+from morphset.manifests.inputs.columns import Columns, GivenColumns, standard_name
 from morphset.manifests.inputs.subjects import CORE_ATTRIBUTES, Subject, from_table
 from morphset.manifests.inputs.tables import NoHeader, Table, is_missing, read_table
 from morphset.sets.foreign.entries import BONA_FIDE, MORPH, PROBE, UNNAMED_METHOD, Entry, ForeignSet
-from morphset.sets.foreign.labels import TRUE_MEANS, has_both_classes, read_labels, subjects_in
+from morphset.sets.foreign.labels import TRUE_MEANS, has_both_classes, read_labels, stated_labels, subjects_in
+from morphset.sets.foreign.people import name_people_by, require_faces_to_agree
+from morphset.sets.foreign.wide import image_columns, with_a_row_an_image
 from morphset.support.errors import MorphsetError
 from morphset.support.paths import find_file
 
@@ -26,24 +30,71 @@ _READ_HERE = ("path", "label", "subject", "subject_b", "method", "split", "probe
 """Every other column goes into an entry's cells."""
 
 
-def read_labelled_table(path: Path, columns: GivenColumns = None) -> ForeignSet | None:
-    """None if it has no labels, as a table of people has not. The files are not looked for."""
+def read_labelled_table(
+    path: Path, columns: GivenColumns = None, bona_fide: Sequence[str] = (), pattern: str | None = None
+) -> ForeignSet | None:
+    """None if it has no labels, as a table of people has not. Its files need not exist.
+
+    `bona_fide` are the labels of that class, where the user gives them, and `pattern` finds the people in the paths.
+    """
     path = path.expanduser().absolute()
     given, stated = _with_meaning_of_one(Columns.parse(columns))
-    try:
-        table = read_table(path, ("path", "label"), ALIASES, given)
-    except NoHeader:
-        if given.headers.get("label"):
-            raise
+    table = _read(path, given, has_labels=bool(bona_fide or given.headers.get("label")))
+    if table is None:
         return None
-    if "subject" in table.columns and "label" not in given and not has_both_classes(table):
+    if "subject" in table.columns and not ("label" in given or bona_fide or has_both_classes(table)):
         return None  # a subjects table may have a `label` or a `class` for another purpose
     table.require_one_reading(ALIASES, ("path", "label", "subject", "subject_b", "split"))
-    classes, notes = read_labels(table, stated)
+    if bona_fide:
+        classes, notes = stated_labels(table, bona_fide)
+        table = _with_labels_as_species(table, classes)
+    else:
+        classes, notes = read_labels(table, stated)
     entries = _entries(table, classes)
     layout = table.reading((*_READ_HERE, *CORE_ATTRIBUTES), others="Further attributes")
+    notes += [name_people_by(pattern, entries)] if pattern else _check_guessed_ids(table, entries)
     people, about_people = _people(table, entries)
     return ForeignSet(path, path.parent, entries, people, [layout, *notes, *about_people], _of_morphs(table, entries))
+
+
+def _read(path: Path, given: Columns, has_labels: bool) -> Table | None:
+    """With a row for each image."""
+    try:
+        table = read_table(path, ("path", "label"), ALIASES, given)
+    except NoHeader as no_paths:
+        with suppress(NoHeader):
+            table = read_table(path, ("label",), ALIASES, given)
+            if by_modality := image_columns(table):
+                return with_a_row_an_image(table, by_modality)
+        if has_labels:
+            raise no_paths
+        return None
+    by_modality = image_columns(table)
+    return with_a_row_an_image(table, by_modality) if by_modality else table
+
+
+def _with_labels_as_species(table: Table, classes: dict[str, str]) -> Table:
+    """Several labels of attacks are their species, unless a column gives those."""
+    if "method" in table.columns or list(classes.values()).count(MORPH) < 2:
+        return table
+    return replace(table, rows=[(number, row | {"method": row["label"]}) for number, row in table.rows])
+
+
+def _check_guessed_ids(table: Table, entries: list[Entry]) -> list[str]:
+    """A column that is only called something like `id` may number the rows, or name something else than people."""
+    header = table.header("subject")
+    if "subject" not in table.columns or "subject" in table.given or standard_name(header) == "subject":
+        return []
+    if standard_name(header) == "id" and table.numbers_rows("subject"):
+        for entry in entries:
+            entry.subjects = []
+        return [
+            f"The column {header} only numbers the rows, so the people are unknown. "
+            'Name them with `columns="subject=HEADER"`.'
+        ]
+    advice = f'Name another column with `columns="subject=HEADER"`, or insist with `columns="subject={header}"`.'
+    require_faces_to_agree(entries, f"the column {header!r} of {table.path}", advice)
+    return []
 
 
 def _of_morphs(table: Table, entries: list[Entry]) -> bool:
@@ -60,7 +111,7 @@ def _with_meaning_of_one(given: Columns) -> tuple[Columns, str | None]:
     if not named:
         return given, None
     if len({TRUE_MEANS[name] for name in named}) > 1:
-        raise MorphsetError(f"--columns has both {' and '.join(named)}; give one of them.")
+        raise MorphsetError(f"`columns=` has both {' and '.join(named)}; give one of them.")
     return Columns(given.without(named).headers | {"label": given.headers[named[0]]}), TRUE_MEANS[named[0]]
 
 

@@ -11,11 +11,13 @@ PERHAPS_BONA_FIDE = {"real", "original", "originals", "raw"}
 ATTACKS = {"morph", "morphs", "morphed", "morphing", "attack", "attacks", "fake", "spoof"}
 MORPHERS = {"opencv", "facemorpher", "webmorph", "amsl", "ubo", "lma", "stylegan", "mipgan", "mordiff"}
 """Tools after which public sets name their folders."""
+OF_MORPHS = {"morph", "morphs", "morphed", "morphing", *MORPHERS}
+LIVE = "live"
 PROBES = {"probe", "probes", "gate", "gates"}
 
 class_of_label = one_of(
     {
-        BONA_FIDE: ("bona_fides", "live", "non_morph", *SURELY_BONA_FIDE, *PERHAPS_BONA_FIDE),
+        BONA_FIDE: ("bona_fides", LIVE, "non_morph", *SURELY_BONA_FIDE, *PERHAPS_BONA_FIDE),
         MORPH: tuple(ATTACKS),
         PROBE: tuple(PROBES),
     }

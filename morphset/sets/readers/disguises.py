@@ -3,7 +3,7 @@
 import csv
 import itertools
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -11,7 +11,7 @@ from morphset.manifests.inputs import subjects
 from morphset.manifests.inputs.attributes import split_name
 from morphset.manifests.inputs.cells import readings
 from morphset.manifests.inputs.columns import GivenColumns
-from morphset.manifests.inputs.tables import Table, count_of, is_missing, one_of, read_table
+from morphset.manifests.inputs.tables import Table, clean, count_of, is_missing, one_of, read_table
 from morphset.manifests.protocols.mask_matrix import MaskMatrix
 from morphset.sets.attacks.disguises import (
     DISGUISE,
@@ -27,7 +27,7 @@ from morphset.sets.foreign.labels import has_both_classes
 from morphset.sets.foreign.words import class_of_label
 from morphset.sets.trial import BONA_FIDE, Trial
 from morphset.sets.trial_set import ALL, TrialSet
-from morphset.support.errors import MorphsetError, unknown
+from morphset.support.errors import MorphsetError, some_of, unknown
 from morphset.support.files import visible_files
 from morphset.support.seeds import digest
 
@@ -41,8 +41,10 @@ _role_named = one_of(
         IMPERSONATOR: ("impersonation", "lookalike", "look_alike"),
     }
 )
-_SUFFIXES = {r"_h_\d+": DISGUISE, r"_I_\d+": IMPERSONATOR, "_a": VALIDATION}
+_ENDINGS = {r"_h_\d+": DISGUISE, r"_i_\d+": IMPERSONATOR, "_a": VALIDATION}
 """How DFW's file names end."""
+_AFTER_ENDING = r"(\W|\.(jpe?g|png)|\(\d+\))*$"
+"""What copying and renaming add to a name: invisible marks, spaces, a second suffix, or the number of a copy."""
 _TELLING = re.compile(r"(?i)normal|disguis|impersonat|_[hI]_\d")
 
 
@@ -59,10 +61,17 @@ class DisguiseSet(TrialSet):
         if source.is_dir():
             self.root = source.absolute()
             self._images = _from_folder(source)
-            self.reading = [f"Read the folder {self.path.name} by DFW's file names."]
+            role_column = None
+            self.reading = [f"Read the folder {self.path.name}."]
         else:
             self.root = source.absolute().parent
-            self._images, self.reading = _from_table(read_table(source, ("path",), _ALIASES, columns))
+            table = read_table(source, ("path",), _ALIASES, columns)
+            role_column = _role_column(table)
+            self._images = _from_table(table)
+            self.reading = [table.reading(used=(*_ALIASES, role_column or "path"))]
+        if role_column is None:
+            self.reading.append("Roles are read from DFW's file names.")
+            _require_one_normal_image_each(source, self._images)
         roles = Counter(image.species for image in self._images)
         if not (roles[DISGUISE] or roles[IMPERSONATOR]):
             raise MorphsetError(
@@ -116,7 +125,7 @@ def has_disguises(path: Path, columns: GivenColumns = None) -> bool:
         table = read_table(path, ("path",), _ALIASES, columns)
         if "label" in table.columns and has_both_classes(table):
             return False
-        return any(image.species in (DISGUISE, IMPERSONATOR) for image in _from_table(table)[0])
+        return any(image.species in (DISGUISE, IMPERSONATOR) for image in _from_table(table))
     return False
 
 
@@ -125,9 +134,12 @@ def _from_folder(folder: Path) -> list[Trial]:
     return [_image(name, _role_in_name(name), _subject_in_path(name), _split_in_path(name)) for name in names]
 
 
-def _from_table(table: Table) -> tuple[list[Trial], list[str]]:
-    """The images, and how they were read."""
-    role_column = next((name for name in _ROLE_COLUMNS if name in table.columns and _has_roles(table, name)), None)
+def _role_column(table: Table) -> str | None:
+    return next((name for name in _ROLE_COLUMNS if name in table.columns and _has_roles(table, name)), None)
+
+
+def _from_table(table: Table) -> list[Trial]:
+    role_column = _role_column(table)
     images = []
     rows_of: dict[str, int] = {}
     for number, row in table.rows:
@@ -144,10 +156,7 @@ def _from_table(table: Table) -> tuple[list[Trial], list[str]]:
             raise table.error(number, "it needs a path and a subject")
         split = "" if is_missing(row.get("split", "")) else split_name(row["split"]) or row["split"].casefold()
         images.append(_image(name, role, subject, split))
-    reading = [table.reading(used=(*_ALIASES, role_column or "path"))]
-    if role_column is None:
-        reading.append("Roles are read from DFW's file names.")
-    return images, reading
+    return images
 
 
 def _has_roles(table: Table, column: str) -> bool:
@@ -159,13 +168,27 @@ def _image(name: str, role: str, subject: str, split: str) -> Trial:
 
 
 def _role_in_name(name: str) -> str:
-    stem = PurePosixPath(name).stem.strip()
-    return next((role for suffix, role in _SUFFIXES.items() if re.search(f"{suffix}$", stem)), NORMAL)
+    stem = PurePosixPath(name).stem
+    return next((role for end, role in _ENDINGS.items() if re.search(end + _AFTER_ENDING, stem, re.IGNORECASE)), NORMAL)
 
 
 def _subject_in_path(name: str) -> str:
     path = PurePosixPath(name)
-    return path.parent.name or re.sub(f"({'|'.join(_SUFFIXES)})$", "", path.stem)
+    return clean(path.parent.name) or re.sub(f"(?i)({'|'.join(_ENDINGS)})?{_AFTER_ENDING}", "", path.stem, count=1)
+
+
+def _require_one_normal_image_each(source: Path, images: list[Trial]) -> None:
+    """A name with no known ending is taken as normal. Where most people have one such image, a second is misnamed."""
+    normal = defaultdict(list)
+    for image in images:
+        if image.species == NORMAL:
+            normal[image.people].append(image.image)
+    doubtful = [names for names in normal.values() if len(names) > 1]
+    if doubtful and 2 * len(doubtful) < len(normal):
+        raise MorphsetError(
+            f"{source}: going by their names, {some_of(doubtful[0], ' and ')} are all one person's normal image. "
+            "Rename them in DFW's way, or give a table with the columns path, subject and role."
+        )
 
 
 def _split_in_path(name: str) -> str:

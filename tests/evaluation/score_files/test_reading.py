@@ -11,6 +11,7 @@ from morphset.sets.benchmark import Benchmark
 from morphset.sets.trial import Trial
 from morphset.support.errors import MorphsetError
 from tests.evaluation.made_up import made_up, noisy, write_scores
+from tests.helpers import write_rows
 
 SMAD, DMAD = made_up(people=8), made_up(people=8, probes=2)
 
@@ -84,15 +85,15 @@ def test_a_return_code_marks_a_failure(tmp_path):
 
 
 STOPS = {
-    "smdd": ("image_path,label,prediction_score", "{t.image},{t.label},{low}", "--high-is-bona-fide"),
-    "bob, reversed": ("", "7 7 {t.image} {low}", "bob's four-column.*--high-is-bona-fide"),
+    "smdd": ("image_path,label,prediction_score", "{t.image},{t.label},{low}", "high_is_bona_fide=True"),
+    "bob, reversed": ("", "7 7 {t.image} {low}", "bob's four-column.*high_is_bona_fide=True"),
     "bob, two columns": ("", "-1 {score}", "bob's two-column"),
     "two values": ("image,prediction,confidence", "{t.image},{called},{score}", "two values.*score=confidence"),
-    "only decisions": ("image,prediction", "{t.image},{called}", "two values.*--columns score=prediction"),
-    "only labels": ("", "{t.image} {truth}", "two values.*--columns task=1,score=2"),
-    "two scores": ("image,morph_score,live_score", "{t.image},{score},{low}", "--columns score=morph_score"),
-    "unclear column": ("image,is_morph,score", "{t.image},{odd},{score}", "--columns decision=is_morph"),
-    "other headers": ("picture,p", "{t.image},{score}", "Found: picture, p.*--columns"),
+    "only decisions": ("image,prediction", "{t.image},{called}", "two values.*columns=.score=prediction"),
+    "only labels": ("", "{t.image} {truth}", "two values.*columns=.task=1,score=2"),
+    "two scores": ("image,morph_score,live_score", "{t.image},{score},{low}", "columns=.score=morph_score"),
+    "unclear column": ("image,is_morph,score", "{t.image},{odd},{score}", "columns=.decision=is_morph"),
+    "other headers": ("picture,p", "{t.image},{score}", "Found: picture, p.*columns"),
     "unclosed quote": ("task,score", '"{t.task},{score}', "quotation mark"),
     "unclosed quote, no header": ("b0,0.5", '"{t.task},{score}', "quotation mark|header"),
 }
@@ -190,3 +191,48 @@ def test_a_protocol_with_a_row_missing_is_not_passed_over(tmp_path):
     short = SMAD.with_tasks(SMAD.tasks + DMAD.tasks[1:])
     _, refused = names_by_protocol([write_scores(tmp_path / "s.csv", short, clean(short))], [SMAD, DMAD])
     assert "1 missing scores" in refused[str(tmp_path / "s.csv")]
+
+
+def presentations(modalities):
+    """Six tasks with an image in each modality."""
+    images = [[f"val/{number}-{modality}.jpg" for modality in modalities] for number in range(6)]
+    trials = [
+        Trial(str(number), first, label=("bona_fide", "attack")[number % 2], more_images=tuple(more))
+        for number, (first, *more) in enumerate(images)
+    ]
+    return Benchmark(Path("/nowhere"), "pad-multimodal", "all", trials), images
+
+
+@pytest.mark.parametrize("modalities", ["cd", "cdi", "cdit", "cdits"])
+@pytest.mark.parametrize("has_header", [False, True])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_row_may_name_every_image_of_its_task(modalities, has_header, step, tmp_path):
+    benchmark, images = presentations(modalities)
+    rows = [[*paths[::step], number / 10] for number, paths in enumerate(images)]
+    path = write_rows(tmp_path / "s.csv", [[*modalities, "score"]] * has_header + rows)
+    assert read_scores(path, benchmark).values.tolist() == [0, 0.1, 0.2, 0.3, 0.4, 0.5]
+
+
+@pytest.mark.parametrize("modalities", ["cd", "cdi"])
+def test_a_row_with_the_images_of_two_tasks_is_refused(modalities, tmp_path):
+    benchmark, images = presentations(modalities)
+    images[0][-1], images[1][-1] = images[1][-1], images[0][-1]
+    path = write_rows(tmp_path / "s.csv", [[*paths, number / 10] for number, paths in enumerate(images)])
+    with pytest.raises(MorphsetError, match="2 contradictory scores: row 1 names val/0-c"):
+        read_scores(path, benchmark, lenient=True)
+
+
+@pytest.mark.parametrize("column", ["image", "probe"])
+def test_a_task_must_agree_with_its_image_and_its_probe(column, tmp_path):
+    rows = [
+        (task.task, getattr(DMAD.tasks[0], column), score) for task, score in zip(DMAD.tasks, clean(DMAD), strict=True)
+    ]
+    with pytest.raises(MorphsetError, match="contradictory"):
+        read_scores(write_rows(tmp_path / "s.csv", [("task", column, "score"), *rows]), DMAD)
+
+
+@pytest.mark.parametrize("line", ["{t.image},{truth},{low}", "{t.image},{odd},{score}"])
+def test_a_file_for_a_sealed_release_is_read_without_its_answers(line, tmp_path):
+    sealed = replace(SMAD, sealed="public")
+    scores = read_scores(written(tmp_path, "image,is_morph,prediction_score", line), sealed)
+    assert (scores.decisions, scores.remarks) == (None, [])

@@ -100,7 +100,7 @@ def test_every_form_of_scores_gives_one_result_without_an_option(table, tmp_path
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda scores: -scores, "--high-is-morph if its scores are distances"),
+        (lambda scores: -scores, "high_is_bona_fide=False` if its scores are distances"),
         (lambda scores: scores[1:], "holds 71 x 72 numbers"),
         (lambda scores: np.where(scores > 3, np.nan, scores), "has no score for"),
     ],
@@ -109,6 +109,34 @@ def test_scores_that_do_not_fit_are_refused(table, spoil, cause, tmp_path):
     np.save(tmp_path / "s.npy", spoil(similarities(table)))
     with pytest.raises(MorphsetError, match=cause):
         evaluated(table, "--scores", tmp_path / "s.npy")
+
+
+@pytest.mark.parametrize("in_order", [lambda paths: np.random.default_rng(0).permutation(len(paths)), np.argsort])
+def test_a_bare_matrix_in_another_order_needs_its_list(in_order, tmp_path):
+    header, *rows = dfw_rows()
+    table = write_rows(tmp_path / "set.csv", [header, *rows[::-1]])
+    paths = np.array([row[0] for row in rows[::-1]])
+    order = in_order(paths)
+    images = DisguiseSet(table).images()
+    np.save(tmp_path / "s.npy", (mask_matrix(images, "overall").codes == GENUINE)[np.ix_(order, order)] + 0.0)
+    (tmp_path / "order.txt").write_text("\r\n".join(paths[order]), encoding="utf-8-sig")
+    arguments = (table, "--protocol", "overall", "--scores", tmp_path / "s.npy")
+    with pytest.raises(MorphsetError, match="`order=`"):
+        evaluated(*arguments)
+    rates = evaluated(*arguments, "--order", tmp_path / "order.txt")["detectors"][0]["rates"]
+    assert rates["gar_at_far_1"]["value"] == 1
+
+
+@pytest.mark.parametrize("ending", ["_h_001\ufeff", "_H_001 ", "_h_001.jpg", "_h_001 (1)", "_h_001\u200e", "-h-one"])
+def test_a_disguise_is_never_counted_as_normal(ending, tmp_path):
+    for name in ("A/A", "B/B", "C/C", f"A/A{ending}", "B/B_I_001"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / f"{name}.jpg").touch()
+    if ending == "-h-one":
+        with pytest.raises(MorphsetError, match="all one person's normal image"):
+            DisguiseSet(tmp_path)
+    else:
+        assert "3 normal, 0 validation, 1 disguise, 1 impersonator" in DisguiseSet(tmp_path).reading[-1]
 
 
 def test_the_three_best_systems_sort_the_pairs_into_tiers():

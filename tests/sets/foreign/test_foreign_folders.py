@@ -1,9 +1,11 @@
 from collections import Counter
 
+import numpy as np
 import pytest
 
 from morphset.sets.foreign.reading import read_foreign
 from morphset.support.errors import MorphsetError
+from tests.helpers import photo, pixels, probe, save
 
 
 def lay_out(root, photos, morphs):
@@ -63,7 +65,7 @@ def test_layouts_of_public_sets(tmp_path, photos, morphs, expected, methods):
     ],
 )
 def test_a_folder_of_unclear_class_stops_the_reading(tmp_path, photos, morphs):
-    with pytest.raises(MorphsetError, match=r"not clear what these hold: laughing \(4\).*--morphs"):
+    with pytest.raises(MorphsetError, match=r"not clear what these hold: laughing \(4\).*`morphs=`"):
         read_foreign(lay_out(tmp_path, photos, morphs))
 
 
@@ -113,3 +115,65 @@ def test_a_folder_of_people_is_no_morph_set(tmp_path):
 def test_morphs_without_a_bona_fide_folder_are_refused(tmp_path):
     with pytest.raises(MorphsetError, match="It holds: morphs, photos"):
         read_foreign(lay_out(tmp_path, ["photos/{}.png"], ["morphs/{}_{}.png"]))
+
+
+def with_faces(root, first, second, attack, ids=("a", "b", "c", "d")):
+    """Four people with two photos each. An attack's pattern is given a person, and then that person's partner."""
+    for number, name in enumerate(ids, 1):
+        for pattern, file in ((first, photo(number)), (second, probe(number)), (attack, photo(number))):
+            path = root / pattern.format(name, ids[(number - 1) ^ 1])
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.symlink_to(file)
+    return root
+
+
+SERIES = ("M-01", "W-01", "M-02", "W-02")
+TWO_SERIES = ("bf/{}-01.jpg", "bf/{}-02.jpg", "morph/{}-01_{}-01.jpg", SERIES)
+
+
+def test_the_faces_choose_among_the_ways_to_read_a_name(tmp_path):
+    found = read_foreign(with_faces(tmp_path, *TWO_SERIES))
+    assert {person.id for person in found.people} == set(SERIES)
+    assert found.of_kind("morph")[0].subjects == ["M-01", "W-01"]
+
+
+def test_names_that_the_faces_contradict_leave_the_people_unknown(tmp_path):
+    found = read_foreign(with_faces(tmp_path, "bf/{}1.jpg", "bf/{}2.jpg", "morph/{}1_{}1.jpg", ("7", "8", "9", "6")))
+    assert found.people == []
+    assert "the faces do not agree" in " ".join(found.reading)
+
+
+def test_without_faces_two_ways_to_read_a_name_need_a_pattern(tmp_path):
+    lay_out(tmp_path, ["bf/{}-01.png", "bf/{}-02.png"], ["morph/{}-01_{}-01.png"])
+    assert read_foreign(tmp_path).people == []
+    assert len(read_foreign(tmp_path, people=r"\d{3}").people) == 4
+    with pytest.raises(MorphsetError, match=r"It finds: bf/311-01.png \(311, 01\)"):
+        read_foreign(tmp_path, people=r"\d+")
+
+
+def test_a_pattern_must_agree_with_the_faces(tmp_path):
+    with pytest.raises(MorphsetError, match="one id has several faces"):
+        read_foreign(with_faces(tmp_path, *TWO_SERIES), people="[MW]")
+
+
+@pytest.mark.parametrize("layout", ["test/{{}}/{kind}/{shot}.jpg", "{kind}/{{}}/{shot}.jpg", "{kind}/{{}}_{shot}.jpg"])
+def test_folders_of_live_and_spoof_images(layout, tmp_path):
+    patterns = [layout.format(kind=kind, shot=shot) for kind, shot in (("live", 1), ("live", 2), ("spoof", 3))]
+    found = read_foreign(with_faces(tmp_path, *patterns))
+    assert (counts(found), len(found.people), found.methods, found.of_morphs) == ((8, 4, 0), 4, ["spoof"], False)
+    assert not any("version" in entry.cells for entry in found.entries)
+
+
+def test_live_captures_beside_morphs_are_not_taken_as_bona_fide(tmp_path):
+    with pytest.raises(MorphsetError, match="not clear what these hold: live"):
+        read_foreign(lay_out(tmp_path, ["raw/{}.png", "live/{}_2.png"], ["morph/{}_{}.png"]))
+
+
+@pytest.mark.parametrize("join", [np.hstack, np.vstack])
+def test_a_strip_of_faces_is_no_morph(join, tmp_path):
+    with_faces(tmp_path, *TWO_SERIES)
+    save(join([pixels(number) for number in (1, 2, 3)]), tmp_path / "morph/all_M-01_W-01.jpg")
+    save(np.pad(pixels(1), ((0, 0), (600, 600), (0, 0))), tmp_path / "morph/wide_M-01_W-01.jpg")
+    found = read_foreign(tmp_path)
+    assert counts(found) == (8, 5, 0)
+    assert "not taken as morphs: morph/all_M-01_W-01.jpg." in " ".join(found.reading)
