@@ -12,6 +12,7 @@ from PIL import ExifTags, Image
 from pillow_heif import register_heif_opener
 
 from morphset.faces import colour, samples
+from morphset.faces.jpeg_end import with_end_marker
 from morphset.support.arrays import RGB, Size
 from morphset.support.errors import MorphsetError
 
@@ -71,6 +72,8 @@ def decode(data: bytes, page: int = 0) -> RGB:
         with warnings.catch_warnings(action="ignore"):  # Pillow's, about metadata that we do not use
             if data.startswith(_TIFF_SIGNATURES):
                 return _decode_tiff(data, page)
+            if data.startswith(_JPEG_SIGNATURE):
+                return _decode_jpeg(data)
             with open_image(data) as image:
                 return _upright_srgb(image, data)
     except (PhotoRejected, MemoryError):
@@ -137,6 +140,17 @@ def _open_jpeg_without_metadata(data: bytes) -> Image.Image:
     image = Image.open(io.BytesIO(b"".join(kept) + data[at:]), formats=["JPEG"])
     image.info.update(exif=exif, icc_profile=profile)
     return image
+
+
+def _decode_jpeg(data: bytes) -> RGB:
+    with open_image(data) as image:
+        try:
+            return _upright_srgb(image, data)
+        except OSError:
+            if (whole := with_end_marker(data, open_image)) is None:
+                raise
+    with open_image(whole) as image:
+        return _upright_srgb(image, whole)
 
 
 def _decode_tiff(data: bytes, page: int) -> RGB:

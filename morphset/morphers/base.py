@@ -33,8 +33,12 @@ class Morpher(ABC):
     """It has slow work to do once for each face, in `prepare`."""
     steered_by: tuple[str, ...] = ()
     """The matchers that take part in making its pixels. Their scores are not independent."""
-    models: tuple[str, ...] = ()
-    """What it needs from the model store."""
+    models: tuple[str | Path, ...] = ()
+    """What it needs from the model store, by name, and a plug-in's own models, by name or as files."""
+    version = ""
+    """Of a plug-in. It is part of its records' ids, as is the version of its package."""
+    package = ""
+    """The name and version of a plug-in's package, which the registry fills in."""
 
     def prepare(self, face: Face, store: Path) -> None:  # noqa: B027
         """Slow work for one face. If `prepares` is set, a build calls this once before any morph."""

@@ -32,6 +32,8 @@ def get_morpher(given: str) -> Morpher:
     morpher = entry.load()()
     if not isinstance(morpher, Morpher):
         raise MorphsetError(f"the method {name} ({entry.value}) is not a morphset.morphers.base.Morpher")
+    if entry.dist:
+        morpher.package = f"{entry.dist.name} {entry.dist.version}"
     return morpher
 
 

@@ -3,6 +3,7 @@
 import io
 import struct
 import zlib
+from contextlib import suppress
 from functools import cache
 
 import cv2
@@ -189,3 +190,22 @@ def test_a_file_cut_short_is_rejected(share, format):
     data = saved(clean(), format)
     with pytest.raises(PhotoRejected):
         decode(data[: int(share * len(data))])
+
+
+JPEG_KINDS = {
+    "baseline": {},
+    "progressive": {"progressive": True},
+    "restarts": {"restart_marker_rows": 1},
+    "full colour": {"subsampling": 0, "quality": 100},
+}
+
+
+@pytest.mark.parametrize("options", JPEG_KINDS.values(), ids=JPEG_KINDS)
+def test_a_jpeg_without_its_end_marker_is_read_unless_pixels_are_missing(options):
+    data = saved(clean()[:48, :48], "JPEG", **options)
+    whole = decode(data)
+    for cut in (1, 2):
+        assert np.array_equal(decode(data[:-cut]), whole)
+    for end in range(len(data) - 3, len(data) // 3, -1):
+        with suppress(PhotoRejected):
+            assert np.array_equal(decode(data[:end]), whole), end

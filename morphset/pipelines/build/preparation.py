@@ -18,7 +18,7 @@ from morphset.manifests.inputs.subjects import Population, Source, as_paths, rea
 from morphset.manifests.ledger import Ledger
 from morphset.manifests.splits import BALANCED_BY_DEFAULT, stated_splits
 from morphset.pipelines.build.consent import refuse_lost_column, refuse_lost_consent
-from morphset.pipelines.build.environment import models_of
+from morphset.pipelines.build.environment import model_hashes
 from morphset.pipelines.build.stages import Job, imports_to_keep
 from morphset.pipelines.build.thresholds import require_enough_people
 from morphset.pipelines.demo import SAMPLE
@@ -49,7 +49,7 @@ def prepare(
     chosen = _settled(given or before or Recipe(), before, seed)
     if before and ledger.members:
         _refuse_frozen_changes(before, chosen, root)
-    models_of(chosen.methods)  # builds each morpher, which checks for its extra
+    model_hashes(chosen.methods)  # builds each morpher, which checks for its extra and its own models
     imports_to_keep(root, ledger)
     chosen = _with_matchers_at_hand(chosen, root, from_the_user=given is not None)
 
