@@ -9,6 +9,7 @@ from morphset.support.privacy import switch_off_telemetry
 
 if TYPE_CHECKING:
     from morphset.api.audit import audit
+    from morphset.api.check import check
     from morphset.api.comparisons import comparisons
     from morphset.api.demorphing import demorphing
     from morphset.api.export import export
@@ -35,6 +36,7 @@ __all__ = [
     "Recipe",
     "audit",
     "build",
+    "check",
     "comparisons",
     "demorphing",
     "export",
@@ -58,6 +60,7 @@ _HOMES = {
     "Recipe": "pipelines.recipe",
     "audit": "api.audit",
     "build": "pipelines.build.build",
+    "check": "api.check",
     "comparisons": "api.comparisons",
     "demorphing": "api.demorphing",
     "export": "api.export",

@@ -11,6 +11,7 @@ from morphset import __version__
 from morphset.cli import (
     audit,
     build,
+    check,
     comparisons,
     demorphing,
     detecting,
@@ -44,6 +45,7 @@ app = typer.Typer(
 )
 for command in (
     build.demo,
+    check.check,
     build.build,
     morph.morph,
     verify.verify,

@@ -12,7 +12,7 @@ import numpy as np
 from morphset.faces import regions
 from morphset.faces.decode import PhotoRejected, decode, read_bytes
 from morphset.faces.detect import Detection, locate
-from morphset.faces.landmarks import find_landmarks, read_template, template_beside
+from morphset.faces.landmarks import Pose, find_landmarks, read_template, template_beside
 from morphset.faces.padding import pad
 from morphset.faces.sketch import draw_sketch, skin_colour, smooth
 from morphset.support import geometry
@@ -35,12 +35,17 @@ class Landmarks:
     pitch: float
     depth: Array | None = None
     """Of each mesh point, in pixels, growing away from the camera. `find` gives it; the store does not keep it."""
+    smile: float = 0.0
 
     @classmethod
     def find(cls, image: RGB, detection: Detection | None = None) -> "Landmarks":
         detection = detection or locate(image)
         found = find_landmarks(image, detection)
-        return cls(detection, found.mesh, found.points68, found.yaw, found.pitch, found.depth)
+        return cls(detection, found.mesh, found.points68, found.yaw, found.pitch, found.depth, found.smile)
+
+    @property
+    def pose(self) -> Pose:
+        return Pose(self.yaw, self.pitch, self.smile)
 
     @property
     def eye_distance(self) -> float:

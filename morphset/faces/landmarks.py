@@ -16,6 +16,25 @@ from morphset.support.arrays import RGB, Array, Points
 
 _CROP = 640
 _CROP_EYES = np.array([[250.0, 280.0], [390.0, 280.0]])
+_PITCH_BIAS = 0.6
+"""MediaPipe takes the crop for a wide-angle photo, so its pitch grows by 0.28 degrees for each degree that the head
+lies below the middle. Our crop puts the head two degrees below."""
+
+
+class Pose(NamedTuple):
+    yaw: float
+    pitch: float
+    """In degrees, as MediaPipe gives them. See `true_pitch`."""
+    smile: float
+    """From 0 to 1."""
+
+    def towards(self, other: "Pose", share: float) -> "Pose":
+        return Pose(*(own + share * (others - own) for own, others in zip(self, other, strict=True)))
+
+
+def true_pitch(pitch: float) -> float:
+    """Degrees by which the chin is raised."""
+    return pitch - _PITCH_BIAS
 
 
 class FoundLandmarks(NamedTuple):
@@ -24,6 +43,7 @@ class FoundLandmarks(NamedTuple):
     points68: Points
     yaw: float
     pitch: float
+    smile: float
 
 
 def find_landmarks(image: RGB, detection: Detection) -> FoundLandmarks:
@@ -44,7 +64,8 @@ def find_landmarks(image: RGB, detection: Detection) -> FoundLandmarks:
     back = geometry.invert(matrix)
     depth = np.array([point.z for point in result.face_landmarks[0]]) * _CROP * geometry.scale_of(back)
     yaw, pitch = _pose(result.facial_transformation_matrixes[0])
-    return FoundLandmarks(geometry.apply(back, mesh), depth, geometry.apply(back, points68), yaw, pitch)
+    smile = sum(part.score for part in result.face_blendshapes[0] if part.category_name.startswith("mouthSmile")) / 2
+    return FoundLandmarks(geometry.apply(back, mesh), depth, geometry.apply(back, points68), yaw, pitch, smile)
 
 
 def _pose(transform: Array) -> tuple[float, float]:
@@ -99,7 +120,9 @@ def _landmarker() -> Any:
     from mediapipe.tasks.python import BaseOptions, vision
 
     options = vision.FaceLandmarkerOptions(
-        BaseOptions(model_asset_buffer=model_path("mesh").read_bytes()), output_facial_transformation_matrixes=True
+        BaseOptions(model_asset_buffer=model_path("mesh").read_bytes()),
+        output_facial_transformation_matrixes=True,
+        output_face_blendshapes=True,
     )
     with native_logs_muted():
         landmarker = vision.FaceLandmarker.create_from_options(options)

@@ -32,7 +32,7 @@ def pack(landmarks: Landmarks, **more: Array) -> bytes:
     numbers = [found.width, found.score, landmarks.yaw, landmarks.pitch]
     points = np.concatenate([np.reshape(numbers, (2, 2)), found.points, landmarks.points68, landmarks.mesh])
     out = io.BytesIO()
-    np.savez(out, allow_pickle=False, points=points, **more)
+    np.savez(out, allow_pickle=False, points=points, smile=landmarks.smile, **more)
     return out.getvalue()
 
 
@@ -44,7 +44,8 @@ def unpack(path: Path) -> tuple[Landmarks, dict[str, Array]] | None:
     except _DAMAGED:
         return None
     width, score, yaw, pitch = numbers.ravel().tolist()
-    return Landmarks(Detection(five, width, score), mesh, points68, yaw, pitch), arrays
+    smile = float(arrays.pop("smile", 0))
+    return Landmarks(Detection(five, width, score), mesh, points68, yaw, pitch, smile=smile), arrays
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from morphset.faces import regions
 from morphset.support import geometry
 from morphset.support.arrays import Points, Size
 
+MOST_PITCH = 10.0
+"""The limit of 5 degrees, and 5 for the estimate: from the front, a short nose looks like a raised chin."""
 LIMITS = {
     "centre_x": (0.45, 0.55),
     "centre_y": (0.30, 0.50),

@@ -80,3 +80,20 @@ def cut_out(image: RGB, matrix: Array, size: Size) -> RGB:
     shifted = matrix[:, 2] + matrix[:, :2].sum(axis=1) * (factor - 1) / 2
     adjusted = np.column_stack([matrix[:, :2] * factor, shifted])
     return cv2.warpAffine(reduce(image, factor), adjusted, size, borderMode=cv2.BORDER_REPLICATE)
+
+
+def cut_out_part(image: RGB, matrix: Array, size: Size) -> RGB:
+    """As `cut_out`, but quicker where the result shows a small part of the image, since it reduces only that."""
+    width, height = size
+    corners = apply(invert(matrix), np.array([[-1, -1], [width, -1], [-1, height], [width, height]]))
+    last = np.array(image.shape[1::-1]) - 1
+    left, top = start = np.clip(corners.min(axis=0), 0, last).astype(int)
+    right, bottom = np.clip(corners.max(axis=0), 0, last).astype(int)
+    moved = np.column_stack([matrix[:, :2], apply(matrix, start)])
+    return cut_out(image[top : bottom + 1, left : right + 1], moved, size)
+
+
+def shrink(image: RGB, size: Size) -> RGB:
+    """A thumbnail in which each pixel is the mean of 16 samples. It takes the same time for a photo of any size."""
+    sampled = cv2.resize(image, (4 * size[0], 4 * size[1]), interpolation=cv2.INTER_NEAREST_EXACT)
+    return reduce(sampled, 4)
