@@ -15,7 +15,8 @@ from pathlib import Path
 import morphset
 from benchmarks.common import LONDON, show
 from morphset.detectors.runners import run_detector
-from morphset.evaluation.metrics.detection import Evaluation, evaluate
+from morphset.evaluation.judge import judge
+from morphset.evaluation.metrics.detection import Evaluation
 from morphset.evaluation.metrics.intervals import Rate
 from morphset.evaluation.scores import Scores
 from morphset.sets.benchmark import Benchmark
@@ -50,7 +51,7 @@ def show_rates(evaluation: Evaluation) -> None:
         eer = result.rates["eer"]
         low, high = eer.interval
         bpcers = [percent(result.rates[name]) for name in ("bpcer10", "bpcer20", "bpcer100")]
-        failures = sum(result.failures.values())
+        failures = result.failed
         rows.append([f"`{place.detector}`", place.rank, f"{eer.value:.1%} [{100 * low:.0f}, {100 * high:.0f}]"])
         rows[-1] += [*bpcers, failures]
     title = f"`{evaluation.protocol}`: {evaluation.morphs:,} morph and {evaluation.bona_fide:,} bona fide trials"
@@ -66,7 +67,7 @@ def measure(dataset: Path, deep: Path) -> None:
         costs.append([f"`{protocol}`", f"{first:.0f}", f"{again:.1f}", f"{first / again:.0f}"])
         if not test.differential:
             scores.append(replace(run_detector(str(deep), test), detector="deep"))
-        show_rates(evaluate(test, scores))
+        show_rates(judge(test, scores))
     show("CPU seconds for all but `deep`", ["Protocol", "First run", "Again", "Ratio"], costs)
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from morphset.evaluation.metrics.comparison import rank
-from morphset.evaluation.metrics.curves import Ranking
+from morphset.evaluation.metrics.curves import curve_of
 from morphset.evaluation.metrics.rates import OPERATING_POINTS, CurveRates, Sample, decision_rates
 from morphset.evaluation.metrics.subsets import deviation_rounds
 from morphset.sets.trial import Trial
@@ -108,12 +108,12 @@ def true_rates(world):
     rng = np.random.default_rng(0)
     drawn = draw_trials(world, POPULATION, rng)
     scores = draw_scores(world, drawn, rng)
-    curve = Ranking(scores, drawn.attack).curve()
+    curve = curve_of(scores, drawn.attack)
     apcer, bpcer = np.mean(scores[drawn.attack] < 0), np.mean(scores[~drawn.attack] >= 0)
     return {
         "eer": curve.eer,
-        "bpcer10": curve.bpcer_at(0.1),
-        "apcer_at_bpcer_10": curve.apcer_at(0.1),
+        "bpcer10": OPERATING_POINTS["bpcer10"].error(curve.apcer, curve.bpcer),
+        "apcer_at_bpcer_10": OPERATING_POINTS["apcer_at_bpcer_10"].error(curve.apcer, curve.bpcer),
         "apcer_weighted": apcer,
         "apcer_worst": apcer,  # all methods are equally hard
         "bpcer": bpcer,
@@ -150,7 +150,7 @@ def false_differences(world, repeats):
     for _ in range(repeats):
         rates = {name: CurveRates(sample, draw_scores(world, drawn, rng), sample.everyone) for name in "ab"}
         eers = {name: rates[name].curve.eer for name in rates}
-        _, comparisons = rank(eers, {name: rates[name].eer_rounds for name in rates})
+        _, comparisons = rank(eers, {name: rates[name].eer_rounds for name in rates}, world.people)
         told_apart.append(comparisons[0].supported)
     return np.mean(told_apart)
 
@@ -166,8 +166,7 @@ def deviation_coverage(world, repeats):
 
     population = draw_trials(world, POPULATION, rng)
     scores, half = with_hard_half(population)
-    ranking = Ranking(scores, population.attack)
-    truth = 100 * (ranking.curve(half.astype(float)).eer / ranking.curve().eer - 1)
+    truth = 100 * (curve_of(scores[half], population.attack[half]).eer / curve_of(scores, population.attack).eer - 1)
     drawn = draw_trials(world, world.people, rng)
     sample = drawn.sample()
     held = []

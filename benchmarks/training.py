@@ -17,7 +17,7 @@ from benchmarks.common import LONDON, show, use_one_core
 from benchmarks.training_tests import CANADA, WORKING_SIZE, TestImages, UboInput, ubo_morph_of
 from morphset.detectors.deep.training import DEFAULT_SAMPLES, STREAM, dev_pairs, fit_to_file
 from morphset.detectors.onnx_file import OnnxDetector
-from morphset.evaluation.metrics.curves import Ranking
+from morphset.evaluation.metrics.curves import curve_of
 from morphset.faces.decode import read_image
 from morphset.manifests.inputs.tables import to_csv
 from morphset.pipelines.single_image import finish
@@ -96,7 +96,7 @@ def error_rates(network: Path, london: TestImages, canada: TestImages) -> list[s
     def eer(groups: list[TestImages], kind: str, printed: bool = False) -> str:
         bona_fide, morphs = scores(groups, "bona_fide", printed), scores(groups, kind, printed)
         is_morph = np.arange(len(bona_fide) + len(morphs)) >= len(bona_fide)
-        return f"{Ranking(np.concatenate([bona_fide, morphs]), is_morph).curve().eer:.1%}"
+        return f"{curve_of(np.concatenate([bona_fide, morphs]), is_morph).eer:.1%}"
 
     threshold = detector.description.threshold
     apcer = np.mean(scores([london, canada], "ubo") < threshold)

@@ -36,3 +36,11 @@ def show(result: "ResultTable") -> None:
 def say_tables_written(tables: Path | None) -> None:
     if tables:
         say(f"The tables and figures are in {tables}. There, `pdflatex report.tex` shows them all.")
+
+
+def say_where_the_rest_is(page: Path | None, json_file: Path | None, tables: Path | None) -> None:
+    if files := [str(path) for path in (page, json_file) if path]:
+        say(f"The full results are in {' and '.join(files)}.")
+    elif not tables:
+        say("For all rates, subsets and figures, add -o results.html, --json results.json or --tables DIR.")
+    say_tables_written(tables)

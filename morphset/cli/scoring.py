@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from morphset.api.outputs import check_outputs, refuse_overwriting, write_document, write_into
-from morphset.cli.display import JsonOption, progress, say, table
+from morphset.cli.display import JsonOption, progress, say
 from morphset.cli.options import ColumnsOption, say_reading
 from morphset.cli.results import (
     ByOption,
@@ -15,14 +15,12 @@ from morphset.cli.results import (
     PageOption,
     ProbesOption,
     TablesOption,
-    say_tables_written,
-    show,
+    say_where_the_rest_is,
 )
 from morphset.support.errors import MorphsetError
 from morphset.support.files import write_atomic
 
 if TYPE_CHECKING:
-    from morphset.evaluation.reports.study import Study
     from morphset.evaluation.scores import Direction, Scores
     from morphset.sets.benchmark import Benchmark
 
@@ -90,6 +88,7 @@ def evaluate(
     ] = None,
 ) -> None:
     """Score morph and attack detectors, where a high score means attack; or face matchers, on mask matrices."""
+    from morphset.api.results import Results
     from morphset.detectors.runners import run_detector
     from morphset.detectors.study import Plan, Request, open_sets
     from morphset.evaluation.score_files.reading import SCORE_COLUMNS
@@ -180,7 +179,7 @@ def evaluate(
                 memory_mb=memory_limit,
             )
 
-        study = plan.run(run, report)
+        study = Results(sources, *plan.run(run, report))
 
     if score_file:
         for _, content in study.score_files():
@@ -191,30 +190,10 @@ def evaluate(
         write_atomic(json_file, study.json())
     if out or tables:
         write_document(study.document(), out, tables, [*inputs, json_file, score_file])
-    _print(study)
-    say_tables_written(tables)
-    if study.left_out:
-        causes = "\n".join(f"{name}: {cause}" for name, cause in study.left_out.items())
-        raise MorphsetError(f"The results above are complete but for these.\n{causes}")
-
-
-def _print(study: "Study") -> None:
-    from morphset.evaluation.reports import detection_tables
-    from morphset.evaluation.reports.study import notes_of, summary
-
-    for part in study.parts:
-        evaluation = part.evaluation
-        say()
-        say(f"{study.part_title(part)}: {summary(evaluation)}")
-        table(detection_tables.side_by_side(evaluation))
-        for result in detection_tables.terminal_tables(evaluation):
-            show(result)
-        say(f"Brackets hold 95% intervals over people. {evaluation.failure_rule}")
-        for note in notes_of(evaluation):
-            say(note)
-    if study.cross_database:
-        say()
-        show(study.matrix())
+    say()
+    say(study.text())
+    say_where_the_rest_is(out, json_file, tables)
+    study.raise_if_incomplete()
 
 
 def _check_submissions(release: Path, protocols: Sequence[str], files: Sequence[Path], columns: ColumnsOption) -> None:

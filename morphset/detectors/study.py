@@ -9,10 +9,10 @@ import numpy as np
 
 from morphset.detectors.baselines import is_baseline, learns, needs_probe
 from morphset.detectors.baselines.registry import split_name
-from morphset.evaluation.attack_rules import with_attack_rules
-from morphset.evaluation.metrics.detection import evaluate
+from morphset.evaluation.judge import judge
 from morphset.evaluation.metrics.subsets import attribute_names, groups_of, resolve_attribute
-from morphset.evaluation.reports.study import CrossResult, Scored, Study
+from morphset.evaluation.reports.cross_database import CrossResult
+from morphset.evaluation.results import Scored
 from morphset.evaluation.score_files.matching import Matched, match_files
 from morphset.evaluation.scores import Direction, Scores
 from morphset.manifests.inputs.columns import Columns
@@ -84,7 +84,7 @@ class Plan:
             yield from source.reading
         yield from self._matched.reading
 
-    def run(self, run: Run, report: Report = silent) -> Study:
+    def run(self, run: Run, report: Report = silent) -> tuple[list[Scored], list[CrossResult], dict[str, str]]:
         left_out = dict(self._matched.refused)
         parts, matrix = [], []
         for test, from_files in zip(self._tests, self._matched.scores, strict=True):
@@ -95,9 +95,8 @@ class Plan:
             if not runs.scores:
                 continue
             benchmark = replace(test.benchmark, notes=[*test.benchmark.notes, *runs.notes])
-            judged, scores, by = with_attack_rules(benchmark, runs.scores)
-            evaluation = evaluate(judged, scores, self.request.threshold, list(dict.fromkeys([*self._by, *by])))
-            evaluation = replace(evaluation, left_out=self._matched.refused | runs.left_out)
+            evaluation = judge(benchmark, runs.scores, threshold=self.request.threshold, by=self._by)
+            evaluation = replace(evaluation, left_out=self._matched.refused | runs.left_out | evaluation.left_out)
             parts.append(Scored(benchmark, runs.scores[len(from_files) :], evaluation))
             for result in evaluation.detectors:
                 detector, trained_on = runs.origins.get(result.detector, (result.detector, None))
@@ -107,7 +106,7 @@ class Plan:
         if not parts:
             raise MorphsetError("\n".join(dict.fromkeys(left_out.values())))
         is_cross = len(self.request.sources) > 1 or len(self.request.train_sources) > 1
-        return Study(list(self.request.sources), parts, matrix if is_cross else [], left_out)
+        return parts, matrix if is_cross else [], left_out
 
 
 class _Runs:

@@ -1,4 +1,4 @@
-"""What the protocols of presentation attacks do with scores before their rates are counted."""
+"""What the protocols of presentation attacks do with scores before their rates are counted. No rule reads a label."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,10 +7,8 @@ import numpy as np
 
 from morphset.evaluation.scores import Scores
 from morphset.sets.attacks.modalities import as_one_task, modality_of, samples_of
-from morphset.sets.attacks.presentations import NOVELTY
 from morphset.sets.attacks.protocols import FUSION, LIVDET
-from morphset.sets.benchmark import Benchmark
-from morphset.sets.trial import ATTACK
+from morphset.sets.trial import ATTACK, Trial
 from morphset.support.arrays import Array
 
 _LIVDET_LIVE_FROM = 50.0
@@ -18,72 +16,76 @@ _LIVDET_FAILURE = 1000.0
 _LIVDET_RULE = "Read by LivDet's rule: from 0 to 100, live from 50 up, and 1000 for a sample that was not processed."
 
 
-def with_attack_rules(benchmark: Benchmark, scores: Sequence[Scores]) -> tuple[Benchmark, list[Scores], list[str]]:
-    """The tasks and the scores to evaluate, and the attributes whose groups get all rates. Morphs stay as they are."""
-    if not any(trial.label == ATTACK for trial in benchmark.tasks):
-        return benchmark, list(scores), []
-    scores = [_by_livdet_rule(one) if _is_on_livdet_scale(one, benchmark) else one for one in scores]
-    by = [NOVELTY] if any(NOVELTY in trial.attributes for trial in benchmark.tasks) else []
-    if benchmark.protocol.endswith(f"-{FUSION}") and "-unseen-species-" not in benchmark.protocol:
-        benchmark, scores = _fused(benchmark, scores)
-    return benchmark, scores, by
+class AttackRules:
+    """The rules of one protocol on one list of trials. Morphs and their scores stay as they are."""
 
+    def __init__(self, protocol: str, trials: Sequence[Trial]) -> None:
+        self._protocol = protocol
+        self._apply = any(trial.label == ATTACK for trial in trials)
+        self.trials = trials
+        """Those whose errors are counted. Under fusion, one for each presentation."""
+        self._images: Array | None = None
+        """Under fusion, [presentation, modality]: the place of each image among the trials that were given."""
+        self._modalities: list[str] = []
+        if self._apply and protocol.endswith(f"-{FUSION}") and "-unseen-species-" not in protocol:
+            samples = {
+                name: sorted(places, key=lambda place: modality_of(trials[place]))
+                for name, places in samples_of(trials).items()
+            }
+            self._images = np.array(list(samples.values()))
+            self._modalities = [modality_of(trials[place]) for place in self._images[0]]
+            self.trials = [as_one_task(name, [trials[place] for place in own]) for name, own in samples.items()]
 
-def _is_on_livdet_scale(scores: Scores, benchmark: Benchmark) -> bool:
-    """Under another protocol than `livdet`, a score of 1000 among others from 0 to 100 shows the scale."""
-    given = scores.as_given
-    graded = ~np.isnan(given) & (given != _LIVDET_FAILURE)
-    if scores.high_means == "attack" or not graded.any() or not 1 < given[graded].max() <= 100:
-        return False
-    if given[graded].min() < 0:
-        return False
-    if benchmark.protocol == LIVDET:
-        return True
-    if not (given == _LIVDET_FAILURE).any():
-        return False
-    live = given[graded & ~benchmark.morph]
-    attacks = given[graded & benchmark.morph]
-    return scores.high_means == "bona_fide" or bool(len(live) and len(attacks) and live.mean() > attacks.mean())
+    def scores(self, given: Scores, like: "tuple[AttackRules, Scores] | None" = None) -> list[Scores]:
+        """For `trials`. Under fusion, the fused scores and then those of each modality alone.
+
+        They are put on the same scale as the scores `like`, which the detector gave on another list.
+        """
+        rules, model = like or (self, given)
+        if self._apply and self._is_on_livdet_scale(model):
+            given, model = _by_livdet_rule(given), _by_livdet_rule(model)
+        if self._images is None:
+            return [given]
+        alone = []
+        for modality, own in zip(self._modalities, self._images.T, strict=True):
+            decisions = None if given.decisions is None else given.decisions[own]
+            name = f"{given.detector} ({modality})"
+            alone.append(Scores(name, given.values[own], decisions, high_means=given.high_means, scale=given.scale))
+        return [_fusion(given, given.values[self._images], model.values[rules._images]), *alone]
+
+    def _is_on_livdet_scale(self, scores: Scores) -> bool:
+        """Under another protocol than `livdet`, a score of 1000 among others from 0 to 100 shows the scale."""
+        if scores.scale == "livdet":
+            return True
+        given = scores.as_given
+        graded = given[~np.isnan(given) & (given != _LIVDET_FAILURE)]
+        if scores.high_means == "attack" or not len(graded) or graded.min() < 0 or not 1 < graded.max() <= 100:
+            return False
+        return self._protocol == LIVDET or bool((given == _LIVDET_FAILURE).any())
 
 
 def _by_livdet_rule(scores: Scores) -> Scores:
     """A failure counts as "attack" everywhere in morphset, which is LivDet's rule too."""
     liveness = np.where(scores.as_given == _LIVDET_FAILURE, np.nan, scores.as_given)
     called_attack = liveness < _LIVDET_LIVE_FROM
-    # Elsewhere a score at the threshold is an attack, so a 50 moves up a little, for those who give --threshold 50.
+    # Elsewhere a score at the threshold is an attack, so a 50 moves up a little, for those who ask for that threshold.
     liveness[liveness == _LIVDET_LIVE_FROM] = np.nextafter(_LIVDET_LIVE_FROM, np.inf)
-    return Scores(scores.detector, -liveness, called_attack, [*scores.remarks, _LIVDET_RULE], "bona_fide")
+    remarks = [*scores.remarks, _LIVDET_RULE]
+    return replace(
+        scores, values=-liveness, decisions=called_attack, remarks=remarks, high_means="bona_fide", scale="livdet"
+    )
 
 
-def _fused(benchmark: Benchmark, scores: Sequence[Scores]) -> tuple[Benchmark, list[Scores]]:
-    """A task for each presentation. Each detector stands there as its fusion, and as each modality alone."""
-    trials = benchmark.tasks
-    samples = {
-        name: sorted(places, key=lambda place: modality_of(trials[place]))
-        for name, places in samples_of(trials).items()
-    }
-    places = np.array(list(samples.values()))
-    modalities = [modality_of(trials[place]) for place in places[0]]
-    results = []
-    for one in scores:
-        results.append(_fusion(one, one.values[places]))
-        for modality, own in zip(modalities, places.T, strict=True):
-            decisions = None if one.decisions is None else one.decisions[own]
-            results.append(Scores(f"{one.detector} ({modality})", one.values[own], decisions, [], one.high_means))
-    tasks = [as_one_task(name, [trials[place] for place in own]) for name, own in samples.items()]
-    return benchmark.with_tasks(tasks), results
-
-
-def _fusion(scores: Scores, values: Array) -> Scores:
+def _fusion(scores: Scores, values: Array, model: Array) -> Scores:
     """The sum rule, on `values` [presentation, modality]. A presentation fails if any of its images does."""
-    if _LIVDET_RULE in scores.remarks:
+    if scores.scale == "livdet":
         mean = values.mean(axis=1)
         return replace(scores, values=mean, decisions=-mean < _LIVDET_LIVE_FROM)
-    given = scores.as_given[~np.isnan(scores.values)]
-    if ((given >= 0) & (given <= 1)).all() or np.isnan(values).all(axis=0).any():
+    given = scores.sign * model[~np.isnan(model)]
+    if ((given >= 0) & (given <= 1)).all() or np.isnan(model).all(axis=0).any():
         remark = "Its fusion is the mean of the modalities' scores."
     else:
-        spread = np.nanstd(values, axis=0)
-        values = (values - np.nanmean(values, axis=0)) / np.where(spread > 0, spread, 1)
+        spread = np.nanstd(model, axis=0)
+        values = (values - np.nanmean(model, axis=0)) / np.where(spread > 0, spread, 1)
         remark = "Its fusion is the mean of the modalities' scores, each standardised over these tasks."
     return replace(scores, values=values.mean(axis=1), decisions=None, remarks=[*scores.remarks, remark])

@@ -10,6 +10,7 @@ from morphset.sets.benchmark import Benchmark
 from morphset.support.arrays import Array
 
 Direction = Literal["attack", "bona_fide"]
+Scale = Literal["livdet"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class Scores:
     remarks: list[str] = field(default_factory=list)
     high_means: Direction | None = None
     """What a high score meant as the detector gave it. None if nobody has said, and attack is assumed."""
+    causes: dict[str, int] = field(default_factory=dict)
+    """Why tasks failed, and how many for each cause. The detector may have chosen these words."""
+    scale: Scale | None = None
+    """A convention that the scores follow, with a threshold of its own."""
 
     @property
     def sign(self) -> int:

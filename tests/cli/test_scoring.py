@@ -81,7 +81,8 @@ def test_the_tables_hold_the_jsons_figures(paper):
 def test_every_figure_is_a_pdf(paper):
     figures = sorted((paper[0] / "tables").glob("dmad-*.pdf"))
     kinds = [path.stem.removeprefix("dmad-digital-") for path in figures]
-    assert kinds == ["det", "scores-differential", "threshold-differential"]
+    assert {"det", "scores-differential", "threshold-differential", "by-gender-det-differential"} <= set(kinds)
+    assert {"by-gender-apcer", "by-gender-bpcer"} <= set(kinds)
     assert all(path.read_bytes().startswith(b"%PDF") for path in figures)
 
 

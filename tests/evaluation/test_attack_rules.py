@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from morphset.evaluation.metrics.curves import Ranking
+from morphset.evaluation.metrics.curves import curve_of, lowest_where
 from morphset.evaluation.metrics.rates import Sample, decision_rates
 from morphset.sets.trial import Trial
 from tests.attack_tables import evaluated, percent, score_file, surf_rows
@@ -77,6 +77,15 @@ def test_a_1000_is_right_for_an_attack_and_wrong_for_a_live_sample(options, tmp_
     assert result["failures"] == {"morph": 2, "bona_fide": 1}
 
 
+def test_the_labels_never_decide_on_livdets_scale(tmp_path):
+    """The same scores are read in the same way, whether the truth agrees with them or not."""
+    for live, spoof, eer in ((90, 10, 0), (10, 90, 100)):
+        rows = [("live", "", "test", live)] * 4 + [("spoof", "glue", "test", score) for score in (spoof, spoof, spoof)]
+        result = scored(tmp_path, [*rows, ("spoof" if eer == 0 else "live", "glue" if eer == 0 else "", "test", 1000)])
+        assert result["high_means"] == "bona_fide"
+        assert percent(result["rates"]["eer"]) == eer
+
+
 def test_scores_from_0_to_1_keep_our_direction_under_livdet(tmp_path):
     rows = [("live", "", "test", 0.1), ("live", "", "test", 0.2), ("spoof", "glue", "test", 0.9)]
     assert percent(scored(tmp_path, rows, "--protocol", "livdet")["rates"]["acer"]) == 0
@@ -108,8 +117,8 @@ def test_the_best_row_of_casia_surf_table_3(tmp_path):
 def test_the_other_rows_of_casia_surf_table_3(passed, tprs):
     fakes = np.arange(40252)
     live = np.repeat([-1, 20.5, 200.5, 2000.5], np.diff([0, *passed[::-1], 17458]))
-    curve = Ranking(np.concatenate([fakes, live]), np.arange(57710) < len(fakes)).curve()
-    assert [round(100 - 100 * curve.bpcer_at(fpr), 1) for fpr in (0.01, 0.001, 0.0001)] == tprs
+    curve = curve_of(np.concatenate([fakes, live]), np.arange(57710) < len(fakes))
+    assert [round(100 - 100 * lowest_where(curve.bpcer, curve.apcer, fpr), 1) for fpr in (0.01, 0.001, 0.0001)] == tprs
 
 
 def test_the_acers_of_casia_surf_tables_3_to_5():

@@ -36,7 +36,7 @@ def made_up_benchmark(people=40, probes=1):
             for probe in range(probes):
                 names = tuple(map(str, shown))
                 tasks.append(Trial(f"{image}-{probe}", image, label=label, people=names, attributes=attributes))
-    return Benchmark(Path(), "smad-digital", "test", tasks)
+    return Benchmark(Path(), "smad-digital", "test", tasks, sealed="hosted")
 
 
 class Visitor(httpx.Client):

@@ -17,7 +17,7 @@ from torch.utils.data import DataLoader
 
 from morphset.detectors.deep import batches
 from morphset.detectors.deep.network import FaceNetwork, PatchNetwork
-from morphset.evaluation.metrics.curves import Ranking
+from morphset.evaluation.metrics.curves import curve_of
 from morphset.morphers.gan.devices import reuse_freed_memory, torch_threads
 from morphset.pipelines.training.stream import MorphStream
 from morphset.support.errors import MorphsetError
@@ -126,7 +126,7 @@ class Run:
         self.network.train()
         if not np.isfinite(scores).all():
             raise MorphsetError("The training has diverged; try another --seed.")
-        curve = Ranking(np.array(scores), np.tile([False, True], len(dev))).curve()
+        curve = curve_of(np.array(scores), np.tile([False, True], len(dev)))
         assert curve is not None
         result = DevResult(self.step * batches.IMAGES, curve.auc, curve.eer, min(curve.eer_threshold, 1.0))
         # The AUC uses every score, so it is steadier than the EER on a few people.

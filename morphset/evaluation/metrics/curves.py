@@ -1,5 +1,6 @@
 """Error rates of a detector at every threshold. A high score means attack, and a score at the threshold is one."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,15 @@ import numpy as np
 from morphset.support.arrays import Array
 
 _ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class CurvePoints:
+    """The thresholds are on the detector's own scale. None stands for one that no score reaches."""
+
+    thresholds: list[float | None]
+    apcer: list[float]
+    bpcer: list[float]
 
 
 @dataclass(frozen=True)
@@ -32,12 +42,6 @@ class Curve:
         """The chance that an attack outscores a bona fide image, a tie counting half."""
         return float(-np.trapezoid(1 - self.apcer, self.bpcer))
 
-    def bpcer_at(self, apcer: float) -> float:
-        return float(lowest_where(self.bpcer, self.apcer, apcer))
-
-    def apcer_at(self, bpcer: float) -> float:
-        return float(lowest_where(self.apcer, self.bpcer, bpcer))
-
     def landmarks(self, steps: int) -> Array:
         """The indices of at most 2 * `steps` points that trace the curve.
 
@@ -50,6 +54,12 @@ class Curve:
         along_apcer = np.searchsorted(self.apcer, shares, side="right") - 1
         along_bpcer = np.searchsorted(-self.bpcer, -shares, side="left")
         return np.unique(np.concatenate([[0, last], along_apcer, along_bpcer]).clip(0, last))
+
+    def points(self, sign: int = 1, most: int = 5000) -> CurvePoints:
+        """Every point, unless there are too many. The detector's own scores are the thresholds times `sign`."""
+        kept = self.landmarks(most // 2)
+        thresholds = [sign * value + 0.0 if math.isfinite(value) else None for value in self.thresholds[kept].tolist()]
+        return CurvePoints(thresholds, self.apcer[kept].tolist(), self.bpcer[kept].tolist())
 
 
 # The functions below take one curve, or many side by side with a column each.
@@ -78,23 +88,15 @@ def _closest(apcer: Array, bpcer: Array) -> Array:
     return np.where(gap(before) <= gap(after) + _ROUNDING, before, after)
 
 
-class Ranking:
-    """Scores sorted once, so that a bootstrap can weigh them again and again."""
-
-    def __init__(self, scores: Array, morph: Array) -> None:
-        self.levels, self._level = np.unique(scores, return_inverse=True)
-        self._morph = np.asarray(morph, bool)
-
-    def curve(self, weights: Array | None = None) -> Curve | None:
-        """None unless both classes have weight."""
-        if weights is None:
-            weights = np.ones(len(self._morph))
-        attacks = self._weight_below(self._morph, weights)
-        bona_fide = self._weight_below(~self._morph, weights)
-        if attacks[-1] == 0 or bona_fide[-1] == 0:
-            return None
-        return Curve(np.append(self.levels, np.inf), attacks / attacks[-1], 1 - bona_fide / bona_fide[-1])
-
-    def _weight_below(self, members: Array, weights: Array) -> Array:
-        at_level = np.bincount(self._level[members], weights[members], len(self.levels))
-        return np.concatenate([[0], at_level.cumsum()])
+def curve_of(scores: Array, attack: Array) -> Curve | None:
+    """None unless there are both classes."""
+    attack = np.asarray(attack, bool)
+    if attack.all() or not attack.any():
+        return None
+    levels, level = np.unique(scores, return_inverse=True)
+    attacks_below = np.append(0, np.bincount(level[attack], minlength=len(levels)).cumsum())
+    bona_fide_below = np.append(0, np.bincount(level[~attack], minlength=len(levels)).cumsum())
+    bona_fide = bona_fide_below[-1]
+    return Curve(
+        np.append(levels, np.inf), attacks_below / attacks_below[-1], (bona_fide - bona_fide_below) / bona_fide
+    )

@@ -10,8 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.special import betaincinv
+from scipy.sparse import csr_array
 
 from morphset.support.arrays import Array, linked_groups
 from morphset.support.seeds import generator
@@ -20,8 +19,10 @@ Interval = tuple[float, float]
 ROUNDS = 2000
 TAIL = 0.025
 """The chance that is left on each side of an interval."""
+_NEGLIGIBLE = 1e-9
 _MOST_WEIGHTS = 2000
 """With more people than this, several share a weight. That keeps the memory small and leaves the spread as it is."""
+_MOST_PRODUCTS = 4000
 _LARGEST_FAMILY = 0.1
 """People whom morphs link are weighted as one, unless they are more than a pair and more than this share of all."""
 
@@ -36,24 +37,31 @@ class Rate:
     """What the sample lacks to show this rate at all."""
     people: int = 0
     """The people in those tasks."""
+    people_to_bound: int | None = None
+    """Where the sample can set no upper bound: about how many people it would take."""
 
     def __str__(self) -> str:
         if self.needs:
             return f"n/a (needs {self.needs})"
-        return f"{percent(self.value)}%{bracket(self.interval)}"
+        return f"{percent(self.value)}%{self.bracket}"
+
+    @property
+    def bracket(self) -> str:
+        if self.interval is None:
+            return ""
+        low, high = self.interval
+        if low == 0 and high == 1:
+            return " [no bound]"
+        return f" [{percent(low)}, {percent(high)}]"
 
 
 def percent(share: float) -> str:
     """One decimal, and more where that would round to 0 or 100 what is not."""
     margin = min(abs(share), abs(1 - share))
     decimals = 1
-    while 0 < 100 * margin < 10**-decimals and decimals < 4:
+    while _NEGLIGIBLE < 100 * margin < 10**-decimals and decimals < 4:
         decimals += 1
-    return f"{100 * share:.{decimals}f}"
-
-
-def bracket(interval: Interval | None) -> str:
-    return f" [{percent(interval[0])}, {percent(interval[1])}]" if interval else ""
+    return f"{100 * share:z.{decimals}f}"
 
 
 @dataclass(frozen=True)
@@ -77,45 +85,52 @@ class Rounds:
         return Rounds(np.mean([one.low for one in several], axis=0), np.mean([one.high for one in several], axis=0))
 
 
+def number_people(people: Sequence[Sequence[str]]) -> Array:
+    """[trial, 2]: a number for the first and for the last person of each trial, in the order of their names."""
+    numbers = {name: number for number, name in enumerate(sorted({name for names in people for name in names}))}
+    first = np.array([numbers[names[0]] for names in people], int)
+    last = np.array([numbers[names[-1]] for names in people], int)
+    return np.column_stack([first, last])
+
+
+def count_people(people: Array) -> int:
+    """Of rows from `number_people`."""
+    return int(np.count_nonzero(np.bincount(people.ravel())))
+
+
 class Bootstrap:
-    """The weights of a list of trials in each round. The same list always gets the same weights."""
+    """The weights of a list of trials in each round. The same list always gets the same weights.
+
+    `members` is a mask of the trials, or their places.
+    """
 
     def __init__(self, people: Sequence[Sequence[str]]) -> None:
         """`people` names who is in each trial: one person, or the two of a morph."""
-        first_and_last = [name for names in people for name in (names[0], names[-1])]
-        names, numbers = np.unique(np.array(first_and_last, object), return_inverse=True)
-        self._people = numbers.reshape(-1, 2)
+        self.people = number_people(people)
         rng = generator("bootstrap")
-        families = _families(self._people, len(names))
+        families = _families(self.people, int(self.people.max()) + 1)
         count = min(int(families.max()) + 1, _MOST_WEIGHTS)
         weight_rows = rng.permutation(families.max() + 1)[families] % count
-        self._links, self._link_of = np.unique(np.sort(weight_rows[self._people], axis=1), axis=0, return_inverse=True)
         # Each row holds the exponential distribution's quantiles in a random order, which is steadier than free draws.
         quantiles = -np.log((np.arange(ROUNDS) + 0.5) / ROUNDS)
-        self._weights = rng.permuted(np.tile(quantiles, (count, 1)), axis=1)
+        weights = rng.permuted(np.tile(quantiles, (count, 1)), axis=1)
+        self._weights, self._terms = _trial_weights(np.sort(weight_rows[self.people], axis=1), weights)
         self._unseen = quantiles
 
     def count_people(self, members: Array) -> int:
-        return len(np.unique(self._people[members]))
+        return count_people(self.people[members])
 
-    def totals(self, members: Array, bins: Array, count: int, sizes: Array | None = None) -> Array:
-        """[bin, round]: the weight of the trials among `members` that fall into each of `count` bins."""
-        amounts = np.ones(len(members)) if sizes is None else sizes
-        used, columns = np.unique(self._link_of[members], return_inverse=True)
-        table = coo_array((amounts[members], (bins[members], columns)), shape=(count, len(used))).tocsc()
-        totals = np.zeros((count, ROUNDS))
-        for start in range(0, len(used), _MOST_WEIGHTS):
-            part = slice(start, start + _MOST_WEIGHTS)
-            first, second = self._links[used[part]].T
-            weights = self._weights[first]
-            two_families = first != second
-            weights[two_families] *= self._weights[second[two_families]]
-            totals += table[:, part] @ weights
-        return totals
+    def totals(self, members: Array, bins: Array | int = 0, count: int = 1, amounts: Array | None = None) -> Array:
+        """[bin, round]: the weight of the `members` in each of `count` bins. `bins` and `amounts` are the members'."""
+        rows = len(self._weights)
+        table = np.zeros(count * rows)
+        for sign, row_of_trial in self._terms:
+            table += sign * np.bincount(bins * rows + row_of_trial[members], amounts, count * rows)
+        return csr_array(table.reshape(count, rows)) @ self._weights
 
     def unseen(self, members: Array, sizes: Array | None = None) -> Array:
         """The unseen person's weight in each round. They have as many trials as the person of a typical trial."""
-        people = self._people[members]
+        people = self.people[members]
         amounts = np.ones(len(people)) if sizes is None else sizes[members]
         two_people = people[:, 0] != people[:, 1]
         appearances = np.concatenate([people[:, 0], people[two_people, 1]])
@@ -124,18 +139,36 @@ class Bootstrap:
 
     def share(self, values: Array, members: Array, sizes: Array | None = None) -> Rounds:
         """The mean over `members` of values from 0 to 1. With `sizes`, each trial counts that many times."""
-        if sizes is None:
-            sizes = np.ones(len(members))
-        one_bin = np.zeros(len(members), int)
-        hits = self.totals(members, one_bin, 1, sizes * values)[0]
+        own_values = values[members].astype(float)
+        own_sizes = np.ones(len(own_values)) if sizes is None else sizes[members]
+        hits = self.totals(members, amounts=own_sizes * own_values)[0]
         unseen = self.unseen(members, sizes)
-        total = self.totals(members, one_bin, 1, sizes)[0] + unseen
-        return Rounds(hits / total, (hits + unseen) / total)
+        total = self.totals(members, amounts=own_sizes)[0] + unseen
+        return Rounds(np.clip(hits / total, 0, 1), np.clip((hits + unseen) / total, 0, 1))
 
     def rate(self, hits: Array, members: Array, lower_tail: float = TAIL) -> Rate:
-        value = float(hits[members].mean())
+        own = hits[members]
+        value = float(own.mean())
         interval = self.share(hits, members).interval(value, lower_tail)
-        return Rate(value, interval, int(members.sum()), people=self.count_people(members))
+        return Rate(value, interval, len(own), people=self.count_people(members))
+
+
+def _trial_weights(pairs: Array, weights: Array) -> tuple[Array, list[tuple[int, Array]]]:
+    """Rows of weights, and terms (a sign, and a row for each trial) that add up to each trial's weight.
+
+    `pairs` holds the rows of each trial's two people. Where these differ, the trial's weight is their product.
+    With very many different pairs it is a + b - 1, which large sums cannot tell from the product.
+    """
+    count = len(weights)
+    links, link_of = np.unique(pairs[:, 0] * count + pairs[:, 1], return_inverse=True)
+    if len(links) <= _MOST_PRODUCTS:
+        first, second = np.divmod(links, count)
+        products = weights[first]
+        products[first != second] *= weights[second[first != second]]
+        return products, [(1, link_of)]
+    ones = np.full(len(pairs), count)
+    partner = np.where(pairs[:, 0] == pairs[:, 1], ones, pairs[:, 1])
+    return np.vstack([weights, np.ones(ROUNDS)]), [(1, pairs[:, 0]), (1, partner), (-1, ones)]
 
 
 def _families(pairs: Array, count: int) -> Array:
@@ -144,17 +177,3 @@ def _families(pairs: Array, count: int) -> Array:
     too_large = np.bincount(groups)[groups] > max(2, _LARGEST_FAMILY * count)
     groups = np.where(too_large, count + np.arange(count), groups)
     return np.unique(groups, return_inverse=True)[1]
-
-
-def share_interval(hits: Array, people: Sequence[Sequence[str]]) -> Interval:
-    """Of the share of trials that are hits. `people` names who is in each trial."""
-    everyone = np.ones(len(people), bool)
-    return Bootstrap(people).share(hits, everyone).interval(float(np.mean(hits)))
-
-
-def interval_from_totals(share: float, people: int) -> Interval:
-    """Clopper-Pearson, for when only the totals are known. It takes each person's trials to stand or fall together."""
-    hits = share * people
-    low = betaincinv(hits, people - hits + 1, TAIL) if share > 0 else 0.0
-    high = betaincinv(hits + 1, people - hits, 1 - TAIL) if share < 1 else 1.0
-    return float(low), float(high)

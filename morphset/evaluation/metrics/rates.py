@@ -1,18 +1,21 @@
 """The error rates of one detector on any part of a list of trials, each with its interval."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from morphset.evaluation.metrics.curves import Curve, Ranking, equal_error, lowest_where
+from morphset.evaluation.metrics.curves import Curve, curve_of, equal_error, lowest_where
 from morphset.evaluation.metrics.intervals import ROUNDS, TAIL, Bootstrap, Rate, Rounds
 from morphset.sets.trial import ATTACK, MORPH, Trial
 from morphset.support.arrays import Array
 
-_MOST_STEPS = 600
+_STEPS = 48
+"""Along each of the two rates, within the part of a curve that the rounds can reach."""
+_REACH = 1.5
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,10 @@ class OperatingPoint:
         if self.fixed == "apcer":
             return lowest_where(bpcer, apcer, self.limit)
         return lowest_where(apcer, bpcer, self.limit)
+
+    def excess(self, apcer: Array, bpcer: Array) -> Array:
+        """Rises with the threshold, and is 0 where the fixed rate is at its limit."""
+        return apcer - self.limit if self.fixed == "apcer" else self.limit - bpcer
 
 
 OPERATING_POINTS = {
@@ -50,6 +57,15 @@ TITLES = {
     "bpcer": "BPCER",
     "acer": "ACER",
 }
+_ISO_20059 = {"macer": "apcer", "bscer": "bpcer"}
+
+
+def rate_name(given: str) -> str:
+    """A rate's name as results have it. ISO/IEC 20059 calls APCER MACER, and BPCER BSCER."""
+    name = given.strip().lower()
+    for newer, own in _ISO_20059.items():
+        name = name.replace(newer, own)
+    return name
 
 
 class Sample:
@@ -57,72 +73,123 @@ class Sample:
 
     def __init__(self, trials: Sequence[Trial]) -> None:
         self.attack = np.array([trial.is_attack for trial in trials], bool)
-        self.species = np.array([trial.species or trial.label for trial in trials], object)
+        species = [trial.species or trial.label for trial in trials]
+        numbers = {name: number for number, name in enumerate(sorted(set(species)))}
+        self.species_names = list(numbers)
+        self.species = np.array([numbers[name] for name in species])
         self.everyone = np.ones(len(trials), bool)
         self.attack_word = ATTACK if any(trial.label == ATTACK for trial in trials) else MORPH
         # Where a set does not say who is shown, the image is the most that can be counted.
         self.bootstrap = Bootstrap([trial.people or (f"image {trial.image}",) for trial in trials])
 
 
+class _OneClass:
+    """The trials of one class among some members, with their scores."""
+
+    def __init__(self, bootstrap: Bootstrap, scores: Array, members: Array) -> None:
+        self._bootstrap = bootstrap
+        places = np.flatnonzero(members)
+        self._places = places[np.argsort(scores[places])]
+        self._scores = scores[self._places]
+        self._unseen = bootstrap.unseen(places)
+        self.tasks = len(places)
+        self.people = bootstrap.count_people(places)
+
+    def share_below(self, thresholds: Array) -> Rounds:
+        """[threshold, round], with the unseen person above every threshold, and with them below.
+
+        The first threshold must be the curve's first, and the last its last.
+        """
+        starts = np.append(np.searchsorted(self._scores, thresholds[:-1]), self.tasks)
+        bins = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+        below = np.zeros((len(thresholds), ROUNDS))
+        np.cumsum(self._bootstrap.totals(self._places, bins, len(starts) - 1), axis=0, out=below[1:])
+        total = below[-1] + self._unseen
+        return Rounds(below / total, (below + self._unseen) / total)
+
+    def people_to_show(self, limit: float) -> int:
+        """How many people without an error it takes to show that this class's error is within the limit."""
+        unseen_share = float(np.quantile(self._unseen, 1 - TAIL)) / self.tasks
+        return math.ceil(self.people * unseen_share * (1 - limit) / limit)
+
+
 class CurveRates:
     """The rates that need no threshold. `members` must hold both classes."""
 
     def __init__(self, sample: Sample, scores: Array, members: Array) -> None:
-        curve = Ranking(scores[members], sample.attack[members]).curve()
+        curve = curve_of(scores[members], sample.attack[members])
         assert curve is not None
         self.curve: Curve = curve
         self._sample = sample
-        self._attacks = members & sample.attack
-        self._bona_fide = members & ~sample.attack
-        kept = curve.landmarks(min(_MOST_STEPS, math.ceil(6 * math.sqrt(members.sum()))))
-        bins = np.searchsorted(curve.thresholds[kept[:-1]], scores, side="right") - 1
-        apcer_low, apcer_high = self._share_below(self._attacks, bins, len(kept))
-        passed_low, passed_high = self._share_below(self._bona_fide, bins, len(kept))
-        # A threshold between two kept ones can at best have the APCER of the first and the BPCER of the second.
-        skips = np.flatnonzero(np.diff(kept) > 1)
-        passed_high[skips] = passed_high[skips + 1]
-        self._best = apcer_low, 1 - passed_high
-        self._worst = apcer_high, 1 - passed_low
-        self.eer_rounds = Rounds(equal_error(*self._best), equal_error(*self._worst))
+        self._members = members
+        self._attacks = _OneClass(sample.bootstrap, scores, members & sample.attack)
+        self._bona_fide = _OneClass(sample.bootstrap, scores, members & ~sample.attack)
+        self._rounds: dict[tuple[str, float], Rounds] = {}
+        apcer, bpcer = self._near(lambda apcer, bpcer: apcer - bpcer)
+        self.eer_rounds = Rounds(equal_error(apcer.low, bpcer.low), equal_error(apcer.high, bpcer.high))
 
-    def _share_below(self, members: Array, bins: Array, thresholds: int) -> tuple[Array, Array]:
-        """[threshold, round], with the unseen person above every threshold, and with them below."""
-        bootstrap = self._sample.bootstrap
-        below = np.zeros((thresholds, ROUNDS))
-        np.cumsum(bootstrap.totals(members, bins, thresholds - 1), axis=0, out=below[1:])
-        unseen = bootstrap.unseen(members)
-        total = below[-1] + unseen
-        below /= total
-        return below, below + unseen / total
+    def _errors_at(self, places: Array) -> tuple[Rounds, Rounds]:
+        """APCER and BPCER as [threshold, round], at these points of the curve."""
+        thresholds = self.curve.thresholds[places]
+        return self._attacks.share_below(thresholds), self._bona_fide.share_below(thresholds).complement()
+
+    @cached_property
+    def _whole_curve(self) -> tuple[Rounds, Rounds]:
+        return self._errors_at(np.arange(len(self.curve.thresholds)))
+
+    def _near(self, rising: Callable[[Array, Array], Array]) -> tuple[Rounds, Rounds]:
+        """The errors on the part of the curve where `rising(APCER, BPCER)` can cross 0 in any round.
+
+        A long curve is too costly to weigh whole in every round. So it is first weighed where the sample's own curve
+        crosses, which tells how far from there a round can stray.
+        """
+        curve = self.curve
+        last = len(curve.thresholds) - 1
+        if last <= 2 * _STEPS:
+            return self._whole_curve
+        own = rising(curve.apcer, curve.bpcer)
+        crossing = int(np.searchsorted(own, 0))
+        places = np.unique(np.clip([0, crossing - 1, crossing, last], 0, last))
+        apcer, bpcer = self._errors_at(places)
+        extremes = np.array([rising(apcer.low, bpcer.high), rising(apcer.high, bpcer.low)])
+        reach = _REACH * np.abs(extremes - own[places, None]).max()
+        start = max(int(np.searchsorted(own, -reach)) - 1, 0)
+        end = min(int(np.searchsorted(own, reach, side="right")), last)
+        apcers = np.linspace(curve.apcer[start], curve.apcer[end], _STEPS)
+        bpcers = np.linspace(curve.bpcer[start], curve.bpcer[end], _STEPS)
+        along_apcer = np.searchsorted(curve.apcer, apcers, side="right") - 1
+        along_bpcer = np.searchsorted(-curve.bpcer, -bpcers)
+        return self._errors_at(np.unique(np.concatenate([places, along_apcer, along_bpcer]).clip(0, last)))
 
     def eer(self) -> Rate:
-        return _of_both_classes(self._sample, self._attacks | self._bona_fide, self.curve.eer, self.eer_rounds)
+        return _of_both_classes(self._sample, self._members, self.curve.eer, self.eer_rounds)
 
     def rounds_at(self, point: OperatingPoint) -> Rounds:
         """Of the error, also where the point is reported as its complement."""
-        return Rounds(point.error(*self._best), point.error(*self._worst))
+        key = point.fixed, point.limit
+        if key not in self._rounds:
+            apcer, bpcer = self._near(point.excess)
+            low, high = point.error(apcer.low, bpcer.low), point.error(apcer.high, bpcer.high)
+            self._rounds[key] = Rounds(low.clip(0, 1), high.clip(0, 1))
+        return self._rounds[key]
 
     def at(self, point: OperatingPoint) -> Rate:
-        value = float(point.error(self.curve.apcer, self.curve.bpcer))
-        rounds = self.rounds_at(point)
-        if point.complement:
-            value, rounds = 1 - value, rounds.complement()
         if point.fixed == "apcer":
-            counted = self._bona_fide
-            fixed = self._attacks
-            fixed_class = self._sample.attack_word
+            fixed, counted, fixed_class = self._attacks, self._bona_fide, self._sample.attack_word
         else:
-            counted = self._attacks
-            fixed = self._bona_fide
-            fixed_class = "bona fide"
+            fixed, counted, fixed_class = self._bona_fide, self._attacks, "bona fide"
+        value = float(point.error(self.curve.apcer, self.curve.bpcer))
+        low, high = self.rounds_at(point).interval(value)
+        people_to_bound = None
+        if high == 1 and (low == 0 or fixed.people_to_show(point.limit) > fixed.people):
+            people_to_bound = fixed.people_to_show(point.limit)
+            if people_to_bound <= fixed.people:  # there would be enough, but for the errors among them
+                people_to_bound = 2 * fixed.people
+        if point.complement:
+            value, low, high = 1 - value, 1 - high, 1 - low
         least = round(1 / point.limit)
-        return Rate(
-            value=value,
-            interval=rounds.interval(value),
-            sample=int(counted.sum()),
-            needs=f"{least:,} {fixed_class} tasks" if fixed.sum() < least else None,
-            people=self._sample.bootstrap.count_people(counted),
-        )
+        needs = f"{least:,} {fixed_class} tasks" if fixed.tasks < least else None
+        return Rate(value, (low, high), counted.tasks, needs, counted.people, people_to_bound)
 
     def all(self) -> dict[str, Rate]:
         return {"eer": self.eer()} | {name: self.at(point) for name, point in OPERATING_POINTS.items()}
@@ -130,10 +197,15 @@ class CurveRates:
 
 def apcer_by_species(sample: Sample, flagged: Array, members: Array) -> dict[str, Rate]:
     """The worst species takes the highest lower bound, so with over two species those bounds share their risk."""
-    attacks = members & sample.attack
-    names = sorted(set(sample.species[attacks]))
-    lower_tail = TAIL * 2 / max(2, len(names))
-    return {name: sample.bootstrap.rate(~flagged, attacks & (sample.species == name), lower_tail) for name in names}
+    attacks = np.flatnonzero(members & sample.attack)
+    species = sample.species[attacks]
+    present = np.flatnonzero(np.bincount(species))
+    lower_tail = TAIL * 2 / max(2, len(present))
+    missed = ~flagged
+    return {
+        sample.species_names[number]: sample.bootstrap.rate(missed, attacks[species == number], lower_tail)
+        for number in present
+    }
 
 
 def decision_rates(sample: Sample, flagged: Array, members: Array) -> dict[str, Rate]:
@@ -145,7 +217,7 @@ def decision_rates(sample: Sample, flagged: Array, members: Array) -> dict[str, 
     rates = {}
     if attacks.any():
         rates["apcer_weighted"] = bootstrap.rate(wrong, attacks)
-        rates["apcer_worst"] = _worst(list(apcer_by_species(sample, flagged, members).values()))
+        rates["apcer_worst"] = worst_of(list(apcer_by_species(sample, flagged, members).values()))
     if bona_fide.any():
         rates["bpcer"] = bootstrap.rate(wrong, bona_fide)
     if attacks.any() and bona_fide.any():
@@ -155,7 +227,7 @@ def decision_rates(sample: Sample, flagged: Array, members: Array) -> dict[str, 
     return rates
 
 
-def _worst(rates: list[Rate]) -> Rate:
+def worst_of(rates: list[Rate]) -> Rate:
     """Any species may truly be the worst, so each bound is the highest among them."""
     intervals = [rate.interval for rate in rates if rate.interval]
     low = max(interval[0] for interval in intervals)

@@ -25,19 +25,21 @@ class Group:
     attribute: str
     value: str
     members: Array
+    of_attacks_only: bool = False
+    """Then the members include all the bona fide trials, which have no such attribute."""
 
 
 def attribute_names(trials: Sequence[Trial]) -> list[str]:
-    return sorted({name for trial in trials for name in trial.attributes})
+    return sorted(set().union(*(trial.attributes for trial in trials)))
 
 
 def resolve_attribute(given: str, available: Sequence[str]) -> str:
-    """The attribute that `--by` means."""
+    """The attribute that `by=` means."""
     name = standard_name(given)
     for candidate in (name, attribute_name(given), _OTHER_NAMES.get(name, name)):
         if candidate in available:
             return candidate
-    raise MorphsetError(f"--by: {unknown('column', given, available)}")
+    raise MorphsetError(f"`by=`: {unknown('column', given, available)}")
 
 
 def groups_of(trials: Sequence[Trial], attribute: str) -> Iterator[Group]:
@@ -48,12 +50,14 @@ def groups_of(trials: Sequence[Trial], attribute: str) -> Iterator[Group]:
             indices[value].append(index)
     if len(indices) > MOST_GROUPS:
         raise MorphsetError(f"The column {attribute!r} has {len(indices):,} values; the limit is {MOST_GROUPS} groups.")
+    if not indices:
+        return
     bona_fide = np.array([not trial.is_attack for trial in trials], bool)
     of_attacks_only = not any(attribute in trial.attributes for trial in trials if not trial.is_attack)
     for value in sorted(indices, key=lambda value: (value == MISSING, value)):
         members = bona_fide.copy() if of_attacks_only else np.zeros(len(trials), bool)
         members[indices[value]] = True
-        yield Group(attribute, value, members)
+        yield Group(attribute, value, members, of_attacks_only)
 
 
 def why_no_deviation(sample: Sample, group: Group) -> str | None:

@@ -2,19 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from morphset.evaluation.metrics.detection import Evaluation, Result, Subset
+from morphset.evaluation.metrics.detection import ACCEPTED, Evaluation, Failures, Result, Subset
 from morphset.evaluation.metrics.intervals import Rate
 from morphset.evaluation.metrics.rates import OPERATING_POINTS, TITLES
 from morphset.evaluation.metrics.subsets import FEWEST_PEOPLE, groups_of
 from morphset.evaluation.reports.document import file_names
-from morphset.evaluation.reports.tables import Cell, Change, ResultTable
+from morphset.evaluation.reports.findings import HEADLINE_RATES, ISO_NAMES, beside
+from morphset.evaluation.reports.tables import Cell, Change, ResultTable, difference_table, p_cell
 from morphset.sets.trial import Trial
 
-_SOTAMD = ("eer", "bpcer10", "bpcer20", "bpcer100")
 _AT_THRESHOLD = ("apcer_weighted", "apcer_worst", "bpcer", "acer")
-_OTHER_POINTS = tuple(name for name in OPERATING_POINTS if name not in _SOTAMD)
+_OTHER_POINTS = tuple(name for name in OPERATING_POINTS if name not in HEADLINE_RATES)
 _IMAGES_BY = ("site", "method", "alpha", "retouch", "quality", "medium")
 _IN_PERCENT = "in percent, with 95% intervals over people"
 
@@ -26,41 +26,27 @@ class _Line:
     part: str
     result: Result
     rates: dict[str, Rate]
-    failures: dict[str, int]
-    morphs: int
-    bona_fide: int
+    failures: Failures
 
     def cells(self, names: Sequence[str]) -> list[Cell]:
         return [self.rates.get(name) for name in names]
 
 
-def side_by_side(evaluation: Evaluation) -> list[list[str]]:
-    """All rates with a column for each detector, for the terminal."""
-    results = evaluation.detectors
-    rows = [["", *(result.detector for result in results)]]
-    for name, title in TITLES.items():
-        rows.append([title, *(str(result.rates[name]) for result in results)])
-    for method in results[0].apcer_by_method:
-        rows.append([f"APCER, {method}", *(str(result.apcer_by_method[method]) for result in results)])
-    rows.append(["Threshold", *(_threshold(result) for result in results)])
-    totals = {"morph": evaluation.morphs, "bona_fide": evaluation.bona_fide}
-    for kind, title in (("morph", evaluation.attack_word), ("bona_fide", "bona fide")):
-        rows.append([f"Failed, {title}", *(f"{result.failures[kind]} of {totals[kind]}" for result in results)])
-    return rows
-
-
 def all_tables(evaluation: Evaluation) -> Iterator[ResultTable]:
-    yield from rate_tables(evaluation)
+    if not evaluation.detectors:
+        return
+    yield from _rate_tables(evaluation)
     yield _method_table(evaluation)
-    yield from terminal_tables(evaluation)
+    yield from _ranking_tables(evaluation)
+    yield from _difference_tables(evaluation)
+    yield from _subset_tables(evaluation)
+    for attribute in evaluation.compared:
+        yield from _rate_tables(evaluation, attribute)
 
 
-def terminal_tables(evaluation: Evaluation) -> Iterator[ResultTable]:
-    """What follows `side_by_side` in the terminal."""
-    yield from ranking_tables(evaluation)
-    yield from subset_tables(evaluation)
-    for attribute in evaluation.by:
-        yield from rate_tables(evaluation, attribute)
+def column_stems(evaluation: Evaluation) -> dict[str, str]:
+    """For the names of files."""
+    return dict(zip(evaluation.compared, file_names(evaluation.compared), strict=True))
 
 
 def _where(evaluation: Evaluation) -> str:
@@ -71,9 +57,13 @@ def _threshold(result: Result) -> str:
     return "own decisions" if result.threshold is None else f"{result.threshold:.4g}"
 
 
-def _same_subsets(evaluation: Evaluation) -> Iterator[tuple[Subset, ...]]:
-    """Each subset, as every detector found it."""
-    return zip(*(result.subsets for result in evaluation.detectors), strict=True)
+def _same_subsets(evaluation: Evaluation) -> dict[tuple[str, str], list[Subset]]:
+    """By attribute and value, each subset as every detector found it."""
+    same: dict[tuple[str, str], list[Subset]] = defaultdict(list)
+    for result in evaluation.detectors:
+        for subset in result.subsets:
+            same[subset.attribute, subset.value].append(subset)
+    return dict(same)
 
 
 def _is_whole(subset: Subset, evaluation: Evaluation) -> bool:
@@ -83,39 +73,59 @@ def _is_whole(subset: Subset, evaluation: Evaluation) -> bool:
 def _lines(evaluation: Evaluation, attribute: str | None) -> Iterator[_Line]:
     if attribute is None:
         for result in evaluation.detectors:
-            yield _Line("overall", result, result.rates, result.failures, evaluation.morphs, evaluation.bona_fide)
-    for same in _same_subsets(evaluation):
-        if same[0].attribute != (attribute or "alpha"):
-            continue
-        part = same[0].value if attribute else f"alpha {same[0].value}"
-        for result, subset in zip(evaluation.detectors, same, strict=True):
-            yield _Line(part, result, subset.rates, subset.failures, subset.morphs, subset.bona_fide)
+            yield _Line("overall", result, result.rates, result.failures)
+    for (name, value), same in _same_subsets(evaluation).items():
+        if attribute is not None:
+            part = value if name == attribute else None
+        elif (name, value) == (ACCEPTED, "yes"):
+            part = "accepted by the matcher"
+        else:
+            part = f"alpha {value}" if name == "alpha" else None
+        if part is not None:
+            for result, subset in zip(evaluation.detectors, same, strict=True):
+                eer = {"eer": subset.eer} if subset.eer else {}
+                yield _Line(part, result, eer | subset.rates, subset.failures)
 
 
-def rate_tables(evaluation: Evaluation, attribute: str | None = None) -> Iterator[ResultTable]:
-    """All rates: overall and for each alpha, or else for each group of one attribute."""
+def _with_caveats(table: ResultTable, evaluation: Evaluation) -> ResultTable:
+    """A further column says what must be read beside a detector's figures. Its name stays as the user gave it."""
+    notes = {result.detector: "; ".join(beside(result, evaluation)) for result in evaluation.detectors}
+    if not any(notes.values()):
+        return table
+    name = table.header.index("Detector")
+    return replace(table, header=[*table.header, "Note"], rows=[[*row, notes[str(row[name])]] for row in table.rows])
+
+
+def _rate_tables(evaluation: Evaluation, attribute: str | None = None) -> Iterator[ResultTable]:
+    """All rates: overall, for each alpha and on the accepted attempts, or else for each group of one attribute."""
     lines = list(_lines(evaluation, attribute))
-    if not lines:  # the attribute belongs to another protocol of the same run
+    if not lines:
         return
     keys = [attribute or "Subset", "Detector"]
-    stems = dict(zip(evaluation.by, file_names(evaluation.by), strict=True))
-    prefix = f"by-{stems[attribute]}-" if attribute else ""
+    prefix = f"by-{column_stems(evaluation)[attribute]}-" if attribute else ""
     where = f"{_where(evaluation)} by {attribute}" if attribute else _where(evaluation)
     attacks = f"{evaluation.attack_word}s"
-    yield ResultTable(
+    rates = ResultTable(
         name=f"{prefix}rates",
         caption=f"Detection on {where}, {_IN_PERCENT}. REJ counts the bona fide (BF) tasks and the {attacks} (M) "
         "that a detector failed to process. A rate that needs more tasks is n/a.",
-        header=[*keys, *(TITLES[name] for name in _SOTAMD), "REJ BF", "REJ M"],
+        header=[*keys, *(TITLES[name] for name in HEADLINE_RATES), "REJ BF", "REJ M"],
         rows=[
-            [line.part, line.result.detector, *line.cells(_SOTAMD), line.failures["bona_fide"], line.failures["morph"]]
+            [
+                line.part,
+                line.result.detector,
+                *line.cells(HEADLINE_RATES),
+                line.failures["bona_fide"],
+                line.failures["morph"],
+            ]
             for line in lines
         ],
         keys=2,
     )
+    yield _with_caveats(rates, evaluation)
     yield ResultTable(
         name=f"{prefix}at-threshold",
-        caption=f"Errors at one threshold on {where}, {_IN_PERCENT}.",
+        caption=f"Errors at one threshold on {where}, {_IN_PERCENT}. {ISO_NAMES}",
         header=[*keys, "Threshold", *(TITLES[name] for name in _AT_THRESHOLD)],
         rows=[[line.part, line.result.detector, _threshold(line.result), *line.cells(_AT_THRESHOLD)] for line in lines],
         keys=2,
@@ -145,39 +155,45 @@ def _method_table(evaluation: Evaluation) -> ResultTable:
     return ResultTable("methods", caption, ["Method", "Tasks", *(result.detector for result in results)], rows)
 
 
-def ranking_tables(evaluation: Evaluation) -> Iterator[ResultTable]:
-    if len(evaluation.detectors) < 2:
-        return
+def _ranking_tables(evaluation: Evaluation) -> Iterator[ResultTable]:
     eers = {result.detector: result.rates["eer"] for result in evaluation.detectors}
-    yield ResultTable(
+    ranking = ResultTable(
         name="ranking",
-        caption=f"Ranking on {_where(evaluation)} by EER, {_IN_PERCENT}. A detector's rank is one more than "
-        "the number of detectors that the paired test shows to be better.",
-        header=["Detector", "Rank", "EER", "Shown to beat"],
-        rows=[[one.detector, one.rank, eers[one.detector], len(one.better_than)] for one in evaluation.ranking],
+        caption=f"Ranking on {_where(evaluation)} by EER, {_IN_PERCENT}. The best and the worst rank are those "
+        "that the paired tests allow.",
+        header=["Detector", "Rank", "EER", "Shown to beat", "Best rank", "Worst rank"],
+        rows=[
+            [one.detector, one.rank, eers[one.detector], len(one.better_than), one.best, one.worst]
+            for one in evaluation.ranking
+        ],
     )
+    yield _with_caveats(ranking, evaluation)
+    if not evaluation.comparisons:
+        return
     rows: list[list[Cell]] = []
     for one in evaluation.comparisons:
         gap = Change(100 * one.difference, decimals=1)
-        p_value = "<0.001" if one.p_value < 0.001 else f"{one.p_value:.3f}"
-        rows.append([one.better, one.worse, gap, p_value, "yes" if one.supported else "no"])
+        rows.append([one.better, one.worse, gap, p_cell(one.p_value), "yes" if one.supported else "no"])
     yield ResultTable(
         name="comparisons",
         caption=f"Paired differences in EER on {_where(evaluation)}, in points. The p-values are from a paired test "
-        "over people, with Holm's correction.",
+        "over people, each for its own pair.",
         header=["Lower EER", "Higher EER", "Difference", "p", "Supported"],
         rows=rows,
         keys=2,
     )
 
 
-def subset_tables(evaluation: Evaluation) -> Iterator[ResultTable]:
+def _difference_tables(evaluation: Evaluation) -> Iterator[ResultTable]:
+    differences = [(result.detector, one) for result in evaluation.detectors for one in result.differences]
+    if differences:
+        what = f"Differences between groups on {_where(evaluation)}, at each detector's threshold"
+        yield difference_table(what, "Detector", differences, {"apcer": "APCER", "bpcer": "BPCER"})
+
+
+def _subset_tables(evaluation: Evaluation) -> Iterator[ResultTable]:
     names = [result.detector for result in evaluation.detectors]
-    subsets = {
-        (same[0].attribute, same[0].value): same
-        for same in _same_subsets(evaluation)
-        if not _is_whole(same[0], evaluation)
-    }
+    subsets = {key: same for key, same in _same_subsets(evaluation).items() if not _is_whole(same[0], evaluation)}
     if subsets:
         yield ResultTable(
             name="subsets",

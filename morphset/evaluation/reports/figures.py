@@ -14,8 +14,8 @@ from morphset.evaluation.metrics.distributions import LARGEST_DRAWN, Distributio
 from morphset.support.arrays import Array
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. The markers serve in grey print.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#7f7f7f")
-_MARKERS = "os^Dv<>Ph*X"
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#7f7f7f")
+MARKERS = "os^Dv<>Ph*X"
 _DET_TICKS = (0.000001, 0.00001, 0.0001, 0.001, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 0.95)
 _ZERO_GAP = 0.45
 """How far outside the scale of a DET plot, in standard deviations, the line for no errors lies."""
@@ -79,7 +79,7 @@ def _label(name: str, most: int = 36) -> str:
     return f" {name}"
 
 
-def det_figure(curves: Mapping[str, Points]) -> Figure:
+def det_figure(curves: Mapping[str, Points], title: str = "DET curves.", legend: bool = True) -> Figure:
     """On normal-deviate axes. Zero has no place on those, so it gets a line of its own beyond a break in the axis."""
     rates = {name: (np.asarray(curve.apcer), np.asarray(curve.bpcer)) for name, curve in curves.items()}
     pooled = np.concatenate([rate for pair in rates.values() for rate in pair])
@@ -91,20 +91,22 @@ def det_figure(curves: Mapping[str, Points]) -> Figure:
         return np.where(rate <= 0, zero, ndtri(np.clip(rate, lowest, 1 - 1e-9)))
 
     def draw(axes: Any) -> None:
-        styles = zip(rates.items(), itertools.cycle(_COLOURS), itertools.cycle(_MARKERS), strict=False)
+        styles = zip(rates.items(), itertools.cycle(COLOURS), itertools.cycle(MARKERS), strict=False)
         for (name, (apcer, bpcer)), colour, marker in styles:
             x, y = place(apcer), place(bpcer)
             on_scale = (apcer > 0) & (bpcer > 0)
             axes.plot(x, y, color=colour, linestyle=":", linewidth=1.2)
             axes.plot(np.where(on_scale, x, np.nan), y, color=colour, linewidth=1.4)
             equal = int(np.argmin(np.abs(apcer - bpcer)))
-            axes.plot(x[equal], y[equal], color=colour, marker=marker, markersize=5, label=_label(name))
+            axes.plot(
+                x[equal], y[equal], color=colour, marker=marker, markersize=5, label=_label(name) if legend else ""
+            )
         ticks = [tick for tick in _DET_TICKS if tick >= lowest and (lowest >= 0.001 or tick not in (0.1, 0.6))]
         limits = (zero - 0.15, float(ndtri(0.97)))
         axes.plot(limits, limits, color="grey", linewidth=0.5, zorder=0)
-        for axis, title in ((axes.xaxis, "APCER (%)"), (axes.yaxis, "BPCER (%)")):
+        for axis, rate_title in ((axes.xaxis, "APCER (MACER), %"), (axes.yaxis, "BPCER (BSCER), %")):
             axis.set_ticks([zero, *ndtri(ticks)], ["0", *(f"{100 * tick:g}" for tick in ticks)], fontsize=8)
-            axis.set_label_text(title)
+            axis.set_label_text(rate_title)
         if lowest < 0.001:
             axes.tick_params(axis="x", labelrotation=90)
         gap = zero + _ZERO_GAP / 2
@@ -114,7 +116,7 @@ def det_figure(curves: Mapping[str, Points]) -> Figure:
         axes.set(xlim=limits, ylim=limits, aspect="equal")
         axes.grid(alpha=0.3)
 
-    caption = "DET curves. A marker shows each EER. Dotted parts lead to, or lie on, the line of no errors."
+    caption = f"{title} A marker shows each EER. Dotted parts lead to, or lie on, the line of no errors."
     return Figure(caption, draw, (4.8, 4.6))
 
 
@@ -125,8 +127,8 @@ def threshold_figure(name: str, curve: Points, threshold: float | None = None) -
     def draw(axes: Any) -> None:
         x = thresholds[finite].clip(-LARGEST_DRAWN, LARGEST_DRAWN)
         for title, rate, colour, style in (
-            ("APCER", curve.apcer, _COLOURS[1], "-"),
-            ("BPCER", curve.bpcer, _COLOURS[0], "-."),
+            ("APCER", curve.apcer, COLOURS[1], "-"),
+            ("BPCER", curve.bpcer, COLOURS[0], "-."),
         ):
             shares = 100 * np.asarray(rate)
             # The first threshold that no score reaches holds from just past the last score.
@@ -143,7 +145,7 @@ def threshold_figure(name: str, curve: Points, threshold: float | None = None) -
 
 def distribution_figure(name: str, distribution: Distribution, threshold: float | None = None) -> Figure:
     def draw(axes: Any) -> None:
-        for (group, counts), colour in zip(distribution.counts.items(), itertools.cycle(_COLOURS), strict=False):
+        for (group, counts), colour in zip(distribution.counts.items(), itertools.cycle(COLOURS), strict=False):
             if total := sum(counts):
                 shares = 100 * np.array(counts) / total
                 label = _label(f"{group} ({total:,})")
@@ -163,7 +165,7 @@ def lines_figure(caption: str, x_title: str, y_title: str, lines: Mapping[str, S
     """Shares against the counts 1, 2, 3 and so on."""
 
     def draw(axes: Any) -> None:
-        styles = zip(lines.items(), itertools.cycle(_COLOURS), itertools.cycle(_MARKERS), strict=False)
+        styles = zip(lines.items(), itertools.cycle(COLOURS), itertools.cycle(MARKERS), strict=False)
         for (name, shares), colour, marker in styles:
             counts = np.arange(1, len(shares) + 1)
             axes.plot(counts, 100 * np.array(shares), color=colour, marker=marker, markersize=4, label=_label(name))
@@ -179,7 +181,7 @@ def intervals_figure(caption: str, title: str, rows: Mapping[str, Mapping[str, t
     series = list(dict.fromkeys(name for row in rows.values() for name in row))
 
     def draw(axes: Any) -> None:
-        styles = zip(enumerate(series), itertools.cycle(_COLOURS), itertools.cycle(_MARKERS), strict=False)
+        styles = zip(enumerate(series), itertools.cycle(COLOURS), itertools.cycle(MARKERS), strict=False)
         for (number, name), colour, marker in styles:
             offset = 0.6 * ((number + 0.5) / len(series) - 0.5)
             places = np.array([place for place, row in enumerate(rows.values()) if name in row]) + offset

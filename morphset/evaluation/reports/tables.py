@@ -2,10 +2,12 @@
 
 import itertools
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from morphset.evaluation.metrics.intervals import Interval, Rate, bracket, percent
+from morphset.evaluation.metrics.differences import Difference
+from morphset.evaluation.metrics.intervals import Interval, Rate, percent
 from morphset.manifests.inputs.tables import to_csv
 
 _ROWS_A_PAGE = 44
@@ -29,14 +31,16 @@ _ACCENTS = {
 
 @dataclass(frozen=True)
 class Change:
-    """A difference, in percent or in points."""
+    """A difference in percent or in points, or a ratio."""
 
     value: float
     interval: Interval | None = None
     decimals: int = 0
+    signed: bool = True
 
     def __str__(self) -> str:
-        value, *bounds = (f"{number:+z.{self.decimals}f}" for number in (self.value, *(self.interval or ())))
+        form = f"{'+' if self.signed else ''}z.{self.decimals}f"
+        value, *bounds = (format(number, form) for number in (self.value, *(self.interval or ())))
         return f"{value} [{', '.join(bounds)}]" if bounds else value
 
 
@@ -59,19 +63,27 @@ class ResultTable:
         return [self.header, *([_text(cell) for cell in row] for row in self.rows)]
 
     def csv(self) -> str:
-        """A figure with an interval takes three columns, so that every cell is one number."""
+        return to_csv([["" if cell is None else cell for cell in line] for line in self._lines_of_numbers()])
+
+    def records(self) -> list[dict[str, Any]]:
+        """A dict for each row, with the columns of the CSV file. A figure that does not exist is None."""
+        header, *lines = self._lines_of_numbers()
+        return [dict(zip(header, line, strict=True)) for line in lines]
+
+    def _lines_of_numbers(self) -> list[list[Any]]:
+        """With the header first. A figure with an interval takes three columns, so that every cell is one number."""
         has_bounds = [any(_has_bounds(row[place]) for row in self.rows) for place in range(len(self.header))]
         header = []
         for title, bounded in zip(self.header, has_bounds, strict=True):
             header += [title, f"{title} low", f"{title} high"] if bounded else [title]
-        lines: list[Sequence[object]] = [header]
+        lines: list[list[Any]] = [header]
         for row in self.rows:
             line: list[object] = []
             for cell, bounded in zip(row, has_bounds, strict=True):
                 numbers = _numbers(cell)
                 line += numbers if bounded else numbers[:1]
             lines.append(line)
-        return to_csv(lines)
+        return lines
 
     def latex(self, label: str) -> str:
         """Needs only the booktabs package. What would not fit on a page is continued in further tables."""
@@ -119,11 +131,35 @@ class ResultTable:
         return changes + 1 == len(set(firsts)) < len(firsts)
 
 
+def p_cell(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def difference_table(
+    what: str, whose: str, differences: Sequence[tuple[str, Difference]], titles: Mapping[str, str]
+) -> ResultTable:
+    """Each difference comes with the name of its detector or matcher. `titles` are those of the rates."""
+    rows: list[list[Cell]] = []
+    for name, one in differences:
+        gap = Change(100 * one.gap, (100 * one.gap_interval[0], 100 * one.gap_interval[1]), decimals=1)
+        ratio = None if one.ratio is None else Change(one.ratio, decimals=2, signed=False)
+        visible = Change(100 * one.visible_gap, decimals=1, signed=False)
+        verdict = "yes" if one.significant else "no"
+        rows.append([name, one.column, titles[one.rate], *one.groups, gap, ratio, p_cell(one.p), verdict, visible])
+    caption = (
+        f"{what}. The gap, in points with its 95% interval, is that of the two groups that differ most clearly. "
+        "The ratio is the worst group's rate over the whole's. The p-values count people, and are corrected for "
+        "the number of tests. Gaps below the visible one are likely to be missed."
+    )
+    header = [whose, "Column", "Rate", "Higher", "Lower", "Gap", "Ratio", "p", "Significant", "Visible gap"]
+    return ResultTable("differences", caption, header, rows, keys=3)
+
+
 def _text(cell: Cell) -> str:
     if cell is None or (isinstance(cell, Rate) and cell.needs):
         return "n/a"
     if isinstance(cell, Rate):
-        return percent(cell.value) + bracket(cell.interval)
+        return percent(cell.value) + cell.bracket
     return f"{cell:,}" if isinstance(cell, int) else str(cell)
 
 
@@ -134,14 +170,17 @@ def _has_bounds(cell: Cell) -> bool:
 def _numbers(cell: Cell) -> list[object]:
     """The value, and its two bounds."""
     if cell is None or (isinstance(cell, Rate) and cell.needs):
-        return ["", "", ""]
+        return [None, None, None]
     if isinstance(cell, str | int):
-        return [cell, "", ""]
+        return [cell, None, None]
     scale = 100 if isinstance(cell, Rate) else 1
-    value = round(scale * cell.value, 4)
-    if cell.interval is None:
-        return [value, "", ""]
-    return [value, *(round(scale * bound, 4) for bound in cell.interval)]
+
+    def number(figure: float) -> float:
+        return round(scale * figure, 4) + 0.0  # adding 0 turns -0.0 into 0.0
+
+    if cell.interval is None or (isinstance(cell, Rate) and cell.interval == (0, 1)):
+        return [number(cell.value), None, None]
+    return [number(figure) for figure in (cell.value, *cell.interval)]
 
 
 def _width(text: str) -> float:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from morphset.evaluation.metrics.curves import Ranking
+from morphset.evaluation.metrics.curves import curve_of
 from morphset.evaluation.score_files.layouts import (
     ALIASES,
     OF_ATTACK,
@@ -180,7 +180,7 @@ class ScoreFile:
         if self.high_means is not None or not is_foreign:
             return
         answered = ~np.isnan(scores.values)
-        curve = Ranking(scores.values[answered], benchmark.morph[answered]).curve()
+        curve = curve_of(scores.values[answered], benchmark.morph[answered])
         if curve and curve.auc < 0.5:
             what = self._layout.name if self._layout else f"the column {self.table.header('score')!r}"
             raise MorphsetError(

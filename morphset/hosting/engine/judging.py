@@ -12,19 +12,19 @@ import numpy as np
 from morphset.detectors.baselines import learns, run_baseline
 from morphset.detectors.runners.base import Runner, attempt
 from morphset.detectors.sandbox.limits import AttemptFailed, LimitExceeded
+from morphset.evaluation.judge import judge as judge_scores
 from morphset.evaluation.score_files.reading import read_scores
+from morphset.evaluation.scores import Scores
 from morphset.hosting.engine.benchmarks import open_benchmark
 from morphset.hosting.engine.programs import runner_for
-from morphset.hosting.engine.totals import Summary
+from morphset.hosting.engine.totals import rounds_of, totals_of
 from morphset.hosting.engine.trial_run import EntryRejected, TrialLog, image_formats, trial_run
 from morphset.hosting.folders import HeldBenchmark
 from morphset.hosting.messages import Job, Progress, Rejected, Scored
 from morphset.sets.benchmark import Benchmark
 from morphset.sets.open import open_set
-from morphset.sets.release import read_release
 from morphset.sets.training import training_set
 from morphset.sets.trial import Trial
-from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError
 
 Tell = Callable[[Progress], None]
@@ -52,7 +52,7 @@ def judge(job: Job, upload: Path, held: HeldBenchmark, secrets: list[Path], tell
         return Rejected(log=log.text, reason=str(rejection))
 
 
-def _sealed_run(runner: Runner, benchmark: Benchmark, log: TrialLog, tell: Tell) -> Scored:
+def _sealed_run(runner: Runner, benchmark: Benchmark, log: TrialLog, tell: Tell) -> Scored | Rejected:
     """Of each attempt only the score and the time are kept. Why it failed is text that the entry chose."""
     scores = np.full(len(benchmark.tasks), np.nan)
     times, over_limit = [], 0
@@ -67,32 +67,34 @@ def _sealed_run(runner: Runner, benchmark: Benchmark, log: TrialLog, tell: Tell)
         except AttemptFailed:
             pass
         times.append(time.monotonic() - started)
-    return _scored(benchmark, scores, log, statistics.median(times), over_limit)
+    return _scored(benchmark, Scores("entry", scores), log, statistics.median(times), over_limit)
 
 
 def _scored(
-    benchmark: Benchmark, scores: Array, log: TrialLog, seconds: float | None = None, over_limit: int = 0
-) -> Scored:
-    summary = Summary(benchmark, scores, public=not read_release(benchmark.root).hosted)
-    return Scored(log=log.text, totals=summary.totals(seconds, over_limit), rounds=summary.rounds())
+    benchmark: Benchmark, scores: Scores, log: TrialLog, seconds: float | None = None, over_limit: int = 0
+) -> Scored | Rejected:
+    result = judge_scores(benchmark, [scores])
+    if not result.detectors:
+        return Rejected(log=log.text, reason=result.left_out[scores.detector])
+    return Scored(log=log.text, totals=totals_of(result, seconds, over_limit), rounds=rounds_of(result))
 
 
-def _file_scores(upload: Path, held: HeldBenchmark, benchmark: Benchmark) -> Array:
+def _file_scores(upload: Path, held: HeldBenchmark, benchmark: Benchmark) -> Scores:
     if held.offer.hosted:  # the messages below name tasks, which only a public release has handed out
         raise EntryRejected("This benchmark's images are not public, so it takes programs and no score files.")
     path = upload.rename(upload.with_name("scores.csv"))
     # The reader's messages go to the entrant and cost no quota, so it must not be given the labels.
     unlabelled = benchmark.with_tasks(Trial(task.task, task.image, task.probe) for task in benchmark.tasks)
     try:
-        return read_scores(path, unlabelled).values
+        return read_scores(path, unlabelled)
     except MorphsetError as error:
         message = str(error).replace(str(path), "The score file")
         raise EntryRejected(f"{_ADVICE_ON_OPTIONS.sub('', message)} {_SCORE_FILE_FORM}") from error
 
 
-def _baseline_scores(name: str, held: HeldBenchmark, benchmark: Benchmark) -> Array:
+def _baseline_scores(name: str, held: HeldBenchmark, benchmark: Benchmark) -> Scores:
     """Baselines run outside the sandbox, so the site may only pick among those that the host named on this machine."""
     if name not in held.offer.baselines:
         raise MorphsetError(f"The site asks for the baseline {name!r}, which was not added here.")
     train = training_set(benchmark, open_set(held.train or held.release)) if learns(name) else None
-    return run_baseline(name, train, benchmark).values
+    return run_baseline(name, train, benchmark)

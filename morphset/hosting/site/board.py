@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from morphset.evaluation.metrics.comparison import rank
-from morphset.evaluation.metrics.intervals import Rounds
+from morphset.evaluation.metrics.comparison import positions
 from morphset.hosting.messages import METRICS, Estimate, Metric
 from morphset.hosting.site.models import Benchmark, Entry, Run
 from morphset.manifests.inputs.tables import to_csv
@@ -48,23 +47,23 @@ def ranked(runs: list[Run], metric: Metric) -> list[Row]:
     runs = sorted(runs, key=lambda run: (run.totals.rates[metric].value, run.totals.rates["eer"].value, run.id))
     if not runs or runs[0].totals.rates[metric].needs:
         return [Row(run, None) for run in runs]
-    ranks = _ranks(tuple(run.id for run in runs), metric)
+    ranks = _ranks(tuple(run.id for run in runs), metric, runs[0].release.people)
     holders = Counter(ranks.values())
     return [Row(run, ranks[run.id], tied=holders[ranks[run.id]] > 1) for run in runs]
 
 
 @lru_cache(maxsize=256)
-def _ranks(run_ids: tuple[int, ...], metric: Metric) -> dict[int, int]:
+def _ranks(run_ids: tuple[int, ...], metric: Metric, people: int) -> dict[int, int]:
     """A result never changes, so neither do the ranks among the same results."""
     values, rounds = {}, {}
     stored = Run.objects.filter(id__in=run_ids).values_list(
         "id", f"stored_totals__rates__{metric}", f"rounds__{metric}"
     )
     for run_id, rate, its_rounds in stored:
-        values[str(run_id)] = rate["value"]
-        rounds[str(run_id)] = Rounds(np.array(its_rounds["low"]), np.array(its_rounds["high"]))
-    places, _ = rank(values, rounds)
-    return {int(place.detector): place.rank for place in places}
+        values[run_id] = rate["value"]
+        rounds[run_id] = its_rounds["low"]
+    found = positions(np.array(list(values.values())), np.array(list(rounds.values())), people)
+    return {run_id: position.best for run_id, position in zip(values, found, strict=True)}
 
 
 def _public_results(benchmark: Benchmark) -> Any:

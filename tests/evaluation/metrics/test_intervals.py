@@ -3,15 +3,22 @@ import pytest
 from scipy.stats import binomtest
 
 from benchmarks.coverage import WORLDS, coverage, deviation_coverage, false_differences
-from morphset.evaluation.metrics.intervals import interval_from_totals, percent, share_interval
+from morphset.evaluation.metrics.intervals import Bootstrap, percent
+
+
+def share_interval(hits, people):
+    return Bootstrap(people).rate(hits, np.ones(len(people), bool)).interval
+
+
+def exact_interval(errors, people):
+    return tuple(binomtest(errors, people).proportion_ci(method="exact"))
 
 
 @pytest.mark.parametrize(("errors", "people"), [(0, 31), (1, 31), (12, 31), (31, 31), (0, 3), (40, 5000)])
 def test_with_one_trial_a_person_it_is_clopper_pearson(errors, people):
-    exact = tuple(binomtest(errors, people).proportion_ci(method="exact"))
+    exact = exact_interval(errors, people)
     hits = np.arange(people) < errors
     assert share_interval(hits, [[str(person)] for person in range(people)]) == pytest.approx(exact, rel=0.12)
-    assert interval_from_totals(errors / people, people) == pytest.approx(exact)
 
 
 def test_more_probes_of_the_same_people_do_not_narrow_it():
@@ -21,12 +28,12 @@ def test_more_probes_of_the_same_people_do_not_narrow_it():
 
 def test_the_morphs_of_a_pair_count_once():
     pairs = [[f"a{pair}", f"b{pair}"] for pair in range(15)] * 8
-    assert share_interval(np.zeros(120), pairs)[1] == pytest.approx(interval_from_totals(0, 15)[1], rel=0.1)
+    assert share_interval(np.zeros(120), pairs)[1] == pytest.approx(exact_interval(0, 15)[1], rel=0.1)
 
 
 def test_morphs_of_everyone_with_everyone_count_no_more_than_their_people():
     pairs = [[str(first), str(second)] for first in range(20) for second in range(first)]
-    assert share_interval(np.zeros(len(pairs)), pairs)[1] > interval_from_totals(0, 20)[1]
+    assert share_interval(np.zeros(len(pairs)), pairs)[1] > exact_interval(0, 20)[1]
 
 
 @pytest.mark.parametrize(

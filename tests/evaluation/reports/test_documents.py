@@ -9,8 +9,8 @@ import pytest
 from matplotlib.figure import Figure as Canvas
 from scipy.special import ndtri
 
-from morphset.evaluation.metrics.curves import Ranking
-from morphset.evaluation.metrics.detection import evaluate
+from morphset.evaluation.judge import judge
+from morphset.evaluation.metrics.curves import curve_of
 from morphset.evaluation.metrics.distributions import distribution
 from morphset.evaluation.metrics.intervals import Rate
 from morphset.evaluation.reports.detection_tables import all_tables, image_tables
@@ -28,7 +28,7 @@ def document():
     benchmark = made_up(people=24, traits=lambda person: HOSTILE if person % 4 else "=1+1")
     detectors = [replace(noisy(benchmark, 1, seed=n), detector=f"{HOSTILE}{n}") for n in range(2)]
     detectors += [noisy(benchmark, 2, f"d{n}", seed=n) for n in range(8)]
-    evaluation = evaluate(benchmark, detectors, by=["traits"])
+    evaluation = judge(benchmark, detectors, by=["traits"])
     first = evaluation.detectors[0]
     figures = {"det": det_figure({first.detector: first.curve}), "one": threshold_figure(first.detector, first.curve)}
     tables = [*all_tables(evaluation), *image_tables(HOSTILE, benchmark.tasks)]
@@ -80,7 +80,7 @@ def test_the_det_draws_no_errors_off_the_scale():
     scores = np.where(attack, 1.0, 0.0)
     scores[:2] = -1, 2
     axes = Canvas().subplots()
-    det_figure({"one error": Ranking(scores, attack).curve()}).draw(axes)
+    det_figure({"one error": curve_of(scores, attack)}).draw(axes)
     ticks = dict(zip((label.get_text() for label in axes.get_xticklabels()), axes.get_xticks(), strict=True))
     drawn = axes.lines[0].get_xdata()
     assert drawn[0] == ticks["0"] < ticks["0.01"]
@@ -95,7 +95,7 @@ def test_any_scores_can_be_drawn(values):
     counted = distribution({"bona fide": scores[:1], "morph": scores[1:]})
     assert sum(map(sum, counted.counts.values())) == np.isfinite(scores).sum()
     assert distribution_figure("d", counted, 0.5).pdf().startswith(b"%PDF")
-    curve = Ranking(np.nan_to_num(scores, nan=np.inf), np.array([False, True])).curve()
+    curve = curve_of(np.nan_to_num(scores, nan=np.inf), np.array([False, True]))
     assert threshold_figure("d", curve, 0.5).svg().startswith(b"<?xml")
     assert det_figure({"d": curve}).svg().startswith(b"<?xml")
 

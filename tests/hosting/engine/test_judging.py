@@ -69,7 +69,7 @@ def test_why_an_entry_fails_on_sealed_images_does_not_come_back(outcome_of, smad
     sizes = {file.stat().st_size for file in (smad.release / "images").iterdir()}
     script = f"case $(wc -c < $1) in {'|'.join(map(str, sizes))}) echo SMUGGLED >&2; exit 1;; esac; echo 0"
     outcome = outcome_of(program(script))
-    assert outcome.totals.failures.total == smad.offer.morphs + smad.offer.bona_fide
+    assert f"failed on all {smad.offer.morphs + smad.offer.bona_fide} tasks" in outcome.reason
     assert "SMUGGLED" not in outcome.model_dump_json()
 
 

@@ -11,8 +11,10 @@ from functools import cache
 import numpy as np
 import pytest
 
+from morphset.evaluation.judge import judge
+from morphset.evaluation.scores import Scores
 from morphset.hosting.engine.client import LeaseLost, SiteClient
-from morphset.hosting.engine.totals import Summary
+from morphset.hosting.engine.totals import rounds_of, totals_of
 from morphset.hosting.messages import Claim, HandedBack, Offer, Progress, Rejected, Scored
 from morphset.support.errors import MorphsetError
 from tests.helpers import run, wait_until
@@ -22,8 +24,8 @@ from tests.hosting.helpers import PASSWORD, made_up_benchmark
 @cache
 def scored(separation=1.5, seed=0):
     benchmark = made_up_benchmark()
-    summary = Summary(benchmark, np.random.default_rng(seed).normal(separation * benchmark.morph))
-    return Scored(log="private log", totals=summary.totals(0.25), rounds=summary.rounds())
+    result = judge(benchmark, [Scores("entry", np.random.default_rng(seed).normal(separation * benchmark.morph))])
+    return Scored(log="private log", totals=totals_of(result, 0.25), rounds=rounds_of(result))
 
 
 class Engine(SiteClient):

@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_curve
 
-from morphset.evaluation.metrics.detection import evaluate
+from morphset.api.results import Results
+from morphset.evaluation.judge import judge
+from morphset.evaluation.metrics.intervals import percent
+from morphset.evaluation.results import Scored
 from morphset.evaluation.scores import Scores
 from morphset.support.errors import MorphsetError
 from tests.evaluation.made_up import made_up, noisy
@@ -18,7 +21,7 @@ def known():
     values = np.where(SMAD.morph, 0.9, 0.1)
     values[[task.species == "opencv" and task.attributes["alpha"] == ("0.3",) for task in SMAD.tasks]] = 0.05
     values[np.flatnonzero(~SMAD.morph)[:2]] = 0.6, np.nan
-    return evaluate(SMAD, [Scores("a", values), Scores("perfect", SMAD.morph * 1.0)])
+    return judge(SMAD, [Scores("a", values), Scores("perfect", SMAD.morph * 1.0)])
 
 
 def subset_of(result, attribute, value):
@@ -70,7 +73,7 @@ def test_a_rate_that_the_sample_cannot_resolve_says_what_it_needs(known):
 def test_tpr_takes_the_live_faces_as_positives():
     scores = noisy(SMAD, 1.5)
     fpr, tpr, _ = roc_curve(~SMAD.morph, -scores.values, drop_intermediate=False)
-    rates = evaluate(SMAD, [scores]).detectors[0].rates
+    rates = judge(SMAD, [scores]).detectors[0].rates
     assert rates["tpr_at_fpr_10"].value == pytest.approx(tpr[fpr <= 0.1].max())
     assert rates["tpr_at_fpr_1"].needs == "100 morph tasks"
 
@@ -79,7 +82,7 @@ def test_the_worst_methods_interval_lies_below_no_methods():
     """A method with few morphs and no errors may still be the worst."""
     tasks = [replace(task, species="rare") if task.task.startswith("m0l") else task for task in SMAD.tasks]
     values = np.where([task.species == "rare" for task in tasks], 1, noisy(SMAD, 1).values)
-    result = evaluate(SMAD.with_tasks(tasks), [Scores("a", values)]).detectors[0]
+    result = judge(SMAD.with_tasks(tasks), [Scores("a", values)]).detectors[0]
     low, high = result.rates["apcer_worst"].interval
     assert high == result.apcer_by_method["rare"].interval[1]
     assert all(low >= rate.interval[0] and high >= rate.interval[1] for rate in result.apcer_by_method.values())
@@ -89,7 +92,7 @@ def test_the_worst_methods_interval_lies_below_no_methods():
 def by_traits():
     cells = {0: "moles;freckles", 1: "scar", 2: "freckles"}
     benchmark = made_up(people=60, traits=lambda person: cells.get(person, "moles" if person < 30 else ""))
-    return evaluate(benchmark, [noisy(benchmark, 1), noisy(benchmark, 2, "better", seed=1)], by=["traits"])
+    return judge(benchmark, [noisy(benchmark, 1), noisy(benchmark, 2, "better", seed=1)], by=["traits"])
 
 
 def test_a_cell_with_two_traits_is_in_both_groups(by_traits):
@@ -121,19 +124,20 @@ def test_deviations_are_averaged_over_detectors_and_sorted(by_traits):
 def test_a_column_with_a_value_for_each_person_is_refused():
     benchmark = made_up(people=202, traits=str)
     with pytest.raises(MorphsetError, match="202 values"):
-        evaluate(benchmark, [noisy(benchmark, 1)], by=["traits"])
+        judge(benchmark, [noisy(benchmark, 1)], by=["traits"])
 
 
-def test_the_ranking_ties_what_the_sample_cannot_tell_apart():
+def test_the_ranking_gives_positions_and_the_range_that_the_sample_allows():
     benchmark = made_up(people=100)
     detectors = [noisy(benchmark, 1, "poor", 1), noisy(benchmark, 3, "good", 2), noisy(benchmark, 3, "as good", 3)]
-    ranks = {place.detector: place.rank for place in evaluate(benchmark, detectors).ranking}
-    assert ranks == {"good": 1, "as good": 1, "poor": 3}
+    ranking = judge(benchmark, detectors).ranking
+    assert [(place.rank, place.best, place.worst) for place in ranking] == [(1, 1, 2), (2, 1, 2), (3, 3, 3)]
+    assert ranking[2].detector == "poor"
 
 
 def test_the_paired_test_finds_a_steady_gain_that_the_intervals_hide():
     benchmark = made_up(people=100)
-    evaluation = evaluate(benchmark, [noisy(benchmark, 1, "before"), noisy(benchmark, 1.5, "after")])
+    evaluation = judge(benchmark, [noisy(benchmark, 1, "before"), noisy(benchmark, 1.5, "after")])
     before, after = (result.rates["eer"].interval for result in evaluation.detectors)
     assert after[1] > before[0]
     assert evaluation.comparisons[0].supported
@@ -141,17 +145,66 @@ def test_the_paired_test_finds_a_steady_gain_that_the_intervals_hide():
 
 def test_a_reversed_sign_gets_a_hint():
     reversed_scores = Scores("a", 1 - noisy(SMAD, 0.5).values)
-    assert "--high-is-bona-fide" in evaluate(SMAD, [reversed_scores]).detectors[0].remarks[0]
+    assert "high_is_bona_fide=True" in judge(SMAD, [reversed_scores]).detectors[0].remarks[0]
 
 
 def test_scores_that_are_high_for_bona_fide_give_the_same_rates():
     clean = noisy(SMAD, 1.5)
     mirrored = Scores("mirrored", 1 - clean.values).meaning("bona_fide")
-    first, second = evaluate(SMAD, [clean, mirrored]).detectors
+    first, second = judge(SMAD, [clean, mirrored]).detectors
     assert first.rates == second.rates
     assert second.threshold == 0.5
 
 
 def test_a_set_that_names_nobody_says_what_its_intervals_assume():
     unnamed = SMAD.with_tasks(replace(task, people=()) for task in SMAD.tasks)
-    assert "count as independent" in evaluate(unnamed, [noisy(SMAD, 1)]).notes[0]
+    assert "count as independent" in judge(unnamed, [noisy(SMAD, 1)]).notes[0]
+
+
+def test_a_detector_that_fails_on_every_task_gets_its_commonest_cause_and_no_rates():
+    broken = Scores("broken", np.full(72, np.nan), causes={"a time-out": 2, "no weights": 70})
+    result = judge(SMAD, [broken, noisy(SMAD, 1)])
+    assert [one.detector for one in result.detectors] == [place.detector for place in result.ranking] == ["noisy"]
+    assert result.to_dict()["left_out"]["broken"].endswith("(70 tasks): no weights")
+    with pytest.raises(MorphsetError, match=r"broken: It failed on all 72 tasks.*no weights"):
+        Results([], [Scored(SMAD, [], result)]).raise_if_incomplete()
+
+
+def test_a_caveat_stands_beside_the_figure():
+    result = judge(SMAD, [noisy(SMAD, 1, "a"), noisy(SMAD, 2, "b")], caveats={"a": ["learnt from this camera"]})
+    (line,) = [line for line in repr(result).splitlines() if "learnt from this camera" in line]
+    assert percent(result.detector("a").rates["eer"].value) in line
+    assert [row["Note"] for row in result.table("rates")[:2]] == ["learnt from this camera", ""]
+
+
+def test_a_table_is_rows_of_plain_numbers(known):
+    row = known.table("rates")[0]
+    assert (row["Detector"], row["REJ BF"], row["BPCER100"]) == ("a", 1, None)
+    assert row["EER"] == pytest.approx(100 * known.to_dict()["detectors"][0]["rates"]["eer"]["value"], abs=1e-4)
+
+
+@pytest.mark.parametrize("high_means", ["attack", "bona_fide"])
+@pytest.mark.parametrize(
+    ("threshold", "rate", "limit"),
+    [("dev", "bpcer", 0.1), ("dev:BSCER=5%", "bpcer", 0.05), ("dev:macer=0.2", "macer", 0.2)],
+)
+def test_a_threshold_from_dev_keeps_its_limit_there_and_is_used_on_the_test(threshold, rate, limit, high_means):
+    dev = made_up(people=100)
+    on_dev, on_test = (replace(noisy(one, 2, seed=seed), high_means=high_means) for seed, one in enumerate((dev, SMAD)))
+    result = judge(SMAD, [on_test], threshold=threshold, dev=dev, dev_scores=[on_dev]).detectors[0]
+    assert judge(dev, [on_dev], threshold=result.threshold).detectors[0].rate(rate).value == pytest.approx(limit)
+    assert result.rate("bscer").value == np.mean(on_test.values[~SMAD.morph] >= on_test.sign * result.threshold)
+
+
+def test_a_detector_without_a_dev_threshold_is_left_out():
+    failing = replace(noisy(SMAD, 1, "failing"), values=np.where(np.arange(72) < 36, np.nan, 0.5))
+    tested = [noisy(SMAD, 1, "failing"), noisy(SMAD, 1, "absent")]
+    result = judge(SMAD, tested, threshold="dev", dev=SMAD, dev_scores=[failing])
+    assert "no threshold gives" in result.failed["failing"]
+    assert "no scores for the dev split" in result.failed["absent"]
+
+
+@pytest.mark.parametrize("threshold", ["nan", "devil", "dev:5", "dev:eer=5%", float("inf")])
+def test_a_threshold_that_means_nothing_is_refused(threshold):
+    with pytest.raises(MorphsetError, match="threshold="):
+        judge(SMAD, [noisy(SMAD, 1)], threshold=threshold, dev=SMAD)
