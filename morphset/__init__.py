@@ -9,6 +9,7 @@ from morphset.support.privacy import switch_off_telemetry
 
 if TYPE_CHECKING:
     from morphset.api.audit import audit
+    from morphset.api.build import build
     from morphset.api.check import check
     from morphset.api.comparisons import comparisons
     from morphset.api.demorphing import demorphing
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from morphset.api.sheets import sheets
     from morphset.api.synth import synth
     from morphset.faces.face import Face
-    from morphset.pipelines.build.build import build
     from morphset.pipelines.dataset import Dataset
     from morphset.pipelines.recipe import Recipe
     from morphset.pipelines.training.stream import MorphStream
@@ -59,7 +59,7 @@ _HOMES = {
     "MorphStream": "pipelines.training.stream",
     "Recipe": "pipelines.recipe",
     "audit": "api.audit",
-    "build": "pipelines.build.build",
+    "build": "api.build",
     "check": "api.check",
     "comparisons": "api.comparisons",
     "demorphing": "api.demorphing",

@@ -7,7 +7,8 @@ import numpy as np
 
 import morphset
 from morphset.morphers.base import Request
-from morphset.pipelines.build.build import forecast, prepare
+from morphset.pipelines.build.forecast import forecast
+from morphset.pipelines.build.preparation import prepare
 from morphset.pipelines.demo import SAMPLE
 from morphset.pipelines.explain import explain, tile
 from morphset.pipelines.single_image import as_frame, blend_faces

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import morphset
 from morphset.cli.display import progress, say, table
-from morphset.cli.options import ColumnsOption, Workers, say_reading
+from morphset.cli.options import ColumnsOption, Workers
 from morphset.support.errors import some_of
 
 if TYPE_CHECKING:
-    from morphset.manifests.records import Record, Reject
-    from morphset.pipelines.build.stages import Job
+    from morphset.manifests.records import Reject
+    from morphset.pipelines.build.forecast import Forecast
     from morphset.pipelines.dataset import Dataset
 
 
@@ -46,57 +47,76 @@ def build(
 ) -> None:
     """Build a dataset, or continue or update one."""
     started = time.monotonic()
-    from morphset.manifests.folder import FORMAT, read_info, read_json
-    from morphset.morphers.gan.devices import choose_device
-    from morphset.pipelines.build.build import forecast, run
-    from morphset.pipelines.build.preparation import prepare
-    from morphset.pipelines.dataset import NOTES
+    from morphset.pipelines.build.forecast import Forecast
 
-    choose_device(device)
-    job = prepare(subjects, out, recipe, pairs, seed, columns)
-    say_reading(job.reading)
-    if (before := read_info(job.root)) and before.format < FORMAT:
-        say(
-            f"{out} is in format {before.format}, and a build brings it up to date. Splits, pairs and imports stay. "
-            "Every other image is made again under a new id, with the capture step and any gate captures."
-        )
-    if dry_run:
-        with progress() as report:
-            plan = forecast(job, workers, report, scheduler)
-        _counts(plan.records, job)
-        say_reading(plan.notes)
-        _left_out(plan.rejects)
-        say(f"A build would make {len(plan.records):,} images, about {plan.bytes / 1e6:,.0f} MB.")
-        return
     with progress() as report:
-        dataset = run(job, workers, scheduler, report)
-    _counts(dataset.records, job)
-    if awaited := [name for name in job.recipe.labelling.matchers if name not in dataset.info.thresholds]:
+        result = morphset.build(
+            subjects,
+            out,
+            recipe,
+            pairs=pairs,
+            columns=columns,
+            seed=seed,
+            workers=workers,
+            device=device,
+            scheduler=scheduler,
+            dry_run=dry_run,
+            report=report,
+            tell=say,
+        )
+    if isinstance(result, Forecast):
+        _show_forecast(result)
+    else:
+        show_dataset(result, out, time.monotonic() - started)
+
+
+def _show_forecast(plan: "Forecast") -> None:
+    _counts(plan)
+    rows = [
+        [
+            test.protocol,
+            test.people,
+            test.pairs,
+            f"{test.bona_fide_tasks} + {test.morph_tasks}",
+            f"{test.least_bpcer:.1%}",
+            f"{test.least_apcer:.1%}",
+        ]
+        for test in plan.tests
+    ]
+    if rows:
+        say("Each test can resolve error rates down to what a detector with no error is shown to stay under, at 95%:")
+        table([["test", "people", "pairs", "bona fide + morph tasks", "least BPCER", "least APCER"], *rows])
+    _left_out(plan.rejects)
+    say(f"A build would make {len(plan.records):,} images, about {plan.bytes / 1e6:,.0f} MB.")
+
+
+def show_dataset(dataset: "Dataset", out: Path, seconds: float) -> None:
+    _counts(dataset)
+    recipe = dataset.recipe
+    if awaited := [name for name in recipe.labelling.matchers if name not in dataset.info.thresholds]:
         for name in awaited:
             say(
                 f"Quality is unknown until the scores of {name} are in. Run `morphset comparisons {out} -o "
-                f"{job.recipe.matchers[name].scores}`, fill in the scores, and build again."
+                f"{recipe.matchers[name].scores}`, fill in the scores, and build again."
             )
     else:
         _quality(dataset)
-    say_reading(read_json(dataset.root / NOTES, list[str]))
     _left_out(dataset.rejects)
-    if gone := len(job.population.subjects) - len(dataset.subjects):
-        say(f"Withdrawn ({gone}): left out, though the table still lists them.")
-    say(f"{len(dataset):,} images in {out}, after {time.monotonic() - started:.0f} s.")
+    say(f"{len(dataset):,} images in {out}, after {seconds:.0f} s.")
     say(f"Start with {out / 'audit.html'}. Beside it are manifest.jsonl, protocols/, pairs.csv and rejects.csv.")
 
 
-def _counts(records: "list[Record]", job: "Job") -> None:
+def _counts(built: "Dataset | Forecast") -> None:
     from morphset.manifests.records import SPLITS
 
     def row(title: str, splits: Iterable[str]) -> list[object]:
         counts = Counter(splits)
         return [title, *(counts[split] for split in SPLITS)]
 
+    records = built.records
     split_of = {record.holder: record.split for record in records}
     sites: dict[str, list[str]] = {}
-    for subject in job.population.subjects:
+    for subject in built.subjects.values():
         if subject.site and subject.id in split_of:
             sites.setdefault(subject.site, []).append(split_of[subject.id])
     images: dict[str, list[str]] = {}
@@ -111,10 +131,10 @@ def _counts(records: "list[Record]", job: "Job") -> None:
     rows += [row(title, images[title]) for title in sorted(images)]
     table(rows)
 
-    wanted = [split for split, share in zip(SPLITS, job.recipe.splits.shares, strict=True) if share]
+    wanted = [split for split, share in zip(SPLITS, built.recipe.splits.shares, strict=True) if share]
     filled = set(split_of.values())
     if empty := [split for split in wanted if split not in filled]:
-        stated = any("split" in subject.attributes for subject in job.population.subjects)
+        stated = any("split" in subject.attributes for subject in built.subjects.values())
         too_few = "people whom pairs link share a split, and there are too few groups"
         say(f"Nobody is in {' or '.join(empty)}: {'the split column puts nobody there' if stated else too_few}.")
     for site, splits in sorted(sites.items()):

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from morphset.api.build import build
 from morphset.detectors.sandbox.bubblewrap import find_bubblewrap
 from morphset.hosting import setup
 from morphset.hosting.engine.benchmarks import add_benchmarks
 from morphset.hosting.engine.loop import open_engine
 from morphset.hosting.folders import SETTINGS, engine_folder, site_folder
 from morphset.hosting.site.server import listening_socket
-from morphset.pipelines.build.build import build
 from morphset.pipelines.demo import SAMPLE
 from morphset.pipelines.recipe import Recipe
 from morphset.sets.release import is_release

@@ -10,8 +10,6 @@ import morphset
 from morphset.faces.decode import open_image
 from morphset.faces.matchers import embed_image, get_matcher
 from morphset.manifests.records import probes_by_subject
-from morphset.pipelines.build.build import forecast
-from morphset.pipelines.build.preparation import prepare
 from morphset.pipelines.withdrawal import withdraw
 from tests.helpers import (
     LONDON,
@@ -235,10 +233,15 @@ def test_a_folder_that_is_not_ours_is_left_alone(tmp_path):
 
 
 def test_a_dry_run_plans_what_a_build_makes(small, tmp_path):
-    planned = forecast(prepare(tmp_path / "t.csv", tmp_path / "dry", SMALL), workers=1)
+    planned = morphset.build(tmp_path / "t.csv", tmp_path / "dry", SMALL, workers=1, dry_run=True)
     assert {record.id for record in planned.records} == small.by_id.keys()
     assert not (tmp_path / "dry").exists()
     assert planned.bytes == pytest.approx(sum(small.file(record).stat().st_size for record in small), rel=0.3)
+    test = next(test for test in planned.tests if test.protocol == "smad-digital")
+    labels = [row["label"] for row in read_rows(small.root / "protocols/smad-digital/test.csv")]
+    assert (test.bona_fide_tasks, test.morph_tasks) == (labels.count("bona_fide"), labels.count("morph"))
+    assert test.people == 2 * test.pairs == sum(subject.split == "test" for subject in small.subjects.values())
+    assert (1 - test.least_bpcer) ** test.people == pytest.approx(0.05)
 
 
 def test_a_newer_format_is_refused(small):

@@ -4,7 +4,7 @@ import pytest
 
 from morphset import MorphsetError, Recipe
 from morphset.manifests.lock import locked
-from morphset.pipelines.build.build import forecast
+from morphset.pipelines.build.forecast import forecast
 from morphset.pipelines.build.preparation import prepare
 from tests.helpers import photo, table_of, write_rows
 

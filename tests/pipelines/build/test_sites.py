@@ -4,7 +4,7 @@ import pytest
 
 from morphset import MorphsetError
 from morphset.manifests.protocols.specs import ProtocolSpec
-from morphset.pipelines.build.build import forecast
+from morphset.pipelines.build.forecast import forecast
 from morphset.pipelines.build.preparation import prepare
 from tests.helpers import SMALL, build_here, photo, probe, read_rows, write_rows
 

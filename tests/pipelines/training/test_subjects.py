@@ -9,7 +9,8 @@ import pytest
 
 import morphset
 from morphset.manifests.ledger import Ledger, Member
-from morphset.pipelines.build.build import forecast, prepare
+from morphset.pipelines.build.forecast import forecast
+from morphset.pipelines.build.preparation import prepare
 from morphset.pipelines.known_datasets import remember
 from morphset.support.files import sha256_file
 from morphset.support.seeds import digest
