@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from morphset.api.build import build
     from morphset.api.check import check
     from morphset.api.comparisons import comparisons
+    from morphset.api.demo import demo
     from morphset.api.demorphing import demorphing
     from morphset.api.export import export
     from morphset.api.mend import mend
@@ -38,6 +39,7 @@ __all__ = [
     "build",
     "check",
     "comparisons",
+    "demo",
     "demorphing",
     "export",
     "mend",
@@ -62,6 +64,7 @@ _HOMES = {
     "build": "api.build",
     "check": "api.check",
     "comparisons": "api.comparisons",
+    "demo": "api.demo",
     "demorphing": "api.demorphing",
     "export": "api.export",
     "mend": "api.mend",

@@ -24,9 +24,10 @@ Out = Annotated[Path, typer.Option("-o", "--out", metavar="DIR", help="The datas
 
 def demo(out: Out = Path("demo"), workers: Workers = None) -> None:
     """Build a small dataset from the synthetic people in the package."""
-    from morphset.pipelines.demo import SAMPLE
-
-    build([SAMPLE / "subjects.csv"], out, recipe=str(SAMPLE / "recipe.toml"), workers=workers)
+    started = time.monotonic()
+    with progress() as report:
+        dataset = morphset.demo(out, workers=workers, report=report, tell=say)
+    show_dataset(dataset, out, time.monotonic() - started)
 
 
 def build(
