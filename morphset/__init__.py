@@ -15,13 +15,18 @@ if TYPE_CHECKING:
     from morphset.api.demo import demo
     from morphset.api.demorphing import demorphing
     from morphset.api.export import export
+    from morphset.api.handouts import handouts
+    from morphset.api.import_files import import_files
     from morphset.api.mend import mend
     from morphset.api.models import models
     from morphset.api.morph import morph
     from morphset.api.portrait import portrait
     from morphset.api.protocols import protocols
+    from morphset.api.seal import seal
     from morphset.api.sheets import sheets
     from morphset.api.synth import synth
+    from morphset.api.verify import verify
+    from morphset.api.withdraw import withdraw
     from morphset.faces.face import Face
     from morphset.pipelines.dataset import Dataset
     from morphset.pipelines.recipe import Recipe
@@ -42,14 +47,19 @@ __all__ = [
     "demo",
     "demorphing",
     "export",
+    "handouts",
+    "import_files",
     "mend",
     "models",
     "morph",
     "open_set",
     "portrait",
     "protocols",
+    "seal",
     "sheets",
     "synth",
+    "verify",
+    "withdraw",
 ]
 
 switch_off_telemetry()
@@ -67,14 +77,19 @@ _HOMES = {
     "demo": "api.demo",
     "demorphing": "api.demorphing",
     "export": "api.export",
+    "handouts": "api.handouts",
+    "import_files": "api.import_files",
     "mend": "api.mend",
     "models": "api.models",
     "morph": "api.morph",
     "open_set": "sets.open",
     "portrait": "api.portrait",
     "protocols": "api.protocols",
+    "seal": "api.seal",
     "sheets": "api.sheets",
     "synth": "api.synth",
+    "verify": "api.verify",
+    "withdraw": "api.withdraw",
 }
 
 

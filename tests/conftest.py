@@ -2,6 +2,7 @@ import importlib
 import os
 import random
 import shutil
+import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -16,12 +17,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 _DRAWS = random.Random()
-_SECRET_DRAWERS = (
-    "sharing.seal",
-    "sharing.exports.disguise",
-    "sharing.tables.seal",
-    "sharing.tables.choosing",
-)
+_SECRET_DRAWERS = ("sharing.seal", "manifests.disguise")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -32,7 +28,7 @@ def pytest_runtest_setup(item):
 @pytest.fixture(scope="session", autouse=True)
 def seeded_secrets():
     """A seal draws its tasks and names in secret. Here each test gets the same draws on every run."""
-    seeded = SimpleNamespace(token_hex=lambda size: _DRAWS.randbytes(size).hex(), SystemRandom=lambda: _DRAWS)
+    seeded = SimpleNamespace(token_hex=lambda size: _DRAWS.randbytes(size).hex())
     with pytest.MonkeyPatch.context() as patch:
         for module in _SECRET_DRAWERS:
             patch.setattr(importlib.import_module(f"morphset.{module}"), "secrets", seeded)
@@ -42,12 +38,23 @@ def seeded_secrets():
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["MORPHSET_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["MORPHSET_STATE"] = str(tmp_path_factory.mktemp("state"))
     os.environ.pop("PREFECT_API_URL", None)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_fixture_setup(fixturedef, request):
+    """A fixture that outlives a test has a state folder of its own too."""
+    if fixturedef.scope == "function" or "tests" not in fixturedef.func.__module__:
+        return (yield)
+    with tempfile.TemporaryDirectory() as state, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MORPHSET_STATE", state)
+        return (yield)
 
 
 @pytest.fixture(autouse=True)
 def no_known_datasets(tmp_path_factory, monkeypatch):
-    """What one test builds or withdraws must not narrow another test's stream."""
+    """What one test withdraws or hands out must not bind another test's copy of the dataset."""
     monkeypatch.setenv("MORPHSET_STATE", str(tmp_path_factory.mktemp("state")))
 
 

@@ -1,13 +1,15 @@
 """The `import` command."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import morphset
 from morphset.cli.display import DatasetArgument, progress, say
-from morphset.cli.options import ColumnsOption, say_reading
-from morphset.support.errors import MorphsetError
+from morphset.cli.options import ColumnsOption
+from morphset.cli.removing import YesOption, confirm_removal, say_images
 
 
 def import_(
@@ -30,42 +32,42 @@ def import_(
     forget_missing: Annotated[
         bool, typer.Option("--forget-missing", help="Take imports whose files are lost off the manifest.")
     ] = False,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Take back the images of this --editor, --scanner or --method.")
+    ] = False,
+    yes: YesOption = False,
 ) -> None:
-    """Add scanned sheets, manually retouched morphs, or another tool's morphs."""
-    from morphset.pipelines.round_trips.editing import import_edits
-    from morphset.pipelines.round_trips.foreign_morphs import import_morphs, shortcuts_of
-    from morphset.pipelines.round_trips.importing import forget_missing_imports
-    from morphset.pipelines.round_trips.paper import import_scans
-
-    if not method and (alpha is not None or unretouched or columns):
-        raise MorphsetError("--alpha, --unretouched and --columns go with --method.")
-    if forget_missing:
-        say(f"Forgot {forget_missing_imports(dataset)} imported images whose files are lost.")
-        if not files:
-            return
-    if not files:
-        raise MorphsetError("Name the files or folders to import.")
+    """Add scanned sheets, manually retouched morphs, or another tool's morphs; or take them back."""
+    run = partial(
+        morphset.import_files,
+        dataset,
+        files,
+        printer=printer,
+        scanner=scanner,
+        editor=editor,
+        method=method,
+        alpha=alpha,
+        unretouched=unretouched,
+        columns=columns,
+        forget_missing=forget_missing,
+        undo=undo,
+        tell=say,
+    )
+    if undo:
+        plan = run(yes=False)
+        say(f"This removes from {dataset}:")
+        say_images(plan.removed)
+        for note in plan.notes:
+            say(note)
+        confirm_removal(yes)
     with progress() as report:
-        if method and not (editor or printer or scanner):
-            result = import_morphs(
-                dataset, files, method, report, alpha=alpha, retouched=not unretouched, columns=columns
-            )
-        elif editor and not (method or printer or scanner):
-            result = import_edits(dataset, files, editor, report)
-        elif printer and scanner and not (method or editor):
-            result = import_scans(dataset, files, printer, scanner, report)
-        else:
-            raise MorphsetError(
-                "Give --printer and --scanner for scans, --editor for edited morphs, or --method for another tool's."
-            )
-    say_reading(result.notes)
-    for cause in result.skipped:
-        say(f"Skipped {cause}")
-    say(f"Added {result.added} images; {result.already_there} were there already.")
-    if not (result.added or result.already_there):
-        raise MorphsetError("Nothing could be imported.")
-    if method:
-        for finding in shortcuts_of(dataset, method) or [
-            "The audit flags no shortcut for this method; audit.html has its figures."
-        ]:
-            say(finding)
+        result = run(report=report)
+    if undo:
+        say(f"Took back {len(result.removed)} images.")
+    if forget_missing:
+        say(f"Forgot {len(result.removed)} imported images whose files are lost.")
+    if files:
+        say(f"Added {result.added} images; {result.already_there} were there already.")
+    if files and method:
+        for line in result.shortcuts or ["The audit flags no shortcut for this method; audit.html has its figures."]:
+            say(line)

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from morphset.manifests.folder import SHEETS, DatasetFolder, read_json
-from morphset.manifests.imported import PrintedPage, read_imported, stray_files, with_printed_hash
+from morphset.manifests.folder import DatasetFolder
+from morphset.manifests.imported import read_imported, stray_files, with_printed_hash
 from morphset.manifests.inputs.subjects import Subject
 from morphset.manifests.owners import Owners
 from morphset.manifests.records import Record
@@ -64,6 +64,3 @@ def custody_problems(dataset: DatasetFolder) -> Iterator[str]:
     for name in dataset.subjects:
         if dataset.ledger.has_withdrawn(Subject(name)):
             yield f"{name} has withdrawn, but is still among the subjects; build again"
-    pages = (read_json(path, PrintedPage) for path in (root / SHEETS).glob("*.json"))
-    if not dataset.ledger.withdrawn and any(None in page.photos for page in pages):
-        yield "a withdrawal was cut short before it was recorded, and the person is still here; withdraw them again"

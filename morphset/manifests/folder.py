@@ -13,6 +13,7 @@ from morphset.manifests.inputs.subjects import Subject
 from morphset.manifests.inputs.tables import read_table
 from morphset.manifests.ledger import Ledger, Withdrawn
 from morphset.manifests.records import Record, Reject, Threshold
+from morphset.manifests.state import require_caught_up, withdrawn_marks
 from morphset.support.errors import MorphsetError
 from morphset.support.files import inside
 
@@ -127,14 +128,23 @@ class DatasetFolder:
 
     @classmethod
     def open(cls, path: str | PathLike[str], to_finish: bool = False) -> Self:
-        """With `to_finish`, a dataset in which a withdrawal or an import was cut short opens too."""
+        """With `to_finish`, it opens too if a withdrawal or an import was cut short, or a withdrawal was missed."""
         root = Path(path).expanduser().absolute()
         if (info := read_info(root)) is None:
             raise MorphsetError(f"{path} is not a morphset dataset: it has no readable {INFO} of ours")
         if not info.complete and not (to_finish and info.pending):
-            command = info.pending.command if info.pending else "build"
-            raise MorphsetError(f"Work on {path} was cut short; run the same `morphset {command}` again to finish it.")
-        return cls(root, info)
+            command = (info.pending.command if info.pending else "build").replace("import", "import_files")
+            raise MorphsetError(
+                f"Work on {path} was cut short; run the same `morphset.{command}()` again to finish it."
+            )
+        dataset = cls(root, info)
+        if not to_finish:
+            dataset.require_caught_up()
+        return dataset
+
+    def require_caught_up(self) -> None:
+        if withdrawn := withdrawn_marks(self.info.seed):
+            require_caught_up(self.root, read_ledger(self.root), withdrawn)
 
     @cached_property
     def records(self) -> list[Record]:

@@ -57,7 +57,8 @@ def require_imported_files(root: Path, imports: list[Record]) -> None:
     if missing := [record.path for record in imports if not inside(root, record.path).is_file()]:
         raise MorphsetError(
             f"Imported images are missing from {root}, and cannot be made again: {some_of(missing)}. Restore them from "
-            f"a backup or import them again. If they are lost, run `morphset import {root} --forget-missing`."
+            f"a backup or import them again. If they are lost, run `morphset.import_files()` on it with "
+            "`forget_missing=True`."
         )
 
 

@@ -1,12 +1,24 @@
 """What is frozen at a dataset's first build: splits, pairs and thresholds. Later builds only add to it."""
 
+import base64
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from morphset.manifests.inputs.subjects import Subject
 from morphset.manifests.records import Record, Split, Threshold
+from morphset.support.arrays import Array
 from morphset.support.seeds import digest
+
+
+def mark_of(sha256: str) -> str:
+    """What is kept of a photo or an image of someone who has withdrawn. No cached file is named by it."""
+    return digest("photo", sha256)
+
+
+def unpacked_face(face: dict[str, str]) -> dict[str, Array]:
+    return {name: np.frombuffer(base64.b64decode(text), "<f2").astype(np.float32) for name, text in face.items()}
 
 
 class Member(BaseModel):
@@ -47,7 +59,7 @@ class Withdrawn(BaseModel):
 
     @property
     def marks(self) -> list[str]:
-        return [*(digest("subject", name) for name in self.ids), *(digest("photo", photo) for photo in self.photos)]
+        return [*(digest("subject", name) for name in self.ids), *map(mark_of, self.photos)]
 
 
 class Ledger(BaseModel):
@@ -64,10 +76,12 @@ class Ledger(BaseModel):
     thresholds: dict[str, Threshold] = {}
     withdrawn: list[str] = []
     """Digests of the ids and of the photo hashes of people who withdrew."""
+    withdrawn_elsewhere: frozenset[str] = Field(default=frozenset(), exclude=True)
+    """During a build: the digests of those who withdrew from a copy of the dataset. Only their photos count."""
 
     def has_withdrawn(self, subject: Subject) -> bool:
         """Under another id with the same enrolment photo, or under this id, unless it has passed to a member."""
-        if not self.withdrawn:
+        if not (self.withdrawn or self.withdrawn_elsewhere):
             return False
         enrolled = {photo.sha256 for photo in subject.with_role("enrolment")}
         if any(self.shows_withdrawn(photo) for photo in enrolled):
@@ -77,7 +91,9 @@ class Ledger(BaseModel):
         return all(enrolled.isdisjoint(member.photos) for member in self.members.values())
 
     def shows_withdrawn(self, photo: str) -> bool:
-        return bool(self.withdrawn) and digest("photo", photo) in self.withdrawn
+        if not (self.withdrawn or self.withdrawn_elsewhere):
+            return False
+        return mark_of(photo) in self.withdrawn_elsewhere or mark_of(photo) in self.withdrawn
 
     def ids_of(self, subject: str) -> list[str]:
         """Every id of this person."""

@@ -7,7 +7,10 @@ from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
-from morphset.manifests.folder import PRIVATE, DatasetFolder
+from morphset.manifests.folder import PRIVATE, DatasetFolder, read_ledger
+from morphset.manifests.journal import Journal
+from morphset.manifests.state import remember
+from morphset.manifests.upgrade.folder import upgrade
 from morphset.support.errors import MorphsetError
 
 D = TypeVar("D", bound=DatasetFolder)
@@ -38,4 +41,15 @@ def holding(lock_file: Path, busy: str) -> Iterator[None]:
 def reopened_locked(dataset: D, to_finish: bool = False) -> Iterator[D]:
     """The dataset as it is once it is locked: another command may have changed it since it was opened."""
     with locked(dataset.root):
-        yield type(dataset).open(dataset.root, to_finish)
+        dataset = type(dataset).open(dataset.root, to_finish)
+        make_ready(dataset)
+        yield dataset
+
+
+def make_ready(dataset: DatasetFolder, rebuilding: bool = False) -> None:
+    """What comes before any change: upgrade the folder, and bring it level with the user's state folder."""
+    upgrade(dataset, rebuilding)
+    remember(dataset.root, dataset.info.seed, read_ledger(dataset.root))
+    journal = Journal.of_dataset(dataset)
+    journal.settle()
+    journal.catch_up()

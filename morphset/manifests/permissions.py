@@ -8,10 +8,12 @@ from pydantic import BaseModel
 
 from morphset.manifests.folder import PRIVATE, DatasetFolder, read_json
 from morphset.manifests.inputs.columns import Columns
-from morphset.manifests.inputs.consent import CONSENT, PERMISSIONS, may_mean, says_yes
+from morphset.manifests.inputs.consent import CONSENT, PERMISSIONS, PUBLISH, may_mean, says_yes
 from morphset.manifests.inputs.subjects import Population, Subject, read_subjects
+from morphset.manifests.ledger import mark_of
 from morphset.manifests.owners import Owners
 from morphset.manifests.records import Record
+from morphset.manifests.state import remember_publication, unpublished_marks
 from morphset.support.errors import MorphsetError
 from morphset.support.files import sha256_file, write_atomic
 
@@ -59,6 +61,9 @@ def refusing(dataset: DatasetFolder, *permissions: str) -> set[str]:
     refused = who_refuses(subjects, *permissions)
     if any(name in subject.attributes for subject in subjects for name in permissions):
         refused |= dataset.ledger.members.keys() - dataset.subjects.keys()  # they left the table, but imports stay
+    if PUBLISH in permissions and (noted := unpublished_marks(dataset.info.seed)):  # this may be an older copy
+        members = dataset.ledger.members.items()
+        refused |= {name for name, member in members if not noted.isdisjoint(map(mark_of, member.photos))}
     _refuse_unread_columns(dataset, permissions)
     if now := _changed_tables(dataset):
         everyone = [*now.subjects, *now.without_consent]
@@ -67,6 +72,11 @@ def refusing(dataset: DatasetFolder, *permissions: str) -> set[str]:
         for subject in (subject for subject in everyone if subject.id in ids):
             refused |= owners.people_in(now.hashes_of(subject)) or {subject.id}
     return {other for name in refused for other in dataset.ledger.ids_of(name)}
+
+
+def photos_of_refusing(dataset: DatasetFolder, *permissions: str) -> set[str]:
+    members = dataset.ledger.members
+    return {photo for name in refusing(dataset, *permissions) & members.keys() for photo in members[name].photos}
 
 
 def who_refuses(subjects: list[Subject], *permissions: str) -> set[str]:
@@ -88,6 +98,15 @@ def who_refuses(subjects: list[Subject], *permissions: str) -> set[str]:
 def remember_tables(root: Path, population: Population) -> None:
     hashes = {path: sha256_file(path) if path.is_file() else "" for path in population.inputs}
     write_atomic(root / _TABLES, _Tables(hashes=hashes, columns=population.columns.headers).model_dump_json())
+
+
+def remember_refusals(root: Path, seed: int, population: Population) -> None:
+    """Tell the state folder who may be published. A table that does not speak of it takes back no refusal."""
+    refused = who_refuses(population.subjects, PUBLISH)
+    is_named = PUBLISH in population.columns
+    asked = [s for s in population.subjects if is_named or PUBLISH in s.attributes or s.id in refused]
+    photos = {photo.sha256: subject.id for subject in asked for photo in subject.photos if photo.sha256}
+    remember_publication(root, seed, photos, [photo for photo, name in photos.items() if name in refused])
 
 
 def _changed_tables(dataset: DatasetFolder) -> Population | None:

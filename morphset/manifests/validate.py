@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from morphset.manifests.custody import custody_problems, identity_problems
 from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.protocols.checks import protocol_problems
-from morphset.sharing.traces import journal_problems
+from morphset.manifests.upgrade.faults import format_1_problems
 from morphset.support.errors import MorphsetError
 from morphset.support.files import file_problems, sha256_file
 
 
-def problems_of(dataset: DatasetFolder, read_images: bool = True) -> list[str]:
+def problems_of(dataset: DatasetFolder, read_images: bool, *more_checks: Iterator[str]) -> list[str]:
     """One line for each fault. Without `read_images`, image files need only exist."""
-    return content_problems(dataset, read_images) + _collected(custody_problems(dataset), journal_problems(dataset))
+    others = _collected(custody_problems(dataset), format_1_problems(dataset), *more_checks)
+    return content_problems(dataset, read_images) + others
 
 
 def content_problems(dataset: DatasetFolder, read_images: bool = True) -> list[str]:

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from morphset.faces.decode import read_image
 from morphset.manifests.folder import PRIVATE, DatasetFolder, read_json
+from morphset.manifests.journal import Journal
 from morphset.manifests.records import Record
 from morphset.manifests.validate import problems_of
 from morphset.pipelines.build.environment import library_versions
 from morphset.pipelines.build.from_record import Maker
 from morphset.pipelines.recipe import Recipe
-from morphset.pipelines.training.old_latents import doubtful_latents
+from morphset.sharing.handing_out import journal_problems
 from morphset.support.arrays import RGB
 from morphset.support.errors import MorphsetError
 from morphset.support.files import sha256_bytes
@@ -31,9 +32,7 @@ class Dataset(DatasetFolder):
 
     def verify(self, read_images: bool = True) -> list[str]:
         """One line for each fault; none if the dataset is sound."""
-        problems = problems_of(self, read_images)
-        for latent in doubtful_latents(self.root):
-            problems.append(f"{latent.name} may have been fitted to a stream's downscaled face; build again")
+        problems = problems_of(self, read_images, journal_problems(Journal.of_dataset(self)))
         if read_images and not problems and self.info.format == 1:
             problems += self._made_with_other_versions()
         return problems

@@ -3,23 +3,22 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from morphset.manifests.folder import DatasetFolder, Pending, read_ledger
+from morphset.manifests.folder import DatasetFolder, Pending
+from morphset.manifests.handouts import Handout
 from morphset.manifests.imported import read_imported
 from morphset.manifests.inputs.subjects import Subject
 from morphset.manifests.inputs.tables import clean
+from morphset.manifests.journal import read_journal
+from morphset.manifests.known_datasets import custody_of
 from morphset.manifests.ledger import Withdrawn
 from morphset.manifests.lock import reopened_locked
 from morphset.manifests.owners import Owners
 from morphset.manifests.records import UNPAIRED, Record, unpaired
 from morphset.pipelines.build.publish import Contents, mark_unfinished, publish
 from morphset.pipelines.dataset import Dataset
-from morphset.pipelines.erasure import cached_files, erase
-from morphset.pipelines.known_datasets import remember
+from morphset.pipelines.erasure import cached_files, erase, images_of
 from morphset.pipelines.round_trips.imports import take_in
-from morphset.sharing.handout import Handout
-from morphset.sharing.journal import read_journal
 from morphset.support.errors import MorphsetError, some_of
-from morphset.support.folders import close_to_others
 from morphset.support.progress import silent
 
 
@@ -30,18 +29,30 @@ class Withdrawal:
     derived: list[Path]
     """Latents, embeddings and cached faces."""
     handouts: list[Handout]
+    """The releases and exports to reissue, and the sheets to destroy."""
+    other_datasets: list[Path]
+    """Those on this machine that hold the person too."""
 
     @property
     def ids(self) -> list[str]:
         return self.person.ids
 
+    @property
+    def advice(self) -> list[str]:
+        """What is left for the owner to do."""
+        others = [f"Withdraw them from this dataset too: {path}" for path in self.other_datasets]
+        return [*dict.fromkeys(handout.advice for handout in self.handouts), *others]
+
 
 def plan_withdrawal(dataset: DatasetFolder, subject: str) -> Withdrawal:
     person = _recorded(dataset, subject) or _identify(dataset, clean(subject))
     records = {record.id: record for record in [*read_imported(dataset.root), *dataset] if person.is_in(record)}
-    handouts = [handout for handout in read_journal(dataset) if not set(handout.photos).isdisjoint(person.photos)]
-    derived = cached_files(dataset.root, person, list(records.values()))
-    return Withdrawal(person, list(records.values()), derived, handouts)
+    journal = read_journal(dataset)
+    hashes = images_of(person, list(records.values()), journal).union(person.photos)
+    handouts = [handout for handout in journal if not hashes.isdisjoint(handout.marks)]
+    derived = cached_files(dataset.root, hashes)
+    others = [path for path in custody_of(person.photos, dataset.root).holders if path != dataset.root.resolve()]
+    return Withdrawal(person, list(records.values()), derived, handouts, others)
 
 
 def _recorded(dataset: DatasetFolder, subject: str) -> Withdrawn | None:
@@ -80,8 +91,6 @@ def withdraw(root: Path, subject: str) -> Withdrawal:
             dataset = finish_pending(dataset)
         plan = plan_withdrawal(dataset, subject)
         mark_unfinished(dataset.root, dataset.info, Pending(command="withdraw", person=plan.person))
-        if dataset.info.format == 1:
-            close_to_others(dataset.root)
         finish_pending(Dataset.open(root, to_finish=True))
     return plan
 
@@ -90,12 +99,11 @@ def finish_pending(dataset: Dataset) -> Dataset:
     """Finish a withdrawal or an import that was recorded. The caller holds the lock, and needs no source photo."""
     pending = dataset.info.pending
     if pending and pending.person:
-        remember(dataset.root, read_ledger(dataset.root))
         erase(dataset, pending.person)
         publish(dataset.root, _contents_without(dataset, pending.person), pending)
     elif pending:
         take_in(dataset, silent)
-    return Dataset.open(dataset.root)
+    return Dataset.open(dataset.root, to_finish=True)  # an old copy may have missed another withdrawal too
 
 
 def _contents_without(dataset: Dataset, person: Withdrawn) -> Contents:

@@ -34,6 +34,8 @@ class Release(BaseModel):
     commitment: str
     """SHA-256 of the decrypted truth, which holds a random salt."""
     files: dict[str, str]
+    about: dict[str, str] | None = None
+    """The name, sources, licence and consent terms that the dataset's recipe gives."""
 
 
 class Truth(BaseModel):

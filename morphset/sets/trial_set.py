@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from morphset.manifests.inputs.tables import Table
 from morphset.manifests.protocols.mask_matrix import MaskMatrix
 from morphset.sets.attacks.task_lists import trials_csv
 from morphset.sets.folds import Fold, make_folds
@@ -42,6 +43,8 @@ class TrialSet(ABC):
     default_split = "test"
     has_whole_samples = False
     """Its presentations have an image in each of several modalities."""
+    table: Table | None = None
+    """The table that it was read from, for its columns on consent."""
     stored_scores: list[float] | None = None
     """For a set that is only another tool's results: the score of each of its trials."""
 

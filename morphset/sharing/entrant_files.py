@@ -4,11 +4,10 @@ import secrets
 from collections.abc import Iterator, Mapping, Sequence
 
 from morphset.manifests.inputs.tables import to_csv
-from morphset.manifests.protocols.detection import Task
 from morphset.sets.release import TableKind
 from morphset.sets.trial import Trial
 
-Lists = Mapping[str, Sequence[Task | Trial]]
+Lists = Mapping[str, Sequence[Trial]]
 
 _README = """\
 # A sealed test for {systems}
@@ -72,7 +71,7 @@ _WORDING = {
 }
 
 
-def entrant_files(protocols: Lists, kind: TableKind = "morphs") -> Iterator[tuple[str, str]]:
+def entrant_files(protocols: Lists, kind: TableKind) -> Iterator[tuple[str, str]]:
     """The path and the text of each file."""
     names = sorted(protocols)
     lists = "\n".join(f"| `protocols/{name}.csv` | {len(protocols[name])} |" for name in names)

@@ -1,13 +1,10 @@
 """Writing the files of a sealed release, and its key."""
 
 import os
-import shutil
 from pathlib import Path
 
 import pyrage
 
-from morphset.manifests.folder import PROTOCOLS
-from morphset.manifests.protocols.detection import tasks_csv
 from morphset.sets.release import (
     RELEASE,
     TABLE_FORMAT,
@@ -18,7 +15,6 @@ from morphset.sets.release import (
     Truth,
     read_key,
 )
-from morphset.sharing.entrant_files import entrant_files
 from morphset.sharing.ownership import refuse_if_owned
 from morphset.support.errors import MorphsetError
 from morphset.support.files import sha256_bytes, sha256_file, write_atomic, write_private
@@ -26,28 +22,13 @@ from morphset.support.files import sha256_bytes, sha256_file, write_atomic, writ
 _FILE_TIME = 946_684_800
 
 
-def write_release(
-    folder: Path, images: dict[str, Path], truth: Truth, identity: pyrage.x25519.Identity, hosted: bool
-) -> Release:
-    """`images` gives the file to copy for each path in the release."""
-    # Written in the order of their random names, so that inode numbers and change times tell nothing.
-    for name in sorted(images):
-        (folder / name).parent.mkdir(exist_ok=True)
-        shutil.copyfile(images[name], folder / name)
-    for name, tasks in truth.protocols.items():
-        write_atomic(folder / PROTOCOLS / f"{name}.csv", tasks_csv(tasks, labelled=False))
-    if not hosted:
-        for name, text in entrant_files(truth.protocols):
-            write_atomic(folder / name, text)
-    return seal_folder(folder, truth, identity, hosted)
-
-
 def seal_folder(
     folder: Path,
     truth: Truth | TableTruth,
     identity: pyrage.x25519.Identity,
     hosted: bool,
-    table: TableKind | None = None,
+    table: TableKind | None,
+    about: dict[str, str],
 ) -> Release:
     """Add the encrypted truth and the hashes to a folder that holds the images and the lists."""
     plain = truth.model_dump_json().encode()
@@ -57,6 +38,7 @@ def seal_folder(
     paths = [path for path in sorted(folder.rglob("*")) if path.is_file()]
     hashes = {path.relative_to(folder).as_posix(): sha256_file(path) for path in paths}
     release = Release(hosted=hosted, protocols=sorted(truth.protocols), commitment=sha256_bytes(plain), files=hashes)
+    release.about = about or None
     if table:  # its first list is the one that is scored by default
         release = release.model_copy(update={"format": TABLE_FORMAT, "table": table, "protocols": [*truth.protocols]})
     write_atomic(folder / RELEASE, release.model_dump_json(indent=1, exclude_none=True) + "\n")

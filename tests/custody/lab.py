@@ -1,5 +1,6 @@
 """A tiny dataset of ten people, and the things that a lab does with it."""
 
+import os
 import shutil
 from contextlib import contextmanager
 
@@ -60,9 +61,13 @@ class Lab:
         self.table = folder / "subjects.csv"
         self.ids = {person: f"{person:03d}" for person in PEOPLE}
         self.enrolment = {person: photo(person) for person in PEOPLE}
+        self.refusals = {}
+        """For the column `consent` or `publish`, those who say no in it."""
 
     def copy_to(self, folder):
+        """To another machine, which has a state folder of its own and on which the test goes on."""
         shutil.copytree(self.root, folder / "out")
+        os.environ["MORPHSET_STATE"] = str(folder / "state")
         return Lab(folder)
 
     @property
@@ -70,9 +75,36 @@ class Lab:
         return morphset.Dataset.open(self.root)
 
     def build(self, recipe=TINY):
-        rows = [(name, self.enrolment[person], "enrolment") for person, name in self.ids.items()]
-        rows += [(name, probe(person), "probe") for person, name in self.ids.items()]
-        return build_here(write_rows(self.table, [("subject", "path", "role"), *rows]), self.root, recipe)
+        return build_here(self.write_table(), self.root, recipe)
+
+    def write_table(self):
+        rows = [("subject", "path", "role", *self.refusals)]
+        for person, name in self.ids.items():
+            answers = ["no" if person in refusing else "yes" for refusing in self.refusals.values()]
+            rows += [(name, self.enrolment[person], "enrolment", *answers), (name, probe(person), "probe", *answers)]
+        return write_rows(self.table, rows)
+
+    def back_up(self, name):
+        return shutil.copytree(self.root, self.folder / name)
+
+    def restore(self, backup):
+        shutil.rmtree(self.root)
+        shutil.copytree(backup, self.root)
+
+    def table_of_test(self, name, copy=None, people=True):
+        """A table that lists the test split's documents where they lie, or as `copy` puts them into its folder."""
+        folder = self.folder / name
+        folder.mkdir()
+        rows = [("path", "label", "subject", "subject_b")]
+        for record in self.dataset:
+            if record.split == "test" and record.kind != "probe" and record.medium == "digital":
+                file = self.dataset.file(record)
+                listed = copy(file, folder / f"{len(rows)}.png") if copy else file
+                rows.append((listed, record.kind, record.holder, record.hidden or ""))
+        return write_rows(folder / "table.csv", [row if people else row[:2] for row in rows])
+
+    def seal_table(self, table, name, **options):
+        return morphset.seal(table, self.folder / name, self.key, **options)
 
     def exchange_ids(self, one, other):
         self.ids[one], self.ids[other] = self.ids[other], self.ids[one]
@@ -122,12 +154,15 @@ class Lab:
     def import_edit(self, file):
         return import_edits(self.root, [file], "pm01")
 
+    def undo_edits(self):
+        return morphset.import_files(self.root, undo=True, editor="pm01")
+
     def withdraw(self, person):
         return withdraw(self.root, self.ids[person])
 
     def traces_of(self, hashes):
-        """The files of the dataset, and of half-written copies, that are named by these hashes, hold or have them."""
-        files = [*self.root.rglob("*"), *self.folder.glob("*/.morphset-filling/**/*")]
+        """The files of the dataset, the state folder and half-written copies that name, hold or have these hashes."""
+        files = [*self.root.rglob("*"), *self.folder.glob("*/.morphset-filling/**/*"), *self.folder.glob("state/*/*")]
         return [
             path
             for path in files

@@ -7,12 +7,14 @@ from pathlib import Path
 import pytest
 
 import morphset
+from morphset.manifests.journal import read_journal
 from morphset.pipelines.build.environment import library_versions
 from morphset.pipelines.withdrawal import withdraw
 from morphset.sets.release import open_truth
 from morphset.sharing.seal import seal
 from morphset.support.files import sha256_file
-from tests.helpers import SAMPLE, save
+from tests.custody.lab import TINY
+from tests.helpers import SAMPLE, build_here, public_files, save, table_of
 
 STORED = Path(__file__).parents[1] / "fixtures/format-1"
 EVERYONE = ["001", "002", "003", "004", "005"]
@@ -139,3 +141,36 @@ def test_a_release_that_has_moved_is_not_drawn_again(root):
     shutil.rmtree(root.parent / "release")
     with pytest.raises(morphset.MorphsetError, match="Put a copy of it back"):
         seal(morphset.Dataset.open(root), root.parent / "again", root.parent / "release.key")
+
+
+@pytest.mark.parametrize("withdraws", ["while it is away", "once it is back"])
+def test_a_release_that_is_away_during_the_upgrade_can_still_be_reissued(root, withdraws):
+    release, key = root.parent / "release", root.parent / "release.key"
+    before = open_truth(release, key).records
+    release.rename(root.parent / "away")
+    quick = {name: TINY[name] for name in ("printscan", "morphing", "retouch")} | {"gates": {"mode": "never"}}
+    recipe = morphset.Dataset.open(root).info.recipe | quick | {"chip": {}}
+    build_here(table_of(root.parent / "subjects.csv", range(1, 6)), root, recipe)
+    assert {record.sha256 for record in morphset.Dataset.open(root)}.isdisjoint(
+        record.sha256 for record in before if record.kind != "probe"
+    )
+    if withdraws == "while it is away":
+        withdraw(root, "001")
+    (root.parent / "away").rename(release)
+    if withdraws == "once it is back":
+        withdraw(root, "001")
+    morphset.seal(root, root.parent / "again", key)
+    after = open_truth(root.parent / "again", key).records
+    documents = {record.sha256 for record in before if record.kind != "probe" and "001" not in record.subjects}
+    assert {record.sha256 for record in after if record.kind != "probe"} == documents
+
+
+def test_opening_writes_nothing_and_the_first_change_upgrades(root):
+    root.chmod(0o755)
+    before = public_files(root)
+    assert morphset.verify(root).is_sound
+    assert public_files(root) == before
+    morphset.seal(root, root.parent / "hosted", root.parent / "release.key", hosted=True)
+    shutil.rmtree(root.parent / "release")
+    assert read_journal(morphset.Dataset.open(root))[0].tasks
+    assert root.stat().st_mode & 0o077 == 0

@@ -3,12 +3,13 @@
 import pytest
 from typer.testing import CliRunner
 
+import morphset
 from morphset import MorphsetError
 from morphset.api.outputs import refuse_overwriting
 from morphset.cli.main import app
+from morphset.manifests.journal import read_journal
 from morphset.manifests.lock import locked
 from morphset.sets.release import open_truth
-from morphset.sharing.journal import forget_destroyed, read_journal, retire_releases
 from morphset.sharing.seal import seal
 from tests.custody.lab import OTHER_RETOUCHING, photos_of
 
@@ -74,7 +75,7 @@ def test_a_reissue_only_removes(lab, rebuilt):
 
 def test_a_retired_test_can_be_exported_and_never_sealed_again(lab):
     lab.seal("release")
-    retire_releases(lab.dataset)
+    morphset.handouts(lab.root, retire=True)
     assert lab.export("test", "test") > 0
     with pytest.raises(MorphsetError, match="no blind test"):
         lab.seal("again", hosted=True)
@@ -83,7 +84,7 @@ def test_a_retired_test_can_be_exported_and_never_sealed_again(lab):
 def test_a_destroyed_release_binds_nothing(lab):
     lab.seal("trial", task="smad")
     with pytest.raises(MorphsetError, match="still there"):
-        forget_destroyed(lab.dataset, lab.folder / "trial")
+        morphset.handouts(lab.root, destroyed=lab.folder / "trial")
     (lab.folder / "trial").rename(lab.folder / "bin")
     assert "Nothing has left" in printed_by("handouts", lab.root, "--destroyed", lab.folder / "trial")
     assert lab.seal("real", task="dmad").release.protocols == ["dmad-digital"]

@@ -7,10 +7,10 @@ import pytest
 
 from morphset import MorphsetError
 from morphset.faces.decode import read_image
+from morphset.manifests.known_datasets import custody_of
 from morphset.manifests.steps import RetouchStep
 from morphset.pipelines.build import environment
 from morphset.pipelines.build.identity import changed_ids
-from morphset.pipelines.known_datasets import custody_of
 from morphset.support.files import sha256_file
 from tests.custody.lab import OTHER_RETOUCHING, photos_of
 from tests.helpers import photo, pixels, public_files, save

@@ -9,9 +9,9 @@ from contextlib import suppress
 import pytest
 
 from morphset import MorphsetError
+from morphset.manifests.journal import read_journal
 from morphset.pipelines.round_trips.importing import forget_missing_imports
 from morphset.sets.release import release_problems
-from morphset.sharing.journal import read_journal
 from tests.custody.kills import killed_after
 from tests.custody.lab import photos_of
 from tests.helpers import public_files
@@ -92,7 +92,7 @@ def test_a_full_disk_leaves_no_key_no_faces_and_no_entry(lab, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
         patch.setattr(os, "fsync", full)
         lab.seal("release")
-    assert [path.name for path in lab.folder.iterdir()] == ["out"]
+    assert sorted(path.name for path in lab.folder.iterdir()) == ["out", "state"]
     assert read_journal(lab.dataset) == []
 
 
@@ -112,5 +112,5 @@ def test_a_missing_import_stops_a_build_until_it_is_back_or_given_up(lab):
     shutil.rmtree(lab.root / "imported")
     with pytest.raises(MorphsetError, match="Imported images are missing"):
         lab.build()
-    assert forget_missing_imports(lab.root) == 1
+    assert len(forget_missing_imports(lab.root)) == 1
     assert lab.build().verify() == []

@@ -51,7 +51,7 @@ def test_file_times_tell_nothing(sealed):
 
 def test_a_datasets_release_keeps_the_first_format(sealed):
     stored = json.loads((sealed[1] / "release.json").read_text())
-    assert list(stored) == ["tool", "format", "hosted", "protocols", "commitment", "files"]
+    assert list(stored) == ["tool", "format", "hosted", "protocols", "commitment", "files", "about"]
     assert stored["format"] == 1
 
 
@@ -102,7 +102,9 @@ def test_one_task_can_be_sealed_alone(sealed, tmp_path):
 
 def test_a_hosted_release_keeps_everything(sealed, tmp_path):
     dataset, _, key, _ = sealed
-    assert seal(dataset, tmp_path / "hosted", key, hosted=True).left_out == 0
+    assert seal(dataset, tmp_path / "hosted", key, hosted=True).images == sum(
+        record.split == "test" and record.purpose != "demorph-truth" for record in dataset
+    )
     full = read_rows(dataset.root / "protocols/dmad-digital/test.csv")
     assert len(read_rows(tmp_path / "hosted/protocols/dmad-digital.csv")) == len(full)
 

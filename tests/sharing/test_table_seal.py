@@ -1,5 +1,6 @@
 """A table's release as a curious entrant sees it, and as its host does."""
 
+import json
 import os
 import shutil
 import time
@@ -9,12 +10,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import morphset
 from morphset import MorphsetError
-from morphset.sets.open import open_set
 from morphset.sets.release import open_table_truth, release_problems
 from morphset.sharing.seal import seal
-from morphset.sharing.tables.journal import TableJournal
-from morphset.sharing.tables.seal import seal_table
+from morphset.support.files import sha256_bytes
 from tests.attack_tables import dfw_rows, evaluated, noise, surf_rows
 from tests.custody.kills import killed_after
 from tests.evaluation.made_up import command
@@ -31,7 +31,7 @@ class Host:
             save(noise(number), folder / row[0])
 
     def seal(self, name, **options):
-        seal_table(open_set(self.table), self.folder / name, self.key, **options)
+        morphset.seal(self.table, self.folder / name, self.key, **options)
         return self.folder / name
 
     def truth(self, name):
@@ -188,12 +188,52 @@ def test_the_journal_moves_with_the_set(morphs, tmp_path_factory, monkeypatch):
     assert moved.originals("second") == morphs.originals("first")
 
 
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_a_copy_of_the_table_and_its_images_is_not_sealed_afresh(morphs, tmp_path_factory, saved_again):
+    morphs.seal("first")
+    copy = Host(tmp_path_factory.mktemp("copy"), morphs.rows)
+    for path in copy.folder.glob("*/*.png") if saved_again else ():
+        save(Image.open(path).copy(), path, compress_level=1)
+    copy.seal("second")
+    assert copy.originals("second") == morphs.originals("first")
+
+
+def test_an_entry_of_format_2_is_reissued(morphs):
+    def pixels(number):
+        return sha256_bytes(noise(number).tobytes())
+
+    tasks = [{"images": [pixels(2)], "people": [2], "is_attack": False}]
+    tasks += [{"images": [pixels(12)], "people": [0, 1], "is_attack": True}]
+    entry = {"id": "20250101-00", "path": "/data/release", "source": "/data/table.csv", "hosted": False, "places": []}
+    entry |= {"people": [[pixels(0), pixels(12)], [pixels(1), pixels(12)], [pixels(2)]], "tasks": {"smad": tasks}}
+    entry |= {"forms": {"images/": {"colours": "grey", "size": [6, 8]}}}
+    (morphs.folder / ".morphset-handouts").mkdir()
+    (morphs.folder / ".morphset-handouts/20250101-00.json").write_text(json.dumps(entry))
+    release = morphs.seal("second")
+    assert morphs.originals("second") == {"photos/2.png", "morphs/0_1.png"}
+    assert {Image.open(path).size for path in release.glob("images/*")} == {(6, 8)}
+
+
+def test_the_columns_on_consent_decide_what_a_release_holds(morphs):
+    def answers(row):
+        is_morph = row[1] == "morph"
+        return ("" if is_morph else "N" if row[2] == "p3" else "TRUE"), ("no" if row[0] == "photos/8.png" else "Y")
+
+    write_rows(morphs.table, [(*morphs.rows[0], "Publish", "consent"), *((*r, *answers(r)) for r in morphs.rows[1:])])
+    unpublished = {"photos/3.png", "morphs/2_3.png", "morphs/3_4.png"}
+    without_consent = {"photos/8.png", "morphs/7_8.png", "morphs/8_9.png"}
+    assert morphset.seal(morphs.table, morphs.folder / "public", morphs.key).held_back == 3
+    assert morphs.originals("public").isdisjoint(unpublished | without_consent)
+    morphs.seal("hosted", hosted=True)
+    assert morphs.originals("hosted") == {row[0] for row in morphs.rows[1:]} - without_consent
+
+
 def test_a_destroyed_release_no_longer_binds(surf):
     release = surf.seal("first")
     with pytest.raises(MorphsetError, match="still there"):
         command("handouts", surf.table, "--destroyed", release)
     shutil.rmtree(release)
-    assert "No release" in command("handouts", surf.table, "--destroyed", release)
+    assert "Nothing has left" in command("handouts", surf.table, "--destroyed", release)
     surf.seal("second", protocols=["casia-surf"])
 
 
@@ -224,17 +264,17 @@ def test_a_missing_image_leaves_no_release_no_key_and_no_entry(surf):
         surf.seal("release")
     assert not (surf.folder / "release").exists()
     assert not surf.key.exists()
-    assert TableJournal(surf.table).entries() == []
+    assert morphset.handouts(surf.table) == []
 
 
 def test_a_table_cannot_get_round_a_datasets_journal(dataset, tmp_path):
     copy = copy_of(dataset, tmp_path)
     seal(copy, tmp_path / "first", tmp_path / "key", hosted=True)
     rows = read_rows(copy.root / "protocols/smad-digital/test.csv")
-    listed = [(copy.root / row["image"], row["label"]) for row in (rows[0], rows[-1])]
+    listed = [(copy.root / row["image"], row["label"]) for row in rows]
     table = write_rows(tmp_path / "table.csv", [("path", "label"), *listed])
     with pytest.raises(MorphsetError, match="Seal the dataset itself"):
-        seal_table(open_set(table), tmp_path / "second", tmp_path / "key")
+        morphset.seal(table, tmp_path / "second", tmp_path / "key")
 
 
 def test_a_dfw_release_hides_its_masks_and_is_scored_by_a_matrix(tmp_path):

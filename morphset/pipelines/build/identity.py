@@ -4,11 +4,9 @@ import base64
 from collections import defaultdict
 from collections.abc import Callable
 
-import numpy as np
-
 from morphset.faces.matchers import BUILT_IN, Embeddings, get_matcher
 from morphset.manifests.inputs.subjects import Subject
-from morphset.manifests.ledger import Ledger
+from morphset.manifests.ledger import Ledger, unpacked_face
 from morphset.pipelines.build.intake import Admitted, source_of
 from morphset.sets.people import same_faces
 from morphset.support.errors import MorphsetError, some_of
@@ -18,10 +16,6 @@ FaceLookup = Callable[[str], Embeddings | None]
 
 def packed_face(embeddings: Embeddings) -> dict[str, str]:
     return {name: base64.b64encode(embeddings[name].astype("<f2").tobytes()).decode() for name in BUILT_IN}
-
-
-def unpacked_face(face: dict[str, str]) -> Embeddings:
-    return {name: np.frombuffer(base64.b64decode(text), "<f2").astype(np.float32) for name, text in face.items()}
 
 
 def follow_photos(admitted: Admitted, before: Ledger, stored_face: FaceLookup) -> Ledger:

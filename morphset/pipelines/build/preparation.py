@@ -17,6 +17,7 @@ from morphset.manifests.inputs.plausibility import require_one_person_each
 from morphset.manifests.inputs.subjects import Population, Source, as_paths, read_subjects, require_files
 from morphset.manifests.ledger import Ledger
 from morphset.manifests.splits import BALANCED_BY_DEFAULT, stated_splits
+from morphset.manifests.state import require_caught_up, withdrawn_marks
 from morphset.pipelines.build.consent import refuse_lost_column, refuse_lost_consent
 from morphset.pipelines.build.environment import model_hashes
 from morphset.pipelines.build.stages import Job, imports_to_keep
@@ -49,6 +50,7 @@ def prepare(
     chosen = _settled(given or before or Recipe(), before, seed)
     if before and ledger.members:
         _refuse_frozen_changes(before, chosen, root)
+    require_caught_up(root, ledger, withdrawn_marks(chosen.seed))
     model_hashes(chosen.methods)  # builds each morpher, which checks for its extra and its own models
     imports_to_keep(root, ledger)
     chosen = _with_matchers_at_hand(chosen, root, from_the_user=given is not None)

@@ -17,8 +17,9 @@ from morphset.manifests.imported import read_imported, require_imported_files
 from morphset.manifests.inputs.subjects import Population
 from morphset.manifests.ledger import Ledger
 from morphset.manifests.owners import Owners
-from morphset.manifests.permissions import remember_tables
+from morphset.manifests.permissions import remember_refusals, remember_tables
 from morphset.manifests.records import UNPAIRED, Record
+from morphset.manifests.state import remember, withdrawn_marks
 from morphset.measurements.store import measure_image
 from morphset.morphers.registry import get_morpher
 from morphset.pipelines.build.consent import consent_rejects
@@ -66,8 +67,9 @@ class Plan:
 
 
 def make_plan(job: Job, store: FaceStore, runner: Runner, report: Report) -> Plan:
-    admitted = admit(job.population, job.recipe, job.ledger, store, runner, report)
-    admitted.rejects += consent_rejects(job.population, job.ledger)
+    known = job.ledger.model_copy(update={"withdrawn_elsewhere": withdrawn_marks(job.recipe.seed)})
+    admitted = admit(job.population, job.recipe, known, store, runner, report)
+    admitted.rejects += consent_rejects(job.population, known)
     ledger = follow_photos(admitted, job.ledger, _stored_faces(job.root))
     ledger = allocate(admitted, job.recipe, ledger, job.pairs)
     if not job.ledger.members and not ledger.pairs:
@@ -77,6 +79,8 @@ def make_plan(job: Job, store: FaceStore, runner: Runner, report: Report) -> Pla
     records = Planner(job.recipe, ledger).records(admitted.subjects, admitted.templates, at_gates)
     set_thresholds_from_scores(ledger, records, job.recipe, job.returned_scores)
     notes = list(gates.reasons)
+    if gone := [s.id for s in job.population.subjects if known.has_withdrawn(s) and not job.ledger.has_withdrawn(s)]:
+        notes.append(f"Left out, since they withdrew from another dataset of these photos: {some_of(gone)}.")
     if changed := [f"{old} is now {new}" for old, new in changed_ids(job.ledger, ledger)]:
         notes.append(f"Splits, pairs and imports follow the photos to their new ids: {some_of(changed)}.")
     return Plan(admitted, ledger, records, notes)
@@ -126,6 +130,8 @@ def run_chain(job: Job, runner: Runner, report: Report) -> None:
     remember_tables(root, job.population)
     write_atomic(root / NOTES, json.dumps(plan.notes))
     face_store(root).keep_only({photo.sha256 for subject in subjects for photo in subject.photos})
+    remember(root, recipe.seed, ledger)
+    remember_refusals(root, recipe.seed, job.population)
     publish(root, Contents(info, ledger, subjects, records, admitted.rejects + failed))
 
 

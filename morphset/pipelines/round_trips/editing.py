@@ -11,6 +11,9 @@ from morphset.faces.decode import PhotoRejected, read_bytes, read_image
 from morphset.faces.face import Face
 from morphset.faces.matchers import embed_image, get_matcher
 from morphset.manifests.folder import IMPORTED
+from morphset.manifests.handouts import Handout
+from morphset.manifests.journal import Journal
+from morphset.manifests.kept import keep, read_kept
 from morphset.manifests.lock import reopened_locked
 from morphset.manifests.records import Record
 from morphset.manifests.steps import EditStep
@@ -23,9 +26,7 @@ from morphset.postprocess.encoding import encode
 from morphset.rendering.blend import Blend
 from morphset.rendering.frame import Frame
 from morphset.sharing.exports.card import CARD, card
-from morphset.sharing.handout import Handout
-from morphset.sharing.journal import handing_out
-from morphset.sharing.kept import keep, read_kept
+from morphset.sharing.handing_out import handing_out
 from morphset.sharing.ownership import refuse_if_owned
 from morphset.support import geometry
 from morphset.support.arrays import RGB, Array
@@ -48,7 +49,7 @@ def export_for_editing(dataset: Dataset, records: list[Record], target: Path) ->
     refuse_if_owned(target)
     with reopened_locked(dataset) as dataset:
         require_current(dataset, morphs)
-        with handing_out(dataset, Handout.of("export", "work", target, morphs)) as folder:
+        with handing_out(Journal.of_dataset(dataset), Handout.of("export", "work", target, morphs)) as folder:
             keep(dataset, morphs)
             write_atomic(folder / CARD, card(dataset, morphs))
             for record in morphs:

@@ -12,12 +12,11 @@ from morphset.manifests.folder import IMPORTED, read_json
 from morphset.manifests.imported import read_imported
 from morphset.manifests.inputs.columns import GivenColumns
 from morphset.manifests.inputs.tables import count_of
-from morphset.manifests.ledger import Pair
+from morphset.manifests.ledger import Pair, unpacked_face
 from morphset.manifests.protocols.specs import slug
 from morphset.manifests.records import Record
 from morphset.manifests.steps import CaptureStep, ForeignMorphStep
 from morphset.morphers.registry import method_name
-from morphset.pipelines.build.identity import unpacked_face
 from morphset.pipelines.build.plan import Planner
 from morphset.pipelines.dataset import Dataset
 from morphset.pipelines.round_trips.importing import importing

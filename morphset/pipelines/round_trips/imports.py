@@ -1,7 +1,7 @@
-"""Adding images that were made outside. They cannot be made again, so only a withdrawal removes them."""
+"""Adding images that were made outside. They cannot be made again, so no build removes them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,10 @@ class Imported:
     """Each names a file, page or photo, and the cause."""
     notes: list[str] = field(default_factory=list)
     """How the files were read."""
+    shortcuts: list[str] = field(default_factory=list)
+    """What the audit holds against an imported method."""
+    removed: list[Record] = field(default_factory=list)
+    """Those that were taken back, or given up as lost."""
 
 
 def code_for(what: str, given: str) -> str:
@@ -81,15 +85,13 @@ def write_import(dataset: Dataset, record: Record, pixels: RGB) -> Record:
     return record
 
 
-def take_in(dataset: Dataset, report: Report, forget_missing: bool = False) -> None:
-    """Print, label and publish what has been stored. It needs no source photo."""
+def take_in(dataset: Dataset, report: Report, without: Set[str] = frozenset()) -> None:
+    """Print, label and publish what has been stored, `without` these ids and their copies. It needs no photo."""
     root = dataset.root
     labeller = Labeller.of_dataset(dataset)
-    imports = read_imported(root)
-    lost = {record.id for record in imports if forget_missing and not dataset.file(record).exists()}
-    imports = [record for record in imports if record.id not in lost]
+    imports = [record for record in read_imported(root) if record.id not in without]
     require_imported_files(root, imports)
-    simulated = [record for record in dataset if record.origin == "simulated" and record.parent not in lost]
+    simulated = [record for record in dataset if record.origin == "simulated" and record.parent not in without]
     owners = Owners(dataset.ledger, [*simulated, *imports])
     imports = [owners.up_to_date(record) for record in imports]
     new = [record for record in imports if record.id not in dataset.by_id]

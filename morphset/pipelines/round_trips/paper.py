@@ -5,7 +5,9 @@ from pathlib import Path
 
 from morphset.faces.decode import PhotoRejected
 from morphset.manifests.folder import read_json
+from morphset.manifests.handouts import Handout
 from morphset.manifests.imported import PrintedPage, page_listing, read_imported
+from morphset.manifests.journal import Journal
 from morphset.manifests.lock import reopened_locked
 from morphset.manifests.records import Record
 from morphset.manifests.steps import ScanStep
@@ -18,8 +20,6 @@ from morphset.printscan.layout import CODE_DIGITS, PAPERS, paper_name
 from morphset.printscan.scan_files import scanned_pages
 from morphset.printscan.scans import NotPlaced, Page, place
 from morphset.printscan.sheets import draw_pages
-from morphset.sharing.handout import Handout
-from morphset.sharing.journal import settle_journal, write_journal
 from morphset.sharing.ownership import refuse_if_owned
 from morphset.support.arrays import RGB
 from morphset.support.errors import MorphsetError
@@ -52,7 +52,8 @@ def write_sheets(
     with reopened_locked(dataset) as dataset:
         require_current(dataset, records)
         document = draw_pages(PAPERS[paper], drawn())
-        write_journal(dataset.root, [*settle_journal(dataset), Handout.of("sheets", "work", target, records)])
+        journal = Journal.of_dataset(dataset)
+        journal.put(journal.signed(Handout.of("sheets", "work", target, records)))
         for code, photos in pages.items():
             write_atomic(page_listing(dataset.root, code), PrintedPage(paper=paper, photos=[*photos]).model_dump_json())
         write_private(target, document)

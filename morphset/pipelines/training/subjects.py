@@ -14,6 +14,7 @@ from morphset.manifests.inputs.columns import GivenColumns
 from morphset.manifests.inputs.consent import CONSENT
 from morphset.manifests.inputs.plausibility import require_one_person_each
 from morphset.manifests.inputs.subjects import Role, Subject, read_subjects, require_files
+from morphset.manifests.known_datasets import custody_of
 from morphset.manifests.ledger import Ledger, first_ids
 from morphset.manifests.permissions import refusing
 from morphset.manifests.records import SPLITS
@@ -22,7 +23,6 @@ from morphset.pipelines.build.from_record import face_store
 from morphset.pipelines.build.intake import admit, analyse_missing, hash_photos, source_of
 from morphset.pipelines.dataset import Dataset
 from morphset.pipelines.execution.runner import Runner
-from morphset.pipelines.known_datasets import custody_of
 from morphset.pipelines.pairing.allocation import allocate
 from morphset.pipelines.pairing.lookalikes import codes, likeness
 from morphset.pipelines.pairing.neighbours import Candidates, nearest

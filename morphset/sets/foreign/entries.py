@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from morphset.manifests.inputs.subjects import Subject
-from morphset.manifests.inputs.tables import count_of
+from morphset.manifests.inputs.tables import Table, count_of
 from morphset.support.errors import MorphsetError, some_of
 
 BONA_FIDE = "bona_fide"
@@ -50,6 +50,7 @@ class ForeignSet:
     """Which column or folder was taken for what."""
     of_morphs: bool = True
     """False for a table of presentation attacks, in which no label, path or second subject speaks of a morph."""
+    table: Table | None = None
 
     @property
     def title(self) -> str:

@@ -54,7 +54,8 @@ def read_labelled_table(
     layout = table.reading((*_READ_HERE, *CORE_ATTRIBUTES), others="Further attributes")
     notes += [name_people_by(pattern, entries)] if pattern else _check_guessed_ids(table, entries)
     people, about_people = _people(table, entries)
-    return ForeignSet(path, path.parent, entries, people, [layout, *notes, *about_people], _of_morphs(table, entries))
+    reading = [layout, *notes, *about_people]
+    return ForeignSet(path, path.parent, entries, people, reading, _of_morphs(table, entries), table)
 
 
 def _read(path: Path, given: Columns, has_labels: bool) -> Table | None:

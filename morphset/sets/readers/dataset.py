@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 
+from morphset.manifests.disguise import Disguise
 from morphset.manifests.folder import MANIFEST, PROTOCOLS, DatasetFolder
 from morphset.manifests.inputs.attributes import split_name
 from morphset.manifests.ledger import first_ids
@@ -15,7 +16,6 @@ from morphset.manifests.records import SPLITS, Split
 from morphset.sets.readers.records import Describer, resolve_own
 from morphset.sets.trial import Trial
 from morphset.sets.trial_set import ALL, TrialSet
-from morphset.sharing.exports.disguise import Disguise
 from morphset.support.errors import MorphsetError, unknown
 
 _EXPORTED = "-exported"

@@ -65,7 +65,7 @@ class DisguiseSet(TrialSet):
             self.reading = [f"Read the folder {self.path.name}."]
         else:
             self.root = source.absolute().parent
-            table = read_table(source, ("path",), _ALIASES, columns)
+            self.table = table = read_table(source, ("path",), _ALIASES, columns)
             role_column = _role_column(table)
             self._images = _from_table(table)
             self.reading = [table.reading(used=(*_ALIASES, role_column or "path"))]

@@ -20,6 +20,7 @@ class MorphSet(TrialSet):
 
     def __init__(self, found: ForeignSet) -> None:
         self.found = found
+        self.table = found.table
         self.lists = ForeignTrials(found)
         self.root = self.lists.root
         self.path = found.source.resolve()

@@ -5,7 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from morphset.manifests.disguise import Disguise
 from morphset.manifests.folder import DatasetFolder
+from morphset.manifests.handouts import Handout
+from morphset.manifests.journal import Journal
 from morphset.manifests.lock import reopened_locked
 from morphset.manifests.permissions import publishable
 from morphset.manifests.protocols.specs import is_headline
@@ -13,10 +16,8 @@ from morphset.manifests.records import MEDIA, SPLITS, Record, presented_probes
 from morphset.sharing.exports import croissant, huggingface, revelio, smdd
 from morphset.sharing.exports.card import CARD, NOT_STATED, terms_of
 from morphset.sharing.exports.contents import Contents, Credits
-from morphset.sharing.exports.disguise import Disguise
 from morphset.sharing.exports.people import chosen_attributes, pseudonyms
-from morphset.sharing.handout import Handout
-from morphset.sharing.journal import handing_out
+from morphset.sharing.handing_out import handing_out
 from morphset.sharing.ownership import refuse_if_owned
 from morphset.support.errors import MorphsetError, unknown
 from morphset.support.files import write_atomic
@@ -110,7 +111,7 @@ def export(
 def _write(contents: Contents, chosen_format: Format) -> None:
     handout = Handout.of("export", "open", contents.target, contents.images)
     handout.disguise = contents.disguise.secret if contents.disguise else None
-    with handing_out(contents.dataset, handout) as folder:
+    with handing_out(Journal.of_dataset(contents.dataset), handout) as folder:
         for record in contents.images:
             copy = folder / contents.path_of(record)
             copy.parent.mkdir(parents=True, exist_ok=True)

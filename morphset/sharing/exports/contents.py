@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from morphset.manifests.disguise import Disguise
 from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.protocols.detection import met_by
 from morphset.manifests.records import SPLITS, Record
 from morphset.sharing.exports.card import card
-from morphset.sharing.exports.disguise import Disguise
 
 SPLIT_FOLDERS = {"train": "train", "dev": "validation", "test": "test"}
 _FACTS = ("label", "medium", "method", "alpha", "retouch", "quality", "holder", "hidden")

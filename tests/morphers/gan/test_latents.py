@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import morphset
+from morphset.manifests.upgrade.latents import discard_unproven_latents, doubtful_latents
 from morphset.morphers.gan.latents import latent_file, origin_of
 from morphset.morphers.gan.morpher import GanMorpher
-from morphset.pipelines.training.old_latents import discard_unproven_latents, doubtful_latents
 from tests.helpers import face, photo
 
 pytest.importorskip("torch")

@@ -9,9 +9,9 @@ import pytest
 
 import morphset
 from morphset.manifests.ledger import Ledger, Member
+from morphset.manifests.state import remember
 from morphset.pipelines.build.forecast import forecast
 from morphset.pipelines.build.preparation import prepare
-from morphset.pipelines.known_datasets import remember
 from morphset.support.files import sha256_file
 from morphset.support.seeds import digest
 from tests.helpers import photo, write_rows
@@ -42,7 +42,7 @@ def dataset_with(root, splits=None, withdrawn=()):
     root.mkdir()
     shutil.copy(Path(__file__).parents[2] / "fixtures/format-1/dataset/dataset.json", root)
     (root / "ledger.json").write_text(ledger.model_dump_json(), encoding="utf-8")
-    remember(root, ledger)
+    remember(root, 7, ledger)
 
 
 def stream_of(source, **settings):

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from morphset.manifests.folder import DatasetFolder
+from morphset.manifests.journal import read_journal
 from morphset.manifests.records import Record
-from morphset.sharing.journal import read_journal
 from morphset.support.seeds import digest
 
 

@@ -1,4 +1,4 @@
-"""Latents that a stream of version 0.1.0 may have fitted to a downscaled face, and stored as the photo's own.
+"""Latents that a stream of format 1 may have fitted to a downscaled face, and stored as the photo's own.
 
 Such a latent has no note of its origin, and its numbers do not tell. The only trace is the downscaled face in the
 stream's cache, which was written before the latent. Once that cache is deleted, a latent that images were
@@ -9,7 +9,6 @@ from collections.abc import Collection
 from pathlib import Path
 
 from morphset.manifests.folder import LATENTS, PRIVATE
-from morphset.morphers.gan.latents import SUFFIX, origin_of
 
 
 def doubtful_latents(root: Path) -> list[Path]:
@@ -31,4 +30,5 @@ def discard_unproven_latents(root: Path, in_use: Collection[str]) -> list[Path]:
 
 
 def _without_origin(root: Path) -> list[Path]:
-    return [latent for latent in sorted((root / LATENTS).glob(f"*{SUFFIX}")) if origin_of(latent) is None]
+    latents = sorted((root / LATENTS).glob("*.mobilestylegan.npy"))
+    return [latent for latent in latents if not latent.with_suffix(".json").exists()]

@@ -5,36 +5,30 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median_low
-from typing import Literal
 
 import cv2
 import numpy as np
 from PIL import Image
-from pydantic import BaseModel
 
 from morphset.faces.decode import PhotoRejected, open_image, read_bytes, read_image
+from morphset.manifests.handouts import Colours, ImageForm
 from morphset.support.arrays import Array, Size
-from morphset.support.files import sha256_bytes
+from morphset.support.files import sha256_bytes, sha256_file
 from morphset.support.paths import find_file
-from morphset.support.seeds import digest
-
-Colours = Literal["rgb", "grey", "grey16"]
-
-
-class ImageForm(BaseModel):
-    """What all images of one modality share in a release."""
-
-    colours: Colours
-    size: tuple[int, int] | None
-    """None leaves each image its own."""
 
 
 @dataclass(frozen=True)
 class Seen:
     pixels: str
     """Their hash, which stays when a file is renamed or its metadata change."""
+    file: str
     size: Size
     colours: Colours
+    is_blank: bool
+
+
+def hash_of_pixels(pixels: Array) -> str:
+    return sha256_bytes(pixels.tobytes())
 
 
 @dataclass
@@ -47,14 +41,14 @@ class Images:
     def file(self, path: str) -> Path:
         return find_file(self.root, path)
 
-    def place(self, path: str) -> str:
-        return digest(str(self.file(path).resolve()))
-
     def look_at(self, path: str) -> Seen:
         if path not in self._seen:
-            pixels = read_image(self.file(path))
+            file = self.file(path)
+            pixels = read_image(file)
             height, width = pixels.shape[:2]
-            self._seen[path] = Seen(sha256_bytes(pixels.tobytes()), (width, height), _colours_of(self.file(path)))
+            is_blank = bool((pixels == pixels[0, 0]).all())
+            hashes = hash_of_pixels(pixels), sha256_file(file)
+            self._seen[path] = Seen(*hashes, (width, height), _colours_of(file), is_blank)
         return self._seen[path]
 
     def hash_if_there(self, path: str) -> str:

@@ -1,1 +1,0 @@
-"""Writing the protocols of a set that someone else made, and sealing its test."""
