@@ -9,20 +9,21 @@ no features cached.
 import argparse
 import os
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import morphset
 from benchmarks.common import LONDON, show
-from morphset.detectors.runners import run_detector
+from morphset.detectors.load import load_detector
+from morphset.detectors.score import score
 from morphset.evaluation.judge import judge
 from morphset.evaluation.metrics.detection import Evaluation
 from morphset.evaluation.metrics.intervals import Rate
 from morphset.evaluation.scores import Scores
 from morphset.sets.benchmark import Benchmark
+from morphset.sets.training import dev_set, training_set
 
 SINGLE_IMAGE = ("prnu", "sse", "mblbp", "fusion")
-DIFFERENTIAL = ("bsif", "dfr", "mblbp", "wl", "dr", "fade", "fade:fixed", "fusion")
+DIFFERENTIAL = ("bsif", "dfr", "mblbp", "wl", "dr", "fade", "fade:fixed", "fusion", "matcher")
 # The costliest comes first, so that it is timed with nothing cached.
 PROTOCOLS = ("dmad-digital", "dmad-printscan", "smad-digital", "smad-printscan")
 
@@ -35,7 +36,10 @@ def cpu_seconds() -> float:
 
 def run_baselines(test: Benchmark) -> tuple[list[Scores], float]:
     start = cpu_seconds()
-    scores = [run_detector(name, test) for name in (DIFFERENTIAL if test.differential else SINGLE_IMAGE)]
+    data = morphset.open_set(test.root)
+    train, dev = training_set(test, data), dev_set(test, data)
+    names = DIFFERENTIAL if test.differential else SINGLE_IMAGE
+    scores = [score(load_detector(name).fit(train, dev), test) for name in names]
     return scores, cpu_seconds() - start
 
 
@@ -66,7 +70,7 @@ def measure(dataset: Path, deep: Path) -> None:
         _, again = run_baselines(test)
         costs.append([f"`{protocol}`", f"{first:.0f}", f"{again:.1f}", f"{first / again:.0f}"])
         if not test.differential:
-            scores.append(replace(run_detector(str(deep), test), detector="deep"))
+            scores.append(score(load_detector(deep, "deep"), test))
         show_rates(judge(test, scores))
     show("CPU seconds for all but `deep`", ["Protocol", "First run", "Again", "Ratio"], costs)
 
@@ -82,9 +86,7 @@ def main() -> None:
         if not options.dataset:
             morphset.build(LONDON / "subjects.csv", dataset)
         if not options.deep:
-            from morphset.detectors.deep.training import train_deep
-
-            train_deep([dataset], deep)
+            morphset.train(dataset, "deep", deep)
         measure(dataset, deep)
 
 

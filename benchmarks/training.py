@@ -15,7 +15,7 @@ import numpy as np
 import morphset
 from benchmarks.common import LONDON, show, use_one_core
 from benchmarks.training_tests import CANADA, WORKING_SIZE, TestImages, UboInput, ubo_morph_of
-from morphset.detectors.deep.training import DEFAULT_SAMPLES, STREAM, dev_pairs, fit_to_file
+from morphset.detectors.deep.training import DEFAULT_SAMPLES, STREAM, Schedule, train_on_streams
 from morphset.detectors.onnx_file import OnnxDetector
 from morphset.evaluation.metrics.curves import curve_of
 from morphset.faces.decode import read_image
@@ -80,14 +80,15 @@ def trained(run: str, london: Path, folder: Path, samples: int, people: int) -> 
         stream = UboStream if run == "ubo" else morphset.MorphStream
         start = time.process_time()
         train = stream(sources, workers=1, **STREAM)
-        dev = stream(sources, split="dev", length=dev_pairs(samples), workers=1, **STREAM)
-        fit_to_file(train, dev, out, samples=samples, workers=1, say=print)
+        schedule = Schedule(samples, workers=1, tell=print)
+        dev = stream(sources, split="dev", length=schedule.dev_pairs, workers=1, **STREAM)
+        train_on_streams(train, dev, out, schedule)
         print(f"{out.name}: {(time.process_time() - start) / 60:.1f} minutes of processor time", flush=True)
     return out
 
 
 def error_rates(network: Path, london: TestImages, canada: TestImages) -> list[str]:
-    detector = OnnxDetector(network)
+    detector = OnnxDetector.open(network)
     score = cache(lambda path: detector(read_image(path)))
 
     def scores(groups: list[TestImages], kind: str, printed: bool = False) -> np.ndarray:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from morphset.api.comparisons import comparisons
     from morphset.api.demo import demo
     from morphset.api.demorphing import demorphing
+    from morphset.api.detect import detect
     from morphset.api.export import export
     from morphset.api.handouts import handouts
     from morphset.api.import_files import import_files
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from morphset.api.seal import seal
     from morphset.api.sheets import sheets
     from morphset.api.synth import synth
+    from morphset.api.train import train
     from morphset.api.verify import verify
     from morphset.api.withdraw import withdraw
     from morphset.faces.face import Face
@@ -46,6 +48,7 @@ __all__ = [
     "comparisons",
     "demo",
     "demorphing",
+    "detect",
     "export",
     "handouts",
     "import_files",
@@ -58,6 +61,7 @@ __all__ = [
     "seal",
     "sheets",
     "synth",
+    "train",
     "verify",
     "withdraw",
 ]
@@ -76,6 +80,7 @@ _HOMES = {
     "comparisons": "api.comparisons",
     "demo": "api.demo",
     "demorphing": "api.demorphing",
+    "detect": "api.detect",
     "export": "api.export",
     "handouts": "api.handouts",
     "import_files": "api.import_files",
@@ -88,6 +93,7 @@ _HOMES = {
     "seal": "api.seal",
     "sheets": "api.sheets",
     "synth": "api.synth",
+    "train": "api.train",
     "verify": "api.verify",
     "withdraw": "api.withdraw",
 }

@@ -21,6 +21,7 @@ from morphset.support.errors import MorphsetError
 from morphset.support.files import write_atomic
 
 if TYPE_CHECKING:
+    from morphset.detectors.base import Detector
     from morphset.evaluation.scores import Direction, Scores
     from morphset.sets.benchmark import Benchmark
 
@@ -89,7 +90,9 @@ def evaluate(
 ) -> None:
     """Score morph and attack detectors, where a high score means attack; or face matchers, on mask matrices."""
     from morphset.api.results import Results
-    from morphset.detectors.runners import run_detector
+    from morphset.detectors.base import RunOptions
+    from morphset.detectors.sandbox.limits import Limits
+    from morphset.detectors.score import score
     from morphset.detectors.study import Plan, Request, open_sets
     from morphset.evaluation.score_files.reading import SCORE_COLUMNS
     from morphset.evaluation.verification.systems import PAIR_COLUMNS
@@ -160,24 +163,17 @@ def evaluate(
             threshold=threshold,
             high_means=high_means,
             lenient=lenient,
+            keep_alive=keep_alive,
             score_columns=given.only(SCORE_COLUMNS) if reads_tables else given,
         )
     )
     say_reading(plan.reading())
     with progress() as report:
 
-        def run(name: str, test: "Benchmark", training_set: "Benchmark | None") -> "Scores":
-            return run_detector(
-                name,
-                test,
-                training_set,
-                time_limit,
-                report,
-                key=key,
-                trust=trust,
-                keep_alive=keep_alive,
-                memory_mb=memory_limit,
-            )
+        def run(loaded: "Detector", test: "Benchmark", learning: "Benchmark | None") -> "Scores":
+            trained = loaded.fit(learning, learning.dev, report) if learning else loaded
+            limits = Limits(seconds=time_limit, memory_mb=memory_limit)
+            return score(trained, test, RunOptions(trust, limits, [*filter(None, [key]), *train]), report)
 
         study = Results(sources, *plan.run(run, report))
 

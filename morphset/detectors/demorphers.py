@@ -1,8 +1,5 @@
 """Running a reference-free demorpher: a Python function, an ONNX file or a command. It is shown the morph alone."""
 
-import pkgutil
-import re
-import runpy
 import shutil
 import sys
 import tempfile
@@ -13,20 +10,19 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from morphset.detectors.onnx_file import OnnxDetector, is_onnx_file
-from morphset.detectors.runners.base import log_to_terminal
+from morphset.detectors.base import log_to_terminal
+from morphset.detectors.onnx_file import DescribedNetwork, is_onnx_file
 from morphset.detectors.runners.commands import random_name, split_command
-from morphset.detectors.runners.functions import home_folder
 from morphset.detectors.sandbox.limits import AttemptFailed
 from morphset.detectors.sandbox.process import Process
 from morphset.faces.decode import PhotoRejected, read_image
 from morphset.support.arrays import RGB, Array
 from morphset.support.errors import MorphsetError, unknown
 from morphset.support.progress import Report, silent
+from morphset.support.user_code import describe, import_folder, load_function, names_code
 
 Demorph = Callable[[Path], Sequence[RGB]]
 """From a morph's file to two images. The demorpher's own faults raise AttemptFailed."""
-_FUNCTION = re.compile(r"(.+\.py|[\w.]+):[A-Za-z_][\w.]*")
 _PLACEHOLDERS = ("{image}", "{first}", "{second}")
 
 
@@ -35,9 +31,10 @@ def load_demorpher(name: str | Callable[[RGB], Any], seconds: float = 60) -> Dem
     if callable(name):
         return _of_function(name)
     if is_onnx_file(name):
-        return _of_function(_OnnxDemorpher(Path(name)).demorph)
-    if _FUNCTION.fullmatch(name):
-        return _of_function(_load_function(name))
+        return _of_function(_OnnxDemorpher.open(Path(name)).demorph)
+    if names_code(name):
+        sys.path.insert(0, str(import_folder(name)))
+        return _of_function(load_function(name))
     return _Command(name, seconds)
 
 
@@ -58,22 +55,13 @@ def run_demorpher(demorph: Demorph, morphs: dict[str, Path], folder: Path, repor
     return failed
 
 
-def _load_function(name: str) -> Callable[[RGB], Any]:
-    where, _, function = name.rpartition(":")
-    sys.path.insert(0, str(home_folder(name)))
-    try:
-        return runpy.run_path(where)[function] if where.endswith(".py") else pkgutil.resolve_name(name)
-    except (Exception, SystemExit) as error:
-        raise MorphsetError(f"The demorpher {name} cannot be loaded: {type(error).__name__}: {error}") from error
-
-
 def _of_function(function: Callable[[RGB], Any]) -> Demorph:
     def demorph(morph: Path) -> list[RGB]:
         image = read_image(morph)
         try:
             outputs = [np.asarray(output) for output in function(image)]
         except (Exception, SystemExit) as error:
-            raise AttemptFailed(f"{type(error).__name__}: {error}") from error
+            raise AttemptFailed(describe(error)) from error
         if len(outputs) != 2:
             raise AttemptFailed(f"it gave {len(outputs)} values, not two images")
         return [_as_image(output) for output in outputs]
@@ -91,21 +79,21 @@ def _as_image(values: Array) -> RGB:
     return (values.clip(0, 1) * 255).round().astype(np.uint8)
 
 
-class _OnnxDemorpher(OnnxDetector):
+class _OnnxDemorpher(DescribedNetwork):
     """It is fed as a detector is, but a face crop by default. Its outputs are on the scale of its input."""
 
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        if self.differential:
-            raise MorphsetError(f"{path} has two inputs; a reference-free demorpher takes the morph alone.")
-        if "crop" not in self.description.model_fields_set and self._inputs[0].size:
+    def __init__(self, model: Any, name: str) -> None:
+        super().__init__(model, name)
+        if len(self.sizes) > 1:
+            raise MorphsetError(f"{name} has two inputs or more; a reference-free demorpher takes the morph alone.")
+        if "crop" not in self.description.model_fields_set and self.sizes[0]:
             self.description = self.description.model_copy(update={"crop": "face"})
 
     def demorph(self, image: RGB) -> list[Array]:
-        wanted = self._inputs[0]
+        names = [output.name for output in self.network.outputs]
         images = []
-        for output in self._session.run(None, {wanted.name: self._prepare(image, wanted)}):
-            if wanted.channels_first:
+        for output in self.network.run([self.framed(image, self.sizes[0])], names):
+            if self.network.inputs[0].channels_first:
                 output = np.moveaxis(output, -3, -1)
             # One output may hold both images, one after the other or as six channels.
             for stacked in output.reshape(-1, *output.shape[-3:]):

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from morphset.detectors.baselines import is_baseline, learns, needs_probe
-from morphset.detectors.baselines.registry import split_name
+from morphset.detectors.base import Detector
+from morphset.detectors.load import load_detector
 from morphset.evaluation.judge import judge
 from morphset.evaluation.metrics.subsets import attribute_names, groups_of, resolve_attribute
 from morphset.evaluation.reports.cross_database import CrossResult
@@ -24,7 +24,7 @@ from morphset.sets.trial_set import ALL, TrialSet
 from morphset.support.errors import MorphsetError
 from morphset.support.progress import Report, silent
 
-Run = Callable[[str, Benchmark, Benchmark | None], Scores]
+Run = Callable[[Detector, Benchmark, Benchmark | None], Scores]
 """Runs a detector on a test, after letting it learn from other trials."""
 
 
@@ -41,6 +41,7 @@ class Request:
     threshold: float | None = None
     high_means: Direction | None = None
     lenient: bool = False
+    keep_alive: bool = False
     score_columns: Columns = field(default_factory=Columns)
 
 
@@ -127,34 +128,39 @@ class _Runs:
 
     def run_detectors(self, skip_misfits: bool) -> None:
         """With `skip_misfits`, a detector that needs a probe is no error on a protocol that has none."""
-        for detector in dict.fromkeys(self._request.detectors):
-            if skip_misfits and not self._test.differential and _needs_probe(detector):
-                self.notes.append(f"{detector} needs a probe, so it was not run on {self._test.protocol}.")
-            elif learns(detector):
+        for given in dict.fromkeys(self._request.detectors):
+            try:
+                detector = load_detector(given, keep_alive=self._request.keep_alive)
+            except MorphsetError as error:
+                self.left_out[given] = str(error)
+                continue
+            if skip_misfits and not self._test.differential and detector.needs_probe:
+                self.notes.append(f"{detector.name} needs a probe, so it was not run on {self._test.protocol}.")
+            elif detector.learns:
                 for source in self._request.train_sources or [self._source]:
                     self._try(detector, source)
             else:
                 self._try(detector, None)
 
-    def _try(self, detector: str, train_source: TrialSet | None) -> None:
+    def _try(self, detector: Detector, train_source: TrialSet | None) -> None:
         suffix = f" ({train_source.title})" if train_source and len(self._request.train_sources) > 1 else ""
         is_own_set = train_source is not None and train_source.path == self._source.path
         if suffix and is_own_set and self._test.split == ALL and not self._request.folds:
-            self.notes.append(f"{detector}{suffix} was not tested on its own training set. --folds would do that.")
+            self.notes.append(f"{detector.name}{suffix} was not tested on its own training set. --folds would do that.")
             return
         try:
             if train_source is None:
                 scores = self._run(detector, self._test, None)
             elif is_own_set and self._request.folds:
                 scores = self._cross_validated(detector, self._request.folds)
-            elif is_own_set and not self._has_own_training() and detector.strip().lower() == "fade":
-                scores = self._run("fade:fixed", self._test, None)
+            elif is_own_set and not self._has_own_training() and detector.without_training():
+                scores = self._run(detector, self._test, None)
             else:
                 scores = self._run(detector, self._test, self._training_set(detector, train_source))
         except MorphsetError as error:
-            self.left_out[detector + suffix] = str(error)
+            self.left_out[detector.name + suffix] = str(error)
             return
-        high_means = "attack" if is_baseline(detector) else self._request.high_means
+        high_means = "attack" if detector.high_is_attack else self._request.high_means
         name = self._free_name(scores.detector + suffix)
         self.origins[name] = scores.detector, train_source.title if train_source else None
         self.scores.append(replace(scores.meaning(high_means), detector=name))
@@ -168,12 +174,12 @@ class _Runs:
         """Whether the tested set has people to learn from who are not in the test."""
         return self._source.origin != "release" and self._test.split not in (ALL, "train")
 
-    def _training_set(self, detector: str, source: TrialSet) -> Benchmark:
+    def _training_set(self, detector: Detector, source: TrialSet) -> Benchmark:
         if source.path == self._source.path and not self._has_own_training():
             if source.origin == "release":
                 raise MorphsetError("A release has no train split; name the dataset to learn from with --train DIR.")
             raise MorphsetError(
-                f"{detector} would be tested on the people that it learns from. "
+                f"{detector.name} would be tested on the people that it learns from. "
                 "Cross-validate with --folds K, or learn from another set with --train."
             )
         if source.path not in self._training:
@@ -181,7 +187,7 @@ class _Runs:
             self.notes += train.notes
             self._training[source.path] = train
         train = self._training[source.path]
-        if split_name(detector)[0] == "fusion":
+        if detector.needs_dev:
             return replace(train, dev=self._dev_set(source, train))
         return train
 
@@ -191,7 +197,7 @@ class _Runs:
             return None
         return dev_set(self._test, source, self._report)
 
-    def _cross_validated(self, detector: str, count: int) -> Scores:
+    def _cross_validated(self, detector: Detector, count: int) -> Scores:
         test = self._test
         values = np.full(len(test.tasks), np.nan)
         remarks = []
@@ -204,10 +210,6 @@ class _Runs:
         if note not in self.notes:
             self.notes.append(note)
         return Scores(scores.detector, values, remarks=remarks)
-
-
-def _needs_probe(detector: str) -> bool:
-    return needs_probe(detector) if is_baseline(detector) else "{probe}" in detector
 
 
 def _stored_scores(source: TrialSet, high_means: Direction | None) -> list[Scores]:

@@ -27,6 +27,10 @@ class Scores:
     """Why tasks failed, and how many for each cause. The detector may have chosen these words."""
     scale: Scale | None = None
     """A convention that the scores follow, with a threshold of its own."""
+    seconds: float | None = None
+    """The median time of an attempt, where they were timed."""
+    over_limit: int = 0
+    """How many attempts were ended for their time, memory or processes."""
 
     @property
     def sign(self) -> int:

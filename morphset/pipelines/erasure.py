@@ -3,16 +3,17 @@
 from pathlib import Path
 
 from morphset.manifests import imported, kept
-from morphset.manifests.folder import AUDIT_FILES, LATENTS, PRIVATE, SHEETS, DatasetFolder, read_json
+from morphset.manifests.folder import AUDIT_FILES, SHEETS, DatasetFolder, read_json
 from morphset.manifests.handouts import Handout
 from morphset.manifests.journal import Journal
 from morphset.manifests.ledger import Withdrawn
 from morphset.manifests.records import Record
 from morphset.manifests.state import remember
+from morphset.measurements.cache import cached_files
 from morphset.pipelines.build.from_record import face_store
 from morphset.pipelines.build.publish import write_ledger
 from morphset.pipelines.dataset import NOTES
-from morphset.support.files import hashes_in_name, inside, user_cache, write_atomic
+from morphset.support.files import inside, write_atomic
 from morphset.support.folders import discard_partial
 
 
@@ -22,12 +23,6 @@ def images_of(person: Withdrawn, records: list[Record], handouts: list[Handout])
     theirs = hashes.union(person.photos)
     in_tables = [image for handout in handouts if handout.table for image in handout.table.images]
     return hashes | {image.file for image in in_tables if image.file and image.marks & theirs}
-
-
-def cached_files(root: Path, hashes: set[str]) -> list[Path]:
-    """A cached file's name holds the hash of every photo or image that it was made from."""
-    paths = (path for folder in (root / LATENTS, root / PRIVATE, user_cache()) for path in sorted(folder.rglob("*")))
-    return [path for path in paths if hashes.intersection(hashes_in_name(path)) and path.is_file()]
 
 
 def erase(dataset: DatasetFolder, person: Withdrawn) -> None:

@@ -14,9 +14,10 @@ from morphset.manifests.ledger import Withdrawn
 from morphset.manifests.lock import reopened_locked
 from morphset.manifests.owners import Owners
 from morphset.manifests.records import UNPAIRED, Record, unpaired
+from morphset.measurements.cache import cached_files
 from morphset.pipelines.build.publish import Contents, mark_unfinished, publish
 from morphset.pipelines.dataset import Dataset
-from morphset.pipelines.erasure import cached_files, erase, images_of
+from morphset.pipelines.erasure import erase, images_of
 from morphset.pipelines.round_trips.imports import take_in
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.progress import silent

@@ -98,8 +98,8 @@ def test_a_probe_that_is_not_used_is_mentioned(prnu):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--detector", "fade"], "--probe"),
-        (["--detector", "sse"], "--train"),
+        (["--detector", "fade"], "probe="),
+        (["--detector", "sse"], "train="),
         (["--detector", "mlbp"], "did you mean 'mblbp'"),
         (["--detector", "gone.npz"], "no file gone.npz"),
         (["--detector", "fade", "--probe", "gone.jpg"], "no probe gone.jpg"),
@@ -116,7 +116,7 @@ def test_detect_refuses_with_the_cause(options, message):
     [
         (["--detector", "prnu", "-o", "model.onnx"], "model.npz"),
         (["--detector", "deep", "-o", "model.pt"], "model.onnx"),
-        (["--detector", "prnu", "-o", "model.npz", "--samples", 5], "no use for --samples"),
+        (["--detector", "prnu", "-o", "model.npz", "--samples", 5], "no use for `samples=`"),
         (["--detector", "dfr", "-o", "model.npz", "--protocol", "smad-digital"], "use a dmad protocol"),
     ],
 )

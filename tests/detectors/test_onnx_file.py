@@ -38,7 +38,7 @@ def channel_means(shape=(1, 3, 32, 32), weights=((1,), (0,), (0,)), number_type=
 def load(tmp_path):
     def saved_and_loaded(model):
         (tmp_path / "detector.onnx").write_bytes(model.SerializeToString())
-        return OnnxDetector(tmp_path / "detector.onnx")
+        return OnnxDetector.open(tmp_path / "detector.onnx")
 
     return saved_and_loaded
 
@@ -52,12 +52,33 @@ def load(tmp_path):
         ({"number_type": TensorProto.UINT8}, 255.0),
         ({"colours": "bgr"}, 0.0),
         ({"mean": [0.5, 0, 0], "std": [0.25, 1, 1]}, 2.0),
-        ({"weights": [[0.3, 0.7], [0, 0], [0, 0]]}, 0.7),
+        ({"weights": [[0.3, 0.7], [0, 0], [0, 0]]}, 1 / (1 + np.exp(-0.4))),
         ({"weights": [[-1, 1], [0, 0], [0, 0]]}, 1 / (1 + np.exp(-2))),
     ],
 )
 def test_the_image_is_fed_and_the_answer_read_as_declared(load, settings, expected):
     assert load(channel_means(**settings))(ORANGE) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("number_type", [TensorProto.FLOAT, TensorProto.FLOAT16])
+def test_a_softmax_stays_a_probability_at_any_precision(load, number_type):
+    model = channel_means(weights=[[0, 12], [3, 0], [3, 0]])
+    model.graph.node[-1].output[0] = "logits"
+    model.graph.node.append(helper.make_node("Softmax", ["logits"], ["exact"]))
+    model.graph.node.append(helper.make_node("Cast", ["exact"], ["score"], to=number_type))
+    model.graph.output[0].type.tensor_type.elem_type = number_type
+    detector = load(model)
+    reds = np.arange(0, 256, 3)
+    scores = [detector(np.full((4, 4, 3), (red, 255, 255), np.uint8)) for red in reds]
+    assert scores == pytest.approx(1 / (1 + np.exp(6 - 12 * reds / 255)), abs=1e-3)
+    assert scores == sorted(set(scores))
+
+
+def test_a_file_for_a_newer_onnx_is_told_so(load):
+    model = channel_means()
+    model.opset_import[0].version = 99
+    with pytest.raises(morphset.MorphsetError, match=r"newer ONNX \(opset 99"):
+        load(model)
 
 
 def test_a_face_crop_is_framed_as_in_the_stream(load):
@@ -73,11 +94,11 @@ def test_a_second_input_is_the_probe(load):
     model.graph.node[0].CopyFrom(helper.make_node("Sub", ["image", "probe"], ["floats"]))
     detector = load(model)
     assert detector(ORANGE, ORANGE // 5) == pytest.approx(0.8, abs=1e-4)
-    with pytest.raises(morphset.MorphsetError, match="needs a probe"):
+    with pytest.raises(morphset.MorphsetError, match="has 2 inputs"):
         detector(ORANGE)
 
 
-@pytest.mark.parametrize("place", ["initializer", "attribute"])
+@pytest.mark.parametrize("place", ["initializer", "attribute", "sparse"])
 def test_weights_in_another_file_are_refused(load, place):
     model = channel_means()
     weights = model.graph.initializer[0]
@@ -85,6 +106,10 @@ def test_weights_in_another_file_are_refused(load, place):
     weights.ClearField("raw_data")
     if place == "attribute":
         model.graph.node.insert(0, helper.make_node("Constant", [], ["weights"], value=weights))
+        model.graph.ClearField("initializer")
+    if place == "sparse":
+        indices = numpy_helper.from_array(np.arange(3), "indices")
+        model.graph.sparse_initializer.append(helper.make_sparse_tensor(weights, indices, [3, 1]))
         model.graph.ClearField("initializer")
     with pytest.raises(morphset.MorphsetError, match="another file"):
         load(model)
@@ -111,7 +136,7 @@ def test_a_file_that_breaks_the_contract_is_told_why(load, settings, message):
 def test_a_damaged_file_is_refused(tmp_path, data):
     (tmp_path / "detector.onnx").write_bytes(data)
     with pytest.raises(morphset.MorphsetError, match="ONNX"):
-        OnnxDetector(tmp_path / "detector.onnx")
+        OnnxDetector.open(tmp_path / "detector.onnx")
 
 
 def test_a_command_that_ends_in_a_file_name_is_no_file():

@@ -58,11 +58,18 @@ def spy_on_detectors(monkeypatch):
     """Stands in for every detector. The list that it returns gets (train, test) for each run."""
     runs = []
 
-    def run_detector(name, test, train, *_, **__):
-        runs.append((train, test))
-        return noisy(test, 2, name)
+    learnt = []
 
-    monkeypatch.setattr("morphset.detectors.runners.run_detector", run_detector)
+    def fit(detector, train, *_):
+        learnt.append(train)
+        return detector
+
+    def score(detector, test, *_):
+        runs.append((learnt.pop() if learnt else None, test))
+        return noisy(test, 2, detector.name)
+
+    monkeypatch.setattr("morphset.detectors.kinds.baselines.NamedBaseline.fit", fit)
+    monkeypatch.setattr("morphset.detectors.score.score", score)
     return runs
 
 

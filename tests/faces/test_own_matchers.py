@@ -98,6 +98,46 @@ def test_the_published_sface_file_equals_the_built_in_matcher(tmp_path):
     assert np.linalg.norm(embedding(key) - embedding("sface")) < 1e-4
 
 
+def test_slopes_and_statistics_of_a_converted_network_go_by_channel(tmp_path):
+    vectors = {"slopes": [0.1, 0.2, 0.3], "one": [1, 1, 1], "zero": [0, 0, 0]}
+    nodes = [
+        helper.make_node("BatchNormalization", ["input", "one", "zero", "zero", "one"], ["normal"], spatial=0),
+        helper.make_node("PRelu", ["normal", "slopes"], ["bent"]),
+        helper.make_node("Flatten", ["bent"], ["feature"]),
+    ]
+    graph = helper.make_graph(
+        nodes,
+        "converted",
+        [helper.make_tensor_value_info("input", TensorProto.FLOAT, [1, 3, 112, 112])],
+        [helper.make_tensor_value_info("feature", TensorProto.FLOAT, [1, None])],
+        [numpy_helper.from_array(np.array(values, np.float32), name) for name, values in vectors.items()],
+    )
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 8)], ir_version=4), tmp_path / "m.onnx")
+    fed = as_arcface_wants()
+    expected = unit(np.where(fed < 0, fed * vectors["slopes"], fed).transpose(2, 0, 1))
+    assert embedding(key_for(tmp_path, onnx="m.onnx")) == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_sparse_tensors_weights_are_not_read_from_the_current_folder(tmp_path, monkeypatch):
+    path = tmp_path / "model/sparse.onnx"
+    path.parent.mkdir()
+    write_network(path)
+    model = onnx.load(path)
+    gain = model.graph.initializer.pop()
+    (tmp_path / "gain.bin").write_bytes(gain.raw_data)
+    onnx.external_data_helper.set_external_data(gain, "gain.bin")
+    gain.ClearField("raw_data")
+    indices = numpy_helper.from_array(np.array([0]), "indices")
+    model.graph.sparse_initializer.append(helper.make_sparse_tensor(gain, indices, [1]))
+    path.write_bytes(model.SerializeToString())
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(MorphsetError, match=r"no file .*model.gain\.bin"):
+        embedding(key_for(path.parent, onnx="sparse.onnx"))
+    (tmp_path / "gain.bin").rename(path.with_name("gain.bin"))
+    expected = unit(as_arcface_wants().transpose(2, 0, 1))
+    assert embedding(key_for(path.parent, onnx="sparse.onnx")) == pytest.approx(expected, abs=1e-6)
+
+
 def test_the_key_follows_the_model_and_not_its_place(tmp_path):
     write_network(tmp_path / "a.onnx")
     shutil.copy(tmp_path / "a.onnx", tmp_path / "copy.onnx")

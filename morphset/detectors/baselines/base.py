@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from morphset.detectors.base import Attempt, TrainedOn, attempts_of
 from morphset.detectors.baselines.classifiers import Classifier, State, under_prefix, with_prefix
-from morphset.detectors.baselines.features.store import Attempt, FeatureStore
+from morphset.detectors.baselines.features.store import FeatureStore
 from morphset.pipelines.execution.runner import chunks
 from morphset.sets.benchmark import Benchmark
 from morphset.sets.folds import make_folds
@@ -29,15 +30,22 @@ class Example(NamedTuple):
     vector: Array
 
 
-class Detector(ABC):
+class Baseline(ABC):
     """Learns from labelled trials, scores image files, and gives all that it has learnt as arrays."""
 
     name = ""
-    """As given to `--detector`. The registry sets it."""
+    """As the user gives it. The registry sets it."""
     version = 1
     """Raise it when files that were saved before would give other scores. They are then refused."""
     needs_probe = False
     learns = True
+    needs_dev = False
+    stand_in = ""
+    """The baseline that takes its place where there is nothing to learn from."""
+    holds_files = False
+    """It is made of ready detectors' files, which may be strangers'."""
+    trained_parts: Sequence[TrainedOn] = ()
+    """What those say that they learnt from."""
     threshold: float | None = 0.5
     """The score from which it calls an image a morph."""
     has_variants = False
@@ -66,7 +74,22 @@ class Detector(ABC):
         """Take up what `state` gave, in place of `fit`."""
 
 
-class FeatureDetector(Detector):
+class FixedBaseline(Baseline):
+    """One that learns nothing."""
+
+    learns = False
+
+    def fit(self, train: Benchmark, features: FeatureStore, dev: Benchmark | None = None) -> None:
+        pass
+
+    def state(self) -> State:
+        return {}
+
+    def restore(self, state: State) -> None:
+        pass
+
+
+class FeatureDetector(Baseline):
     """A feature vector for each attempt, and a classifier. Scores run from 0 to 1."""
 
     def __init__(self, variant: str = "", differential: bool = False) -> None:
@@ -144,20 +167,6 @@ def numbered(vectors: Sequence[Array | None]) -> list[Example]:
 def people_in(trial: Trial) -> tuple[str, ...]:
     """Where a set names nobody, each image stands for a person of its own."""
     return trial.people or (trial.image,)
-
-
-def attempts_of(benchmark: Benchmark) -> list[Attempt]:
-    return [
-        Attempt(benchmark.file(trial.image), benchmark.file(trial.probe) if trial.probe else None)
-        for trial in benchmark.tasks
-    ]
-
-
-def require_probes(detector: Detector, benchmark: Benchmark) -> None:
-    if detector.needs_probe and not all(trial.probe for trial in benchmark.tasks):
-        raise MorphsetError(
-            f"{detector.name} needs a probe in every trial, and {benchmark.protocol} lacks them; use a dmad protocol."
-        )
 
 
 def _sample_of(train: Benchmark) -> Benchmark:

@@ -5,11 +5,12 @@ from functools import partial
 
 import cv2
 
+from morphset.detectors.base import Attempt
 from morphset.detectors.baselines.base import Example, FeatureDetector, numbered
 from morphset.detectors.baselines.classifiers import Classifier, State, Svm
 from morphset.detectors.baselines.features import texture
 from morphset.detectors.baselines.features.face import AnalysedImage
-from morphset.detectors.baselines.features.store import Attempt, Feature, FeatureStore, subtract
+from morphset.detectors.baselines.features.store import Feature, FeatureStore, subtract
 from morphset.support.arrays import Array
 
 

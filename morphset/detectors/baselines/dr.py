@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from morphset.detectors.base import Attempt
 from morphset.detectors.baselines.base import FeatureDetector
 from morphset.detectors.baselines.classifiers import Classifier, SumRule, Svm
 from morphset.detectors.baselines.features import resnet, surface
 from morphset.detectors.baselines.features.face import AnalysedImage
-from morphset.detectors.baselines.features.store import Attempt, Feature, FeatureStore
+from morphset.detectors.baselines.features.store import Feature, FeatureStore
 from morphset.support.arrays import Array
 
 _ANGLE_STEPS = 1 << 12

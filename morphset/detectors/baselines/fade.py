@@ -4,17 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from morphset.detectors.baselines.base import Detector, FeatureDetector
-from morphset.detectors.baselines.classifiers import Classifier, Logistic, State
+from morphset.detectors.base import Attempt
+from morphset.detectors.baselines.base import Baseline, FeatureDetector, FixedBaseline
+from morphset.detectors.baselines.classifiers import Classifier, Logistic
+from morphset.detectors.baselines.features.embeddings import embedding_feature
 from morphset.detectors.baselines.features.face import AnalysedImage
-from morphset.detectors.baselines.features.store import Attempt, Feature, FeatureStore, subtract
+from morphset.detectors.baselines.features.store import Feature, FeatureStore, subtract
 from morphset.faces.matchers import get_matcher
 from morphset.morphers.base import Request
 from morphset.morphers.registry import get_morpher
 from morphset.postprocess.retouch.steps import retouch
 from morphset.rendering.frame import frame_for
 from morphset.rendering.render import render
-from morphset.sets.benchmark import Benchmark
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError, unknown
 
@@ -27,7 +28,7 @@ _SIZE = (248, 319)
 _VERSION = 1
 
 
-def choose_fade(variant: str, differential: bool) -> Detector:
+def choose_fade(variant: str, differential: bool) -> Baseline:
     if variant.lower() == FIXED:
         return FixedFade()
     if variant:
@@ -38,6 +39,7 @@ def choose_fade(variant: str, differential: bool) -> Detector:
 class LearntFade(FeatureDetector):
     version = _VERSION
     needs_probe = True
+    stand_in = f"fade:{FIXED}"
 
     def new_classifier(self) -> Classifier:
         return Logistic()
@@ -46,24 +48,14 @@ class LearntFade(FeatureDetector):
         return _distances(attempts, features)
 
 
-class FixedFade(Detector):
+class FixedFade(FixedBaseline):
     version = _VERSION
     needs_probe = True
-    learns = False
     has_variants = True
-
-    def fit(self, train: Benchmark, features: FeatureStore, dev: Benchmark | None = None) -> None:
-        pass
 
     def score(self, attempts: Sequence[Attempt], features: FeatureStore) -> Array:
         distances = [np.nan if found is None else found[0] for found in _distances(attempts, features)]
         return paper_score(np.array(distances))
-
-    def state(self) -> State:
-        return {}
-
-    def restore(self, state: State) -> None:
-        pass
 
 
 def paper_score(distances: Array) -> Array:
@@ -73,13 +65,9 @@ def paper_score(distances: Array) -> Array:
 
 def _distances(attempts: Sequence[Attempt], features: FeatureStore) -> list[Array | None]:
     of_demorphed = features.of_pairs(Feature(f"fade-{_VERSION}", _demorphed_embedding), attempts)
-    of_probes = features.of_probes(Feature(f"dlib-{_VERSION}", _embedding), attempts)
+    of_probes = features.of_probes(embedding_feature("dlib"), attempts)
     differences = subtract(of_demorphed, of_probes)
     return [None if difference is None else np.array([np.linalg.norm(difference)]) for difference in differences]
-
-
-def _embedding(image: AnalysedImage) -> Array:
-    return get_matcher("dlib").embed(image.pixels, image.landmarks.detection)
 
 
 def _demorphed_embedding(image: AnalysedImage, probe: AnalysedImage) -> Array:

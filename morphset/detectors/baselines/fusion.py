@@ -1,51 +1,57 @@
 """Fusion: a weighted sum of other detectors' scores. The weights are learnt on people whom none of them has seen."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from scipy.special import expit
 
-from morphset.detectors.baselines.base import Detector, attempts_of, people_in, require_probes
+from morphset.detectors.base import Attempt, TrainedOn, attempts_of
+from morphset.detectors.baselines.base import Baseline
 from morphset.detectors.baselines.classifiers import Logistic, State, under_prefix, with_prefix
-from morphset.detectors.baselines.features.store import Attempt, FeatureStore
-from morphset.detectors.baselines.registry import known_detectors, new_detector, split_name
-from morphset.detectors.baselines.saved import load_detector, pack, unpack
+from morphset.detectors.baselines.features.store import FeatureStore
+from morphset.detectors.baselines.held_out import hold_out_people
+from morphset.detectors.baselines.network import Network
+from morphset.detectors.baselines.registry import known_detectors, new_baseline, split_name
+from morphset.detectors.baselines.saved import is_saved_baseline, load_baseline, pack, read_facts, unpack
 from morphset.sets.benchmark import Benchmark
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError
 
 SINGLE_IMAGE_MEMBERS = "prnu+sse+mblbp"
 DIFFERENTIAL_MEMBERS = "bsif+dfr+mblbp+wl+dr+fade"
-_HELD_OUT_SHARE = 0.3
 
 
-class Fusion(Detector):
+class Fusion(Baseline):
     """`fusion:dfr+fade+model.onnx` names the members: detectors, or files of trained ones."""
 
     has_variants = True
+    needs_dev = True
 
     def __init__(self, variant: str = "", differential: bool = False) -> None:
         super().__init__(variant, differential)
-        self.members: list[Detector] = []
+        self.members: list[Baseline] = []
         self.combination = Logistic()
         # Members that are files are opened by `fit` only: a saved fusion holds them, and reads no other file.
         named = [name for name in variant.split("+") if _is_name(name)]
-        self.needs_probe = any(new_detector(name, differential).needs_probe for name in named)
+        self.needs_probe = any(new_baseline(name, differential).needs_probe for name in named)
+        self.holds_files = bool(variant) and len(named) < len(variant.split("+"))
         if not variant:
             self.needs_probe = differential
 
     def fit(self, train: Benchmark, features: FeatureStore, dev: Benchmark | None = None) -> None:
         default = DIFFERENTIAL_MEMBERS if train.differential else SINGLE_IMAGE_MEMBERS
-        self.members = [_member(name.strip(), train.differential) for name in (self.variant or default).split("+")]
+        members = [_member(name.strip(), train.differential) for name in (self.variant or default).split("+")]
+        self.members = [member for member, _ in members]
+        self.trained_parts = [record for _, record in members if record]
         self.needs_probe = any(member.needs_probe for member in self.members)
-        require_probes(self, train)
+        if self.needs_probe and not train.differential:
+            raise MorphsetError(f"{self.name} needs a probe in every trial; use a dmad protocol.")
         if dev is None:
-            train, dev = hold_out_people(train)
+            train, dev = hold_out_people(train, "fusion")
             self.remarks.append(f"had no dev split, so it learnt its weights on {len(dev.tasks)} held-out trials")
-        for member in self.members:
-            if member.learns:
+        for member, record in members:
+            if record is None:
                 member.fit(train, features)
             self.remarks += [f"{member.name} {remark}" for remark in member.remarks]
         scores = self._scores_of_members(attempts_of(dev), features)
@@ -81,43 +87,11 @@ def _is_name(member: str) -> bool:
     return split_name(member)[0] in known_detectors()
 
 
-def _member(given: str, differential: bool) -> Detector:
+def _member(given: str, differential: bool) -> tuple[Baseline, TrainedOn | None]:
+    """With a file's record of its training."""
     if _is_name(given) or not Path(given).is_file():
-        return new_detector(given, differential)
-    trained = load_detector(Path(given)).detector
-    trained.learns = False
-    return trained
-
-
-def hold_out_people(trials: Benchmark) -> tuple[Benchmark, Benchmark]:
-    """The trials of most people, and those of the others. A morph of one from each side is in neither."""
-    in_morphs = _by_partnership([people_in(trial) for trial in trials.tasks if trial.is_attack])
-    everyone = {person for trial in trials.tasks for person in people_in(trial)}
-    others = sorted(everyone - set(in_morphs))
-    # An even number, so that people who were paired off stay together.
-    held_out = set(in_morphs[: 2 * math.ceil(len(in_morphs) * _HELD_OUT_SHARE / 2)])
-    held_out.update(others[: math.ceil(len(others) * _HELD_OUT_SHARE)])
-    kept = trials.with_tasks(trial for trial in trials.tasks if held_out.isdisjoint(people_in(trial)))
-    apart = trials.with_tasks(trial for trial in trials.tasks if held_out.issuperset(people_in(trial)))
-    if len(set(kept.morph)) < 2 or len(set(apart.morph)) < 2:
-        raise MorphsetError(
-            "fusion learns its weights on other people than its members, and these trials have too few to share out. "
-            "Give it a dev split with both classes, or more people."
-        )
-    return kept, apart
-
-
-def _by_partnership(morphs: list[tuple[str, ...]]) -> list[str]:
-    """Everyone in the morphs, each followed as soon as can be by those whom they were morphed with."""
-    partners: dict[str, set[str]] = {}
-    for people in morphs:
-        for person in people:
-            partners.setdefault(person, set()).update(people)
-    ordered: dict[str, None] = {}
-    for first in sorted(partners):
-        waiting = [first]
-        for person in waiting:
-            if person not in ordered:
-                ordered[person] = None
-                waiting.extend(sorted(partners[person]))
-    return list(ordered)
+        return new_baseline(given, differential), None
+    if is_saved_baseline(Path(given)):
+        return load_baseline(Path(given)), read_facts(Path(given))[1]
+    network = Network.of_file(Path(given))
+    return network, network.trained_on

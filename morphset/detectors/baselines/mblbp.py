@@ -7,11 +7,12 @@ from typing import Any
 import cv2
 import numpy as np
 
-from morphset.detectors.baselines.base import Detector, FeatureDetector
+from morphset.detectors.base import Attempt
+from morphset.detectors.baselines.base import Baseline, FeatureDetector
 from morphset.detectors.baselines.classifiers import Classifier, Svm
 from morphset.detectors.baselines.features import texture
 from morphset.detectors.baselines.features.face import AnalysedImage
-from morphset.detectors.baselines.features.store import Attempt, Feature, FeatureStore
+from morphset.detectors.baselines.features.store import Feature, FeatureStore
 from morphset.faces.decode import PhotoRejected
 from morphset.support import geometry
 from morphset.support.arrays import Array
@@ -22,7 +23,7 @@ _PORTRAIT_EYES = np.array([[240.0, 250.0], [400.0, 250.0]])
 _SEARCH_REDUCTION = 3
 
 
-def choose_mblbp(variant: str, differential: bool) -> Detector:
+def choose_mblbp(variant: str, differential: bool) -> Baseline:
     return DifferentialMblbp(variant) if differential else SingleMblbp(variant)
 
 

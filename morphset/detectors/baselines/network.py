@@ -1,4 +1,4 @@
-"""A network behind the baselines' interface: `deep`, which `detectors.deep` trains, or anyone's ONNX file."""
+"""A network behind the baselines' interface: `deep`, which `detectors.deep` trains, or an ONNX file in a fusion."""
 
 import tempfile
 from collections.abc import Sequence
@@ -7,55 +7,53 @@ from typing import Self
 
 import numpy as np
 
-from morphset.detectors.baselines.base import Detector
+from morphset.detectors.base import Attempt, TrainedOn
+from morphset.detectors.baselines.base import Baseline
 from morphset.detectors.baselines.classifiers import State
-from morphset.detectors.baselines.features.store import Attempt, FeatureStore
-from morphset.detectors.onnx_file import OnnxDetector
+from morphset.detectors.baselines.features.store import FeatureStore
+from morphset.detectors.onnx_file import MAX_BYTES, OnnxDetector, trained_on_of
 from morphset.faces.decode import PhotoRejected, read_image
-from morphset.pipelines.execution.workers import all_cores
+from morphset.faces.networks.reading import parse_model
 from morphset.sets.benchmark import Benchmark
 from morphset.support.arrays import Array
-from morphset.support.errors import MorphsetError
+from morphset.support.files import require_size
+from morphset.support.seeds import digest
 
 _trained: dict[str, bytes] = {}
-"""By the hash of the dataset, so that a command with several protocols trains once."""
+"""By the dataset and its people, so that a command with several protocols trains once."""
 
 
-class Network(Detector):
+class Network(Baseline):
+    needs_dev = True
+    trained_on: TrainedOn
     _network: OnnxDetector
     _file: bytes
 
     @classmethod
     def of_file(cls, path: Path) -> Self:
+        require_size(path, MAX_BYTES)
         detector = cls()
         detector.name = "deep"
-        detector.learns = False
-        detector._open(path)
+        detector._open(path.read_bytes(), str(path))
         return detector
 
     def fit(self, train: Benchmark, features: FeatureStore, dev: Benchmark | None = None) -> None:
-        if not _is_whole_train_split(train):
-            raise MorphsetError(
-                "deep learns from fresh morphs of a dataset's whole train split, so it cannot learn from these trials. "
-                "Run `morphset train SOURCE --detector deep -o model.onnx` on other people, and name that file."
-            )
-        from morphset.detectors.deep.training import train_deep
-
-        dataset = train.sha256
-        if dataset not in _trained:
-            with tempfile.TemporaryDirectory() as scratch:
-                out = Path(scratch, "deep.onnx")
-                train_deep([train.root], out, report=features.report)
-                _trained[dataset] = out.read_bytes()
-        self.restore({"file": np.frombuffer(_trained[dataset], np.uint8)})
+        if train.origin != "dataset":
+            self._open(_train(train, dev, features), "deep")
+            return
+        people = [sorted(trials.people.ids) for trials in (train, dev) if trials]
+        key = digest(train.sha256, people)
+        if key not in _trained:
+            _trained[key] = _train(train, dev, features)
+        self._open(_trained[key], "deep")
         self.remarks.append(
-            "learnt from fresh morphs of the train split's people by every method of the stream, whatever the "
-            "protocol holds out, and chose its checkpoint on dev; `morphset train` would keep the network"
+            "learnt from fresh morphs of the training people by every method of the stream, whatever the "
+            "protocol holds out; `morphset.train()` would keep the network"
         )
 
     def score(self, attempts: Sequence[Attempt], features: FeatureStore) -> Array:
         if not self.needs_probe:
-            attempts = [Attempt(attempt.image) for attempt in attempts]
+            attempts = [attempt._replace(probe=None) for attempt in attempts]
         distinct = list(dict.fromkeys(attempts))
         scores = {}
         for attempt in distinct:
@@ -67,16 +65,14 @@ class Network(Detector):
         return {"file": np.frombuffer(self._file, np.uint8)}
 
     def restore(self, state: State) -> None:
-        with tempfile.TemporaryDirectory() as scratch:
-            path = Path(scratch, "deep.onnx")
-            path.write_bytes(state["file"].tobytes())
-            self._open(path)
+        self._open(state["file"].tobytes(), "the network")
 
-    def _open(self, path: Path) -> None:
-        self._network = OnnxDetector(path, threads=all_cores())
-        self._file = path.read_bytes()
-        self.needs_probe = self._network.differential
+    def _open(self, data: bytes, name: str) -> None:
+        self._network = OnnxDetector(parse_model(data, name), name)
+        self._file = data
+        self.needs_probe = self._network.takes_probe
         self.threshold = self._network.description.threshold
+        self.trained_on = trained_on_of(self._network.description)
 
     def _score_one(self, attempt: Attempt, features: FeatureStore) -> float:
         try:
@@ -87,7 +83,10 @@ class Network(Detector):
         return score if np.isfinite(score) else np.nan
 
 
-def _is_whole_train_split(train: Benchmark) -> bool:
-    if train.origin != "dataset" or train.split != "train":
-        return False
-    return len(train.tasks) == len(Benchmark.open(train.root, train.protocol, "train").tasks)
+def _train(train: Benchmark, dev: Benchmark | None, features: FeatureStore) -> bytes:
+    from morphset.detectors.deep.training import Schedule, train_on_trials
+
+    with tempfile.TemporaryDirectory() as scratch:
+        out = Path(scratch, "deep.onnx")
+        train_on_trials(train, dev, out, Schedule(report=features.report))
+        return out.read_bytes()

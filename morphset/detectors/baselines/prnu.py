@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 import pywt
 
+from morphset.detectors.base import Attempt
 from morphset.detectors.baselines.base import FeatureDetector
 from morphset.detectors.baselines.classifiers import Classifier, Logistic
 from morphset.detectors.baselines.features.face import AnalysedImage
-from morphset.detectors.baselines.features.store import Attempt, Feature, FeatureStore
+from morphset.detectors.baselines.features.store import Feature, FeatureStore
 from morphset.detectors.baselines.features.texture import cell_histograms
 from morphset.support.arrays import Array
 

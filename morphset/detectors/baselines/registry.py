@@ -1,12 +1,14 @@
 """Detectors by name: the built-in ones, and those that packages add under `morphset.detectors`."""
 
 from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from morphset.support.errors import MorphsetError, unknown
 
 if TYPE_CHECKING:
-    from morphset.detectors.baselines.base import Detector
+    from morphset.detectors.baselines.base import Baseline
 
 GROUP = "morphset.detectors"
 BUILT_IN = {
@@ -19,6 +21,7 @@ BUILT_IN = {
     "wl": "morphset.detectors.baselines.wl:WeightedLandmarks",
     "dr": "morphset.detectors.baselines.dr:DiffuseReflectance",
     "fade": "morphset.detectors.baselines.fade:choose_fade",
+    "matcher": "morphset.detectors.baselines.matcher:MatcherAlone",
     "fusion": "morphset.detectors.baselines.fusion:Fusion",
 }
 
@@ -36,9 +39,24 @@ def known_detectors() -> dict[str, EntryPoint]:
     return built_in | plug_ins
 
 
-def new_detector(given: str, differential: bool = False) -> "Detector":
+def is_detector_name(given: str) -> bool:
+    name, variant = split_name(given)
+    if name not in known_detectors():
+        return False
+    return not (variant and _is_users_module(name))
+
+
+def _is_users_module(name: str) -> bool:
+    """Then `fusion:score` is their function."""
+    if name not in BUILT_IN:
+        return False
+    found = find_spec(name)
+    return Path(f"{name}.py").is_file() or Path(name, "__init__.py").is_file() or bool(found and found.origin)
+
+
+def new_baseline(given: str, differential: bool = False) -> "Baseline":
     """One that has not learnt yet. `differential` picks the form of a detector that has two, such as `mblbp`."""
-    from morphset.detectors.baselines.base import Detector
+    from morphset.detectors.baselines.base import Baseline
 
     name, variant = split_name(given)
     entries = known_detectors()
@@ -50,8 +68,8 @@ def new_detector(given: str, differential: bool = False) -> "Detector":
     except Exception as error:  # a plug-in may fail in any way
         raise MorphsetError(f"The detector {name} ({entry.value}) cannot be loaded: {error}") from error
     detector = factory(variant, differential)
-    if not isinstance(detector, Detector):
-        raise MorphsetError(f"The detector {name} ({entry.value}) is not a morphset.detectors.baselines.base.Detector")
+    if not isinstance(detector, Baseline):
+        raise MorphsetError(f"The detector {name} ({entry.value}) is not a morphset.detectors.baselines.base.Baseline")
     if variant and not detector.has_variants:
         raise MorphsetError(f"The detector {name} has no variant {variant!r}; write just {name}.")
     detector.name = f"{name}:{variant}" if variant else name

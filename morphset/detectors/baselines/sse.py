@@ -6,11 +6,12 @@ from functools import partial
 import cv2
 import numpy as np
 
+from morphset.detectors.base import Attempt
 from morphset.detectors.baselines.base import Example, FeatureDetector
 from morphset.detectors.baselines.classifiers import Classifier, Crc, State, SumRule
 from morphset.detectors.baselines.features import texture
 from morphset.detectors.baselines.features.face import AnalysedImage
-from morphset.detectors.baselines.features.store import Attempt, Feature, FeatureStore
+from morphset.detectors.baselines.features.store import Feature, FeatureStore
 from morphset.support.arrays import Array
 
 _CHANNELS = 6

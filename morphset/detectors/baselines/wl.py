@@ -5,10 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from morphset.detectors.base import Attempt
 from morphset.detectors.baselines.base import FeatureDetector
 from morphset.detectors.baselines.classifiers import Classifier, Svm
 from morphset.detectors.baselines.features.face import AnalysedImage
-from morphset.detectors.baselines.features.store import Attempt, Feature, FeatureStore
+from morphset.detectors.baselines.features.store import Feature, FeatureStore
 from morphset.support import geometry
 from morphset.support.arrays import Array, Points
 
@@ -49,13 +50,8 @@ class WeightedLandmarks(FeatureDetector):
         return ReliabilityWeightedSvm("rbf", scale_each_column=False)
 
     def vectors(self, attempts: Sequence[Attempt], features: FeatureStore) -> list[Array | None]:
-        feature = Feature(f"wl-{self.version}", _normalised_points)
-        of_images = features.of_images(feature, [attempt.image for attempt in attempts])
-        of_probes = features.of_probes(feature, attempts)
-        return [
-            None if of_image is None or of_probe is None else _distances_and_angles(of_image, of_probe)
-            for of_image, of_probe in zip(of_images, of_probes, strict=True)
-        ]
+        pairs = features.of_both(Feature(f"wl-{self.version}", _normalised_points), attempts)
+        return [None if pair is None else _distances_and_angles(*pair) for pair in pairs]
 
 
 def _normalised_points(image: AnalysedImage) -> Points:

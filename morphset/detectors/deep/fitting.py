@@ -5,7 +5,6 @@ import io
 import math
 import pickle
 import time
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -19,10 +18,9 @@ from morphset.detectors.deep import batches
 from morphset.detectors.deep.network import FaceNetwork, PatchNetwork
 from morphset.evaluation.metrics.curves import curve_of
 from morphset.morphers.gan.devices import reuse_freed_memory, torch_threads
-from morphset.pipelines.training.stream import MorphStream
 from morphset.support.errors import MorphsetError
 from morphset.support.files import write_atomic
-from morphset.support.progress import Report
+from morphset.support.progress import Report, Tell
 
 _LEARNING_RATE = 8e-4
 _WARM_UP_STEPS = 20
@@ -72,9 +70,7 @@ class Run:
         self.best_weights = saved["best_weights"]
         return True
 
-    def fit(
-        self, train: MorphStream, dev: MorphStream, cores: int, report: Report, say: Callable[[str], None]
-    ) -> DevResult:
+    def fit(self, train: batches.Pairs, dev: batches.Pairs, cores: int, report: Report, tell: Tell) -> DevResult:
         """Train to the end, and leave the network with the weights that did best on dev."""
         on_cpu = self.device.type == "cpu"
         if on_cpu:
@@ -95,7 +91,7 @@ class Run:
                 report("Training", self.step * batches.IMAGES, self.steps * batches.IMAGES)
                 if self.step in checks:
                     result = self._try_on(dev)
-                    say(f"After {result.samples:,} samples: EER {result.eer:.1%} and AUC {result.auc:.3f} on dev.")
+                    tell(f"After {result.samples:,} samples: EER {result.eer:.1%} and AUC {result.auc:.3f} on dev.")
                 if self.step in checks or time.monotonic() - last_saved > _SECONDS_BETWEEN_SAVES:
                     train.require_consent()
                     self._save()
@@ -117,15 +113,15 @@ class Run:
         self.step += 1
 
     @torch.no_grad()
-    def _try_on(self, dev: MorphStream) -> DevResult:
+    def _try_on(self, dev: batches.Pairs) -> DevResult:
         judge = FaceNetwork(self.network).eval()
         scores = []
         for index in range(len(dev)):
-            crops = np.stack([sample.image for sample in dev.matched_pair(index)])
+            crops = np.stack(dev[index])
             scores.extend(judge(torch.from_numpy(crops).to(self.device)).tolist())
         self.network.train()
         if not np.isfinite(scores).all():
-            raise MorphsetError("The training has diverged; try another --seed.")
+            raise MorphsetError("The training has diverged; try another `seed=`.")
         curve = curve_of(np.array(scores), np.tile([False, True], len(dev)))
         assert curve is not None
         result = DevResult(self.step * batches.IMAGES, curve.auc, curve.eer, min(curve.eer_threshold, 1.0))

@@ -1,63 +1,79 @@
-"""What all kinds of users' detectors have in common, and the loop over a protocol's tasks."""
+"""What all runners have in common, and the loop over the attempts."""
 
 import math
-import re
-import sys
+import queue
+import time
 from abc import ABC, abstractmethod
-from collections import Counter
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
+from morphset.detectors.base import Attempt, Failure, Log, Outcome, Outcomes
+from morphset.detectors.sandbox.limits import AttemptFailed, LimitExceeded
+from morphset.pipelines.execution.workers import as_they_end
+from morphset.support.progress import quiet
 
-from morphset.detectors.sandbox.limits import AttemptFailed
-from morphset.evaluation.scores import Scores
-from morphset.sets.benchmark import Benchmark
-from morphset.support.errors import MorphsetError
-from morphset.support.progress import Report
-
-Log = Callable[[str], None]
-"""Told what a detector writes to standard error."""
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_LONGEST_CAUSE = 500
 
 
 class Runner(ABC):
+    """The detector's faults raise AttemptFailed."""
+
+    log: Log = staticmethod(quiet)
+    """Told what the detector writes to standard error."""
+    output_log: Log = staticmethod(quiet)
+    """Told what a command writes to standard output."""
+
+    def load(self) -> None:  # noqa: B027 (a command has nothing to load)
+        """Do now what the first attempt would have to."""
+
     @abstractmethod
-    def score(self, files: list[Path]) -> float:
-        """One attempt, on the suspect image and in D-MAD the probe. The detector's faults raise AttemptFailed."""
+    def score(self, attempt: Attempt) -> float: ...
 
-    def close(self) -> None:  # noqa: B027 (most runners have nothing to end)
-        """End the process that is kept between attempts."""
-
-
-def without_control_characters(text: str) -> str:
-    return _CONTROL.sub("", text)
+    def close(self) -> None:  # noqa: B027
+        """End its process. Another thread may call this during an attempt, which then fails."""
 
 
-def log_to_terminal(text: str) -> None:
-    sys.stderr.write(without_control_characters(text))
+def outcome_of(runner: Runner, attempt: Attempt) -> Outcome:
+    started = time.monotonic()
+    value: float | Failure
+    try:
+        score = runner.score(attempt)
+        value = score if math.isfinite(score) else Failure(f"the score is {score}")
+    except AttemptFailed as failure:
+        value = Failure(str(failure)[:_LONGEST_CAUSE], over_limit=isinstance(failure, LimitExceeded))
+    return Outcome(value, time.monotonic() - started)
 
 
-def attempt(runner: Runner, files: list[Path]) -> float:
-    for file in files:
-        if not file.is_file():
-            raise MorphsetError(f"{file} is missing; run `morphset verify`.")
-    score = runner.score(files)
-    if not math.isfinite(score):
-        raise AttemptFailed(f"the score is {score}")
-    return score
+def run_attempts(runners: Sequence[Runner], attempts: Sequence[Attempt]) -> Outcomes:
+    """Each runner takes the next attempt as soon as it is free. All are closed at the end."""
+    try:
+        if len(runners) == 1:
+            for place, attempt in enumerate(attempts):
+                yield place, outcome_of(runners[0], attempt)
+        else:
+            yield from _side_by_side(runners, attempts)
+    finally:
+        for runner in runners:
+            runner.close()
 
 
-def score_tasks(name: str, runner: Runner, benchmark: Benchmark, report: Report) -> Scores:
-    """In random order, since the lists are sorted by class."""
-    values = np.full(len(benchmark.tasks), np.nan)
-    causes = Counter[str]()
-    for done, index in enumerate(np.random.default_rng().permutation(len(values)), 1):
+def _side_by_side(runners: Sequence[Runner], attempts: Sequence[Attempt]) -> Outcomes:
+    free: queue.SimpleQueue[Runner] = queue.SimpleQueue()
+    for runner in runners:
+        free.put(runner)
+
+    def on_a_free_runner(place: int) -> tuple[int, Outcome]:
+        runner = free.get()
         try:
-            values[index] = attempt(runner, benchmark.files(benchmark.tasks[index]))
-        except AttemptFailed as failure:
-            causes[str(failure)[:200]] += 1
-        report(f"Running {name[:30]}", done, len(values))
-    remarks = [f"{count} tasks failed with {cause}" for cause, count in causes.most_common(5)]
-    return Scores(name, values, remarks=remarks)
+            return place, outcome_of(runner, attempts[place])
+        finally:
+            free.put(runner)
+
+    with ThreadPoolExecutor(len(runners)) as threads:
+        try:
+            for future in as_they_end([threads.submit(on_a_free_runner, place) for place in range(len(attempts))]):
+                yield future.result()
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+            for runner in runners:
+                runner.close()

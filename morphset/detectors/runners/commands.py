@@ -6,11 +6,12 @@ import secrets
 import shlex
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from morphset.detectors.runners.base import Log, Runner
+from morphset.detectors.base import Attempt
+from morphset.detectors.runners.base import Runner
 from morphset.detectors.sandbox.bubblewrap import Sandbox
 from morphset.detectors.sandbox.limits import AttemptFailed, Limits
 from morphset.detectors.sandbox.process import Process
@@ -48,17 +49,17 @@ def random_name(file: Path) -> str:
 class CommandRunner(Runner):
     """A new process for each attempt. It is shown copies under random names, and prints its score last."""
 
-    def __init__(self, words: list[str], limits: Limits, sandbox: Sandbox | None, log: Log) -> None:
+    def __init__(self, words: list[str], limits: Limits, sandbox: Sandbox | None) -> None:
         self._words = words
         self._limits = limits
         self._sandbox = sandbox
-        self._log = log
+        self._process: Process | None = None
 
-    def score(self, files: list[Path]) -> float:
+    def score(self, attempt: Attempt) -> float:
         if self._sandbox:
-            contents = {f"/attempt/{random_name(file)}": file.read_bytes() for file in files}
+            contents = {f"/attempt/{random_name(file)}": file.read_bytes() for file in attempt.files}
             return self._answer(self._sandbox.start(self._arguments(list(contents)), contents))
-        with _copies(files) as copies:
+        with _copies(attempt.files) as copies:
             return self._answer(Process(self._arguments(copies)))
 
     def _arguments(self, paths: list[str]) -> list[str]:
@@ -70,33 +71,40 @@ class CommandRunner(Runner):
 
         return [PLACEHOLDER.sub(path_for, word) for word in self._words]
 
+    def close(self) -> None:
+        if self._process:
+            self._process.stop()
+
     def _answer(self, process: Process) -> float:
+        self._process = process
         try:
             return last_number(process.read_to_end(self._limits.seconds))
         finally:
             process.stop()
-            self._log(process.take_log())
+            self.log(process.take_log())
+            self.output_log(process.take_output())
 
 
 class KeptCommandRunner(Runner):
     """One process for all attempts. It reads a line of tab-separated paths, and answers with a line."""
 
-    def __init__(self, words: list[str], limits: Limits, log: Log) -> None:
+    def __init__(self, words: list[str], limits: Limits) -> None:
         if any(map(PLACEHOLDER.search, words)):
-            raise MorphsetError("With --keep-alive the paths arrive on standard input; leave out {image} and {probe}.")
+            raise MorphsetError(
+                "With `keep_alive=True` the paths arrive on standard input; leave out {image} and {probe}."
+            )
         self._words = words
         self._limits = limits
-        self._log = log
         self._process: Process | None = None
         self._has_answered = False
 
-    def score(self, files: list[Path]) -> float:
+    def score(self, attempt: Attempt) -> float:
         seconds = self._limits.seconds
         if self._process is None:
             self._process = Process(self._words, env=os.environ | {"PYTHONUNBUFFERED": "1"})
             seconds = self._limits.loading_seconds
         process = self._process
-        with _copies(files) as copies:
+        with _copies(attempt.files) as copies:
             process.send(os.fsencode("\t".join(copies)) + b"\n")
             try:
                 answer = process.read_line(seconds)
@@ -105,11 +113,11 @@ class KeptCommandRunner(Runner):
                 if self._has_answered:
                     raise
                 raise MorphsetError(
-                    f"The detector failed on its first attempt: {failure}. With --keep-alive it must read a line of "
-                    "paths from standard input, print a line with the score, and flush its output."
+                    f"The detector failed on its first attempt: {failure}. With `keep_alive=True` it must read a "
+                    "line of paths from standard input, print a line with the score, and flush its output."
                 ) from failure
             finally:
-                self._log(process.take_log())
+                self.log(process.take_log())
         self._has_answered = True
         # A stray line would shift every later score to the wrong task, so only a score or "failed" is accepted.
         if (score := parse_number(answer.strip())) is not None:
@@ -117,7 +125,7 @@ class KeptCommandRunner(Runner):
         if answer.strip().lower() in ("failed", "nan"):
             raise AttemptFailed('the answer "failed"')
         raise MorphsetError(
-            f'With --keep-alive each line of output must be a score or "failed", not {answer[:80]!r}. '
+            f'With `keep_alive=True` each line of output must be a score or "failed", not {answer[:80]!r}. '
             "Print anything else to standard error."
         )
 
@@ -128,6 +136,6 @@ class KeptCommandRunner(Runner):
 
 
 @contextmanager
-def _copies(files: list[Path]) -> Iterator[list[str]]:
+def _copies(files: Sequence[Path]) -> Iterator[list[str]]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         yield [str(shutil.copyfile(file, Path(scratch, random_name(file)))) for file in files]

@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import shutil
+import stat
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -23,10 +24,10 @@ _OLDEST_VERSION = (0, 8)
 _HOW_TO_GET_IT = (
     "Install version 0.8 or later with `apt install bubblewrap`, `dnf install bubblewrap` or "
     "`conda install -c conda-forge bubblewrap`. It needs Linux; on Windows use WSL 2. "
-    "For a detector that you trust, `morphset evaluate --trust` needs no sandbox."
+    "A detector that you trust runs without it, with `trust=True`."
 )
 _ISOLATION = (
-    *("--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent", "--new-session"),
+    *("--unshare-all", "--unshare-user", "--die-with-parent", "--new-session"),
     *("--cap-drop", "ALL", "--uid", "1000", "--gid", "1000", "--hostname", "sandbox"),
 )
 _MADE_UP_FILES = {
@@ -56,16 +57,18 @@ class Sandbox:
     ) -> None:
         self.limits = limits
         self._bubblewrap = find_bubblewrap()
-        disk = str(limits.disk_mb * MB)
+        # A setuid bubblewrap refuses --size and --disable-userns. `_check_running` and seccomp do their work too.
+        is_setuid = Path(self._bubblewrap).stat().st_mode & stat.S_ISUID
+        size = () if is_setuid else ("--size", str(limits.disk_mb * MB))
         self._options = [
             *_ISOLATION,
-            *("--size", disk, "--tmpfs", "/", "--dir", "/tmp/home", "--proc", "/proc"),
-            *("--dev", "/dev", "--size", disk, "--tmpfs", "/dev/shm", "--remount-ro", "/dev"),
+            *(() if is_setuid else ("--disable-userns",)),
+            *(*size, "--tmpfs", "/", "--dir", "/tmp/home", "--proc", "/proc", "--remount-ro", "/proc"),
+            *("--dev", "/dev", *size, "--tmpfs", "/dev/shm", "--remount-ro", "/dev"),
             *view.bubblewrap_options(),
+            *_mount_options(mounts),
+            *("--dir", str(folder), "--chdir", str(folder)),
         ]
-        for inside, outside in (mounts or {}).items():
-            self._options += ["--ro-bind", str(outside.absolute()), inside]
-        self._options += ["--dir", str(folder), "--chdir", str(folder)]
         for name, value in (_base_environment() | dict(environment or {})).items():
             self._options += ["--setenv", name, value]
         try:
@@ -74,7 +77,13 @@ class Sandbox:
         except AttemptFailed as error:
             raise SandboxError(f"The sandbox cannot run any program here: {error}") from error
 
-    def start(self, words: Sequence[str], files: Mapping[str, bytes] | None = None) -> Process:
+    def start(
+        self,
+        words: Sequence[str],
+        files: Mapping[str, bytes] | None = None,
+        mounts: Mapping[str, Path] | None = None,
+        takes_input: bool = True,
+    ) -> Process:
         """`files` maps paths in the sandbox to their contents. Nothing in there tells where they came from."""
         with ExitStack() as stack:
             descriptors = []
@@ -87,20 +96,22 @@ class Sandbox:
                 return str(file.fileno())
 
             status = tempfile.TemporaryFile()  # noqa: SIM115 (the process closes it)
-            options = [*self._options, "--seccomp", descriptor_of(seccomp_filter())]
+            options = [*self._options, *_mount_options(mounts), "--seccomp", descriptor_of(seccomp_filter())]
             options += ["--json-status-fd", str(status.fileno())]
             for path, data in (_MADE_UP_FILES | dict(files or {})).items():
                 options += ["--file", descriptor_of(data), path]
             # The detector can read bubblewrap's command line and environment, so the options go through a file.
             packed = descriptor_of(b"".join(os.fsencode(option) + b"\0" for option in options))
             command = [self._bubblewrap, "--args", packed, "--", *_kernel_limits(self.limits), *words]
-            return _SandboxedProcess(command, [*descriptors, status.fileno()], status, self.limits)
+            return _SandboxedProcess(command, [*descriptors, status.fileno()], status, self.limits, takes_input)
 
 
 class _SandboxedProcess(Process):
-    def __init__(self, words: list[str], descriptors: list[int], status: IO[bytes], limits: Limits) -> None:
+    def __init__(
+        self, words: list[str], descriptors: list[int], status: IO[bytes], limits: Limits, takes_input: bool
+    ) -> None:
         self._status, self._limits = status, limits
-        super().__init__(words, pass_fds=descriptors, env={}, cwd="/")
+        super().__init__(words, takes_input, pass_fds=descriptors, env={}, cwd="/")
 
     def stop(self) -> None:
         super().stop()
@@ -108,7 +119,7 @@ class _SandboxedProcess(Process):
 
     def _check_running(self) -> None:
         # The first descendant is bubblewrap's own init process.
-        check_usage(self._descendants()[1:], self._limits)
+        check_usage(self.descendants()[1:], self._limits)
 
     def _finish(self) -> None:
         # Bubblewrap reports an exit code only if it got as far as starting the program.
@@ -132,16 +143,20 @@ def find_bubblewrap() -> str:
     return program
 
 
+def _mount_options(mounts: Mapping[str, Path] | None) -> list[str]:
+    pairs = (mounts or {}).items()
+    return [word for inside, outside in pairs for word in ("--ro-bind", str(outside.absolute()), inside)]
+
+
 def _base_environment() -> dict[str, str]:
-    # Numerical libraries would start a thread for every core of a large machine.
-    threads = os.environ.get("OMP_NUM_THREADS") or str(min(os.cpu_count() or 1, 8))
     return {
         **TELEMETRY_OFF,
         "PATH": SYSTEM_PATH,
         "HOME": "/tmp/home",
         "USER": "detector",
         "LANG": "C.UTF-8",
-        "OMP_NUM_THREADS": threads,
+        # Attempts run side by side, and OpenMP's threads do not survive a fork.
+        "OMP_NUM_THREADS": "1",
         "PYTHONDONTWRITEBYTECODE": "1",
     }
 

@@ -1,5 +1,6 @@
 """What one attempt may use, and the check that a running detector keeps to it."""
 
+import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -34,6 +35,8 @@ def check_usage(processes: list[psutil.Process], limits: Limits) -> None:
     """The kernel's own limits count each process alone, and spare root. This counts them together."""
     if len(processes) > limits.processes:
         raise LimitExceeded(f"it started more than {limits.processes} processes")
+    if processes and _has_written_too_much(processes[0], limits):
+        raise LimitExceeded(f"it wrote more than {limits.disk_mb} MB")
     threads = resident = 0
     for process in processes:
         with suppress(psutil.NoSuchProcess):
@@ -44,6 +47,14 @@ def check_usage(processes: list[psutil.Process], limits: Limits) -> None:
     allowed = limits.memory_mb * MB
     if resident > allowed and sum(map(_own_share_of_memory, processes)) > allowed:
         raise LimitExceeded(f"it used more than {limits.memory_mb} MB of memory")
+
+
+def _has_written_too_much(process: psutil.Process, limits: Limits) -> bool:
+    try:
+        used = [shutil.disk_usage(f"/proc/{process.pid}/root{folder}").used for folder in ("/", "/dev/shm")]
+    except OSError:
+        return False
+    return max(used) > limits.disk_mb * MB
 
 
 def _own_share_of_memory(process: psutil.Process) -> int:

@@ -20,11 +20,12 @@ _CHECK_SECONDS = 0.05
 class Process:
     """Only the end of each output is kept, so a detector that prints without pause fills neither memory nor disk."""
 
-    def __init__(self, words: Sequence[str], **popen_options: Any) -> None:
+    def __init__(self, words: Sequence[str], takes_input: bool = True, **popen_options: Any) -> None:
         pipe = subprocess.PIPE
+        stdin = pipe if takes_input else subprocess.DEVNULL
         try:
             self._popen = subprocess.Popen(
-                words, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, **own_group(), **popen_options
+                words, stdin=stdin, stdout=pipe, stderr=pipe, bufsize=0, **own_group(), **popen_options
             )
         except OSError as error:
             raise MorphsetError(f"{words[0]} cannot be started: {error.strerror}") from error
@@ -42,9 +43,10 @@ class Process:
         """Returns at once, even if the detector never reads."""
         _in_thread(self._write, data)
 
-    def read_line(self, seconds: float) -> str:
-        self._wait_until(lambda: b"\n" in self._output or self._exited, seconds)
-        if b"\n" not in self._output:
+    def read_line(self, seconds: float, is_gone: Callable[[], bool] = lambda: False) -> str:
+        """`is_gone` tells if the one that should answer, where that is not the process itself, has ended."""
+        self.wait_until(lambda: b"\n" in self._output or self._exited or is_gone(), seconds)
+        if b"\n" not in self._output and self._exited:
             self._finish()
         with self._changed:
             line, newline, rest = self._output.partition(b"\n")
@@ -57,7 +59,7 @@ class Process:
         """The end of the output of a program that takes no input and must exit with status 0."""
         if self._popen.stdin:
             self._popen.stdin.close()
-        self._wait_until(lambda: self._exited, seconds)
+        self.wait_until(lambda: self._exited, seconds)
         self._finish()
         if self._popen.returncode:
             raise AttemptFailed(self._exit_cause())
@@ -65,16 +67,27 @@ class Process:
 
     def take_log(self) -> str:
         """What it has written to standard error since the last call."""
+        return self._take(self._errors)
+
+    def take_output(self) -> str:
+        return self._take(self._output)
+
+    def _take(self, kept: bytearray) -> str:
         with self._changed:
-            text = self._errors.decode(errors="replace")
-            self._errors.clear()
+            text = kept.decode(errors="replace")
+            kept.clear()
         return text
+
+    @property
+    def pipes(self) -> list[IO[bytes]]:
+        """Those that carry its output."""
+        return [pipe for pipe in (self._popen.stdout, self._popen.stderr) if pipe]
 
     def stop(self) -> None:
         if self._stopped:
             return
         self._stopped = True
-        descendants = self._descendants()
+        descendants = self.descendants()
         kill_tree(self._popen.pid)
         for descendant in descendants:  # some may have left the process group, as bubblewrap's do
             with suppress(psutil.Error):
@@ -98,7 +111,7 @@ class Process:
         """Called once the process has exited by itself."""
         self.stop()
 
-    def _descendants(self) -> list[psutil.Process]:
+    def descendants(self) -> list[psutil.Process]:
         if self._exited:
             return []
         try:
@@ -110,7 +123,7 @@ class Process:
         last_lines = self._errors.decode(errors="replace").strip().splitlines()[-1:]
         return ": ".join([f"exit status {self._popen.returncode}", *last_lines])
 
-    def _wait_until(self, condition: Callable[[], bool], seconds: float) -> None:
+    def wait_until(self, condition: Callable[[], bool], seconds: float) -> None:
         deadline = time.monotonic() + seconds
         while True:
             with self._changed:

@@ -43,37 +43,33 @@ def python_on_path(name: str) -> Python | None:
 
 
 def show_python(view: View, python: Python) -> None:
-    view.show_whole(python.executable)
+    view.show(python.executable)
     for prefix in python.prefixes:
         view.show_installation(prefix)
     for entry in python.import_path:
         if entry.name in _PACKAGE_FOLDERS:
-            view.show_whole(entry)
+            view.show(entry)
             for project in _editable_projects(entry):
-                view.show_code(project)
-                view.show_code(project / "src")
+                _show_modules(view, project)
+                _show_modules(view, project / "src")
         elif not view.shows(entry.resolve()):
-            view.show_code(entry)
+            _show_modules(view, entry)
 
 
-def show_program(view: View, program: Path) -> None:
-    """A program, with the installation that it is part of, or else with the files beside it."""
-    real = program.resolve()
-    view.show_named(program)
-    for path in (program.absolute(), real, *_interpreter(real)):
-        if _is_part_of_a_python(path):
+def show_python_of(view: View, program: Path) -> None:
+    """The Python installation that a program is part of, links to, or names in its first line."""
+    for path in (program.absolute(), program.resolve(), *_interpreter(program)):
+        if path.parent.name == "bin" and any(path.parent.parent.glob("lib/python3*")):
             view.show_installation(path.parent.parent)
-    if view.shows(real.parent):
-        return
-    has_own_libraries = real.parent.name == "bin" and (real.parent.parent / "lib").is_dir()
-    if has_own_libraries and not view.is_general(real.parent.parent):
-        view.show_named(real.parent.parent)
-    else:
-        view.show_named(real.parent)
 
 
-def _is_part_of_a_python(program: Path) -> bool:
-    return program.parent.name == "bin" and any(program.parent.parent.glob("lib/python3*"))
+def _show_modules(view: View, folder: Path) -> None:
+    """What can be imported from a folder on the import path, but for a package that holds a secret."""
+    packages = [file.parent for file in folder.glob("*/__init__.py")]
+    for module in (*folder.glob("*.py"), *folder.glob("*.so"), *packages):
+        real = module.resolve()
+        if not module.is_symlink() and not view.shows(real) and not view.secrets.find_in(real):
+            view.show(module)
 
 
 def _interpreter(script: Path) -> list[Path]:

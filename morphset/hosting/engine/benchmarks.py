@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from morphset.detectors.baselines import BASELINES, is_detector_name, learns
+from morphset.detectors.baselines.registry import BUILT_IN, is_detector_name
+from morphset.detectors.load import load_detector
 from morphset.hosting.engine.trial_run import image_formats
 from morphset.hosting.folders import EngineSettings, HeldBenchmark, read_settings, site_folder, write_settings
 from morphset.hosting.messages import FEWEST_IMAGES, NAME_PATTERN, Offer
@@ -86,8 +87,8 @@ def _check_release(release: Path, key: Path, site: Path) -> None:
 def _check_baselines(names: Sequence[str], benchmark: Benchmark, train: Path | None) -> None:
     for name in names:
         if not is_detector_name(name):
-            raise MorphsetError(unknown("baseline", name, BASELINES))
-        if learns(name):
+            raise MorphsetError(unknown("baseline", name, BUILT_IN))
+        if load_detector(name).learns:
             training_set(benchmark, open_set(train or benchmark.root))
 
 

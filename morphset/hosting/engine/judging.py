@@ -1,24 +1,20 @@
 """Taking one entry from its upload to its totals."""
 
 import re
-import statistics
-import time
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 
-import numpy as np
-
-from morphset.detectors.baselines import learns, run_baseline
-from morphset.detectors.runners.base import Runner, attempt
-from morphset.detectors.sandbox.limits import AttemptFailed, LimitExceeded
+from morphset.detectors.base import Detector, DetectorRejected, RunOptions
+from morphset.detectors.load import load_detector
+from morphset.detectors.sandbox.limits import Limits
+from morphset.detectors.score import score
 from morphset.evaluation.judge import judge as judge_scores
 from morphset.evaluation.score_files.reading import read_scores
 from morphset.evaluation.scores import Scores
 from morphset.hosting.engine.benchmarks import open_benchmark
-from morphset.hosting.engine.programs import runner_for
+from morphset.hosting.engine.programs import detector_of
 from morphset.hosting.engine.totals import rounds_of, totals_of
-from morphset.hosting.engine.trial_run import EntryRejected, TrialLog, image_formats, trial_run
+from morphset.hosting.engine.trial_run import EntryRejected, TrialLog
 from morphset.hosting.folders import HeldBenchmark
 from morphset.hosting.messages import Job, Progress, Rejected, Scored
 from morphset.sets.benchmark import Benchmark
@@ -26,6 +22,7 @@ from morphset.sets.open import open_set
 from morphset.sets.training import training_set
 from morphset.sets.trial import Trial
 from morphset.support.errors import MorphsetError
+from morphset.support.progress import quiet
 
 Tell = Callable[[Progress], None]
 _ADVICE_ON_OPTIONS = re.compile(r"(?<=\.) [^.]*--(lenient|columns).*", re.DOTALL)
@@ -44,30 +41,24 @@ def judge(job: Job, upload: Path, held: HeldBenchmark, secrets: list[Path], tell
             return _scored(benchmark, _baseline_scores(job.baseline, held, benchmark), log)
         if job.kind == "scores":
             return _scored(benchmark, _file_scores(upload, held, benchmark), log)
-        with closing(runner_for(job, upload, benchmark, secrets, log)) as runner:
-            trial_run(runner, image_formats(benchmark), upload.parent, log)
-            log.close()
-            return _sealed_run(runner, benchmark, log, tell)
-    except EntryRejected as rejection:
+        limits = Limits(seconds=job.seconds, memory_mb=job.memory_mb, processes=job.processes, disk_mb=job.disk_mb)
+        options = RunOptions(limits=limits, secrets=secrets, log=quiet, trial_log=log.write)
+        return _sealed_run(detector_of(job, upload, benchmark, log), benchmark, options, log, tell)
+    except (EntryRejected, DetectorRejected) as rejection:
         return Rejected(log=log.text, reason=str(rejection))
 
 
-def _sealed_run(runner: Runner, benchmark: Benchmark, log: TrialLog, tell: Tell) -> Scored | Rejected:
+def _sealed_run(
+    detector: Detector, benchmark: Benchmark, options: RunOptions, log: TrialLog, tell: Tell
+) -> Scored | Rejected:
     """Of each attempt only the score and the time are kept. Why it failed is text that the entry chose."""
-    scores = np.full(len(benchmark.tasks), np.nan)
-    times, over_limit = [], 0
-    for done, index in enumerate(np.random.default_rng().permutation(len(scores))):
-        percent = 100 * done // len(scores)
+
+    def report(stage: str, done: int, total: int) -> None:
+        percent = 100 * (done - 1) // total
         tell(Progress(stage="running", percent=percent - percent % _PERCENT_STEP, log=log.text))
-        started = time.monotonic()
-        try:
-            scores[index] = attempt(runner, benchmark.files(benchmark.tasks[index]))
-        except LimitExceeded:
-            over_limit += 1
-        except AttemptFailed:
-            pass
-        times.append(time.monotonic() - started)
-    return _scored(benchmark, Scores("entry", scores), log, statistics.median(times), over_limit)
+
+    scores = score(detector, benchmark, options, report)
+    return _scored(benchmark, Scores("entry", scores.values), log, scores.seconds, scores.over_limit)
 
 
 def _scored(
@@ -96,5 +87,7 @@ def _baseline_scores(name: str, held: HeldBenchmark, benchmark: Benchmark) -> Sc
     """Baselines run outside the sandbox, so the site may only pick among those that the host named on this machine."""
     if name not in held.offer.baselines:
         raise MorphsetError(f"The site asks for the baseline {name!r}, which was not added here.")
-    train = training_set(benchmark, open_set(held.train or held.release)) if learns(name) else None
-    return run_baseline(name, train, benchmark)
+    detector = load_detector(name)
+    if detector.learns:
+        detector = detector.fit(training_set(benchmark, open_set(held.train or held.release)))
+    return score(detector, benchmark)

@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
-from morphset.detectors.runners.base import Log, Runner
+from morphset.detectors.base import Attempt
+from morphset.detectors.kinds.programs import Program
+from morphset.detectors.runners.base import Runner
 from morphset.detectors.sandbox.bubblewrap import Sandbox
-from morphset.detectors.sandbox.limits import AttemptFailed
+from morphset.detectors.sandbox.homes import Upload
+from morphset.detectors.sandbox.limits import AttemptFailed, Limits
 from morphset.faces.decode import read_image
 from morphset.manifests.inputs.tables import parse_number
 from morphset.sets.benchmark import Benchmark
@@ -35,17 +38,26 @@ def actions_for(benchmark: Benchmark) -> list[str]:
     return actions
 
 
+class NistDriver(Program):
+    def __init__(self, folder: Path, actions: list[str]) -> None:
+        super().__init__(DRIVER, Upload(folder))
+        self._actions = actions
+
+    def runner(self, sandbox: Sandbox | None, limits: Limits) -> Runner:
+        assert sandbox
+        return NistRunner(self._actions, sandbox)
+
+
 class NistRunner(Runner):
     """The driver is started for each attempt with a list of one line, so that it can keep nothing."""
 
-    def __init__(self, actions: list[str], sandbox: Sandbox, log: Log) -> None:
+    def __init__(self, actions: list[str], sandbox: Sandbox) -> None:
         self._actions = actions
         self._sandbox = sandbox
-        self._log = log
 
-    def score(self, files: list[Path]) -> float:
+    def score(self, attempt: Attempt) -> float:
         names = ["/attempt/image.ppm", "/attempt/probe.ppm"]
-        contents = {name: _as_ppm(file) for name, file in zip(names, files, strict=False)}
+        contents = {name: _as_ppm(file) for name, file in zip(names, attempt.files, strict=False)}
         contents["/attempt/list.txt"] = " ".join(contents).encode() + b"\n"
         for action in self._actions:
             driver_log = self._run(action, contents)
@@ -60,7 +72,7 @@ class NistRunner(Runner):
             return process.read_to_end(self._sandbox.limits.seconds)
         finally:
             process.stop()
-            self._log(process.take_log())
+            self.log(process.take_log())
 
 
 def _as_ppm(file: Path) -> bytes:

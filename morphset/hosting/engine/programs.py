@@ -1,52 +1,40 @@
-"""From an uploaded ONNX file or archive to a runner in the sandbox."""
+"""From an uploaded ONNX file or archive to a detector."""
 
 import os
 import subprocess
 import sys
 from pathlib import Path
 
-from morphset.detectors.runners.base import Runner
-from morphset.detectors.runners.commands import CommandRunner
-from morphset.detectors.runners.confinement import python_environment, python_view
-from morphset.detectors.runners.functions import WORKER, CannotLoad, WorkerRunner
-from morphset.detectors.sandbox.bubblewrap import Sandbox
-from morphset.detectors.sandbox.limits import Limits
+from morphset.detectors.base import Detector
+from morphset.detectors.load import load_detector, load_entry
 from morphset.hosting.engine import nist, unpack
 from morphset.hosting.engine.trial_run import EntryRejected, TrialLog
 from morphset.hosting.messages import Job
 from morphset.sets.benchmark import Benchmark
 from morphset.support.errors import MorphsetError
 
-_INSIDE = "/entry"
 _STARTS = {"run": ["./run"], "run.py": [sys.executable, "run.py"], "run.sh": ["sh", "run.sh"]}
 
 
-def runner_for(job: Job, upload: Path, benchmark: Benchmark, secrets: list[Path], log: TrialLog) -> Runner:
-    limits = Limits(seconds=job.seconds, memory_mb=job.memory_mb, processes=job.processes, disk_mb=job.disk_mb)
+def detector_of(job: Job, upload: Path, benchmark: Benchmark, log: TrialLog) -> Detector:
     if job.kind == "onnx":
-        name = f"{_INSIDE}/model.onnx"
-        sandbox = _sandbox({name: upload}, limits, secrets)
+        model = upload.rename(upload.with_name("model.onnx"))
         try:
-            return WorkerRunner(name, benchmark.differential, limits, sandbox, log.write)
-        except CannotLoad as error:
-            raise EntryRejected(str(error.__cause__).replace(name, "The file")) from error
+            return load_detector(model)
+        except MorphsetError as error:
+            raise EntryRejected(str(error).replace(str(model), "The file")) from error
     folder = _top_folder(_unpacked(upload, job.unpacked_mb))
     for name, words in _STARTS.items():
         if (folder / name).is_file():
             _mend_line_ends(folder / name)
             log.write(f"Found the program {name!r}.")
-            return CommandRunner(words, limits, _sandbox({_INSIDE: folder}, limits, secrets), log.write)
+            return load_entry(folder, words)
     if (folder / nist.DRIVER).is_file():
         log.write(f"Found NIST's test driver, {nist.DRIVER}.")
         if not os.path.lexists(folder / "config"):  # archives often lose an empty folder
             (folder / "config").mkdir()
-        return nist.NistRunner(nist.actions_for(benchmark), _sandbox({_INSIDE: folder}, limits, secrets), log.write)
+        return nist.NistDriver(folder, nist.actions_for(benchmark))
     raise EntryRejected(f"The archive needs one of these at its top: {', '.join([*_STARTS, nist.DRIVER])}.")
-
-
-def _sandbox(mounts: dict[str, Path], limits: Limits, secrets: list[Path]) -> Sandbox:
-    environment = python_environment() | {"LD_LIBRARY_PATH": f"{_INSIDE}/lib", "PYTHONPATH": str(WORKER.parents[2])}
-    return Sandbox(python_view(secrets), limits, Path(_INSIDE), environment, mounts)
 
 
 def _unpacked(archive: Path, most_mb: int) -> Path:

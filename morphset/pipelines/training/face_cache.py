@@ -1,8 +1,8 @@
 """Faces cut down to the size that a stream needs, kept on disk and in memory."""
 
-from collections import OrderedDict
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 from morphset.faces.face import Face
@@ -27,8 +27,6 @@ class FaceCache:
     reach: float
     """How much is kept around the eyes, in inter-eye distances."""
     memory_share: float = 1.0
-    _open: OrderedDict[str, Face] = field(default_factory=OrderedDict, init=False)
-    _bytes: int = field(default=0, init=False)
 
     @property
     def folder(self) -> Path:
@@ -39,17 +37,13 @@ class FaceCache:
         missing = [(sha256, self.paths[sha256]) for sha256 in hashes if not self._file(sha256).exists()]
         run_stage(runner, report, "Cutting faces", partial(_cut_all, replace(self, paths={})), chunks(missing, 16))
 
-    def get(self, sha256: str) -> Face:
-        if sha256 in self._open:
-            self._open.move_to_end(sha256)
-            return self._open[sha256]
-        face = self._read(sha256)
-        self._open[sha256] = face
-        self._bytes += _bytes_of(face)
-        while self._bytes > _MEMORY * self.memory_share and len(self._open) > 2:
-            _, oldest = self._open.popitem(last=False)
-            self._bytes -= _bytes_of(oldest)
-        return face
+    @cached_property
+    def get(self) -> Callable[[str], Face]:
+        """The face of a photo's hash. Each counts with the renderer's copy of its pixels, and its sketches."""
+        # A face is reduced by a whole factor, so it is typically a little larger than is wanted.
+        pixels = (2 * self.reach * 1.3 * self.eye_distance) ** 2
+        most = int(_MEMORY * self.memory_share / (2 * 3 * pixels + _SKETCH_BYTES))
+        return lru_cache(max(2, most))(self._read)
 
     def whole(self, sha256: str) -> Face:
         """The face at the photo's own size."""
@@ -68,12 +62,7 @@ class FaceCache:
         return self.folder / f"{sha256}.{self.eye_distance:.1f}-{self.reach:.1f}.npz"
 
     def __getstate__(self) -> dict[str, object]:
-        return {**self.__dict__, "_open": OrderedDict(), "_bytes": 0}
-
-
-def _bytes_of(face: Face) -> int:
-    """With the copy that the renderer makes of the pixels, and the smoothed sketches."""
-    return 2 * face.pixels.nbytes + _SKETCH_BYTES
+        return {name: value for name, value in self.__dict__.items() if name != "get"}
 
 
 def _cut_all(cache: FaceCache, photos: list[tuple[str, Path]]) -> None:

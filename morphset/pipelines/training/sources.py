@@ -41,10 +41,10 @@ def prefixes_of(paths: list[Path]) -> list[str]:
 
 
 def require_two(people: StreamSubjects, split: str, number: int) -> None:
-    if people.people < 2:
+    if people.person_count < 2:
         error = TooFewPeople(
             "A stream needs two people in its split, both with probes if probe=True. "
-            f"{people.source} has {people.people} in the split {split!r}."
+            f"{people.source} has {people.person_count} in the split {split!r}."
         )
         error.source_number = number
         raise error

@@ -5,7 +5,7 @@ import math
 import multiprocessing
 import operator
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from multiprocessing.context import get_spawning_popen
 from os import PathLike
@@ -101,6 +101,7 @@ class MorphStream:
         morph_share: float = 0.5,
         *,
         split: str = "train",
+        subjects: Collection[str] | None = None,
         framing: Framing = "icao",
         photos: str | PathLike[str] | None = None,
         columns: GivenColumns = None,
@@ -119,6 +120,8 @@ class MorphStream:
         with Pool(workers) as pool:
             runner: Runner = pool if workers > 1 else in_process
             gathered = gather_subjects(paths, split.lower(), photos, columns, runner, report)
+            if subjects is not None:
+                gathered = [people.only(set(subjects)) for people in gathered]
             if self.mixture.probe:
                 gathered = [people.with_probes() for people in gathered]
             for number, people in enumerate(gathered):

@@ -1,6 +1,7 @@
 """Whom a stream may use from one source: the asked split, and nobody who withdrew."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -54,11 +55,16 @@ class StreamSubjects:
     """Who was left out, and why."""
 
     @property
-    def people(self) -> int:
+    def person_count(self) -> int:
         return len({self.person[subject.id] for subject in self.subjects})
 
     def hashes(self, role: Role) -> list[str]:
         return [photo.sha256 for subject in self.subjects for photo in subject.with_role(role)]
+
+    def only(self, ids: Collection[str]) -> "StreamSubjects":
+        subjects = [subject for subject in self.subjects if subject.id in ids]
+        paths = {photo.sha256: self.paths[photo.sha256] for subject in subjects for photo in subject.photos}
+        return replace(self, subjects=subjects, paths=paths)
 
     def with_probes(self) -> "StreamSubjects":
         return replace(self, subjects=[subject for subject in self.subjects if subject.with_role("probe")])

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import numpy as np
 
-from morphset.detectors.baselines.base import FeatureDetector, attempts_of
+from morphset.detectors.base import attempts_of
+from morphset.detectors.baselines.base import FeatureDetector
 from morphset.detectors.baselines.classifiers import Svm
 from morphset.sets.benchmark import Benchmark
 from morphset.sets.trial import Trial

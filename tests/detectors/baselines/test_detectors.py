@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from morphset.detectors.baselines import BASELINES, train_baseline
-from morphset.detectors.baselines.base import attempts_of
-from morphset.detectors.baselines.features.store import Attempt
-from morphset.detectors.baselines.saved import load_detector, save_detector
+from morphset.detectors.base import Attempt, TrainedOn, attempts_of
+from morphset.detectors.baselines.registry import BUILT_IN, new_baseline
+from morphset.detectors.baselines.saved import load_baseline, save_baseline
+from morphset.detectors.kinds.baselines import ReadyBaseline
+from morphset.detectors.score import score
+from tests.detectors.helpers import train_baseline
 
 
 class Case(NamedTuple):
@@ -33,6 +35,8 @@ CASES = [
     Case("dfr:dlib", differential=True, cue="identity"),
     Case("fade", differential=True, cue="identity"),
     Case("fade:fixed", differential=True, cue="identity"),
+    Case("matcher", differential=True, cue="identity"),
+    Case("matcher:dlib", differential=True, cue="identity"),
     Case("fusion", differential=True, cue="identity"),
 ]
 
@@ -48,7 +52,7 @@ every_case = pytest.mark.parametrize("case", CASES, ids=name_of)
 def trained(trials, features):
     @cache
     def train(case):
-        return train_baseline(case.name, trials(case.cue, "train", case.differential), features)[0]
+        return train_baseline(case.name, trials(case.cue, "train", case.differential), features)
 
     return train
 
@@ -64,7 +68,7 @@ def with_labels_swapped(benchmark, swapped):
 
 
 def test_every_baseline_has_a_case():
-    assert {case.name for case in CASES} >= set(BASELINES) - {"deep"}
+    assert {case.name for case in CASES} >= set(BUILT_IN) - {"deep"}
 
 
 @every_case
@@ -73,26 +77,30 @@ def test_it_learns_its_cue_on_other_people(case, trained, trials, features):
     assert roc_auc_score(test.morph, trained(case).score(attempts_of(test), features)) > 0.8
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if case.name != "fade:fixed"], ids=name_of)
-def test_it_stays_at_chance_on_shuffled_labels(case, trials, features):
-    """One shuffle can point a threshold either way by luck, so each is paired with its opposite."""
+@pytest.mark.parametrize("case", [case for case in CASES if new_baseline(case.name).learns], ids=name_of)
+def test_it_learns_from_the_labels_and_from_nothing_else(case, trained, trials, features):
+    """Told the opposite, it must conclude the opposite. A direction or a cue that is built in would stay."""
     train = trials(case.cue, "train", case.differential)
     test = trials(case.cue, "test", case.differential)
-    rng = np.random.default_rng(0)
-    areas = []
-    for _ in range(2):
-        half = rng.permutation(len(train.tasks) // 2) % 2 == 0
-        for swapped in (half, ~half):
-            detector, _ = train_baseline(case.name, with_labels_swapped(train, swapped), features)
-            areas.append(roc_auc_score(test.morph, detector.score(attempts_of(test), features)))
-    assert np.mean(areas) == pytest.approx(0.5, abs=0.15)
+    misled = train_baseline(case.name, with_labels_swapped(train, [True] * (len(train.tasks) // 2)), features)
+    assert roc_auc_score(test.morph, misled.score(attempts_of(test), features)) < 0.2
+
+
+@every_case
+def test_it_is_at_chance_on_a_test_whose_labels_mean_nothing(case, trained, trials):
+    """Each image is listed once under each label, so any score that follows a name or a label shows."""
+    test = trials(case.cue, "test", case.differential)
+    both = test.with_tasks([*test.tasks[:2], *with_labels_swapped(test.with_tasks(test.tasks[:2]), [True]).tasks])
+    scores = score(ReadyBaseline(trained(case), case.name, TrainedOn()), both).values
+    assert scores.tolist() == pytest.approx(scores[::-1].tolist(), abs=1e-9)
+    assert scores[0] != scores[1]
 
 
 @every_case
 def test_a_saved_detector_gives_the_same_scores(case, trained, trials, features, tmp_path):
     attempts = attempts_of(trials(case.cue, "test", case.differential))
-    save_detector(trained(case), tmp_path / "detector")
-    loaded = load_detector(tmp_path / "detector").detector
+    save_baseline(trained(case), tmp_path / "detector")
+    loaded = load_baseline(tmp_path / "detector")
     assert loaded.needs_probe == case.differential
     assert loaded.score(attempts, features).tolist() == trained(case).score(attempts, features).tolist()
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from morphset.detectors.baselines import train_baseline
-from morphset.detectors.baselines.base import attempts_of
+from morphset.detectors.base import attempts_of
 from morphset.detectors.baselines.features.store import FeatureStore
-from morphset.detectors.baselines.saved import load_detector, save_detector
+from morphset.detectors.baselines.saved import load_baseline, save_baseline
 from morphset.support.errors import MorphsetError
+from tests.detectors.helpers import train_baseline
 
 THUMBNAIL = "def embed(crop):\n    return crop[::8, ::8].ravel() - crop.mean()\n"
 
@@ -20,15 +20,15 @@ def recipe(tmp_path):
 @pytest.fixture
 def file(trials, recipe, tmp_path):
     with FeatureStore(workers=1, recipe=recipe) as features:
-        detector, _ = train_baseline("dfr:mine", trials("identity", "train", differential=True), features)
-    save_detector(detector, tmp_path / "dfr.npz")
+        detector = train_baseline("dfr:mine", trials("identity", "train", differential=True), features)
+    save_baseline(detector, tmp_path / "dfr.npz")
     return tmp_path / "dfr.npz"
 
 
 def scores(file, trials, recipe):
     attempts = attempts_of(trials("identity", "test", differential=True))[:2]
     with FeatureStore(workers=1, recipe=recipe) as features:
-        return load_detector(file).detector.score(attempts, features)
+        return load_baseline(file).score(attempts, features)
 
 
 def test_it_learns_on_the_users_own_embeddings(file, trials, recipe):
@@ -37,7 +37,7 @@ def test_it_learns_on_the_users_own_embeddings(file, trials, recipe):
 
 
 def test_the_file_alone_does_not_lead_to_the_matchers_code(file, trials):
-    with pytest.raises(MorphsetError, match="--recipe"):
+    with pytest.raises(MorphsetError, match="recipe="):
         scores(file, trials, recipe=None)
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from morphset.detectors.base import Attempt
 from morphset.detectors.baselines.fade import paper_score
-from morphset.detectors.baselines.features.store import Attempt
-from morphset.detectors.baselines.registry import new_detector
+from morphset.detectors.baselines.registry import new_baseline
 from morphset.faces.decode import read_image
 from morphset.faces.matchers import embed_image
 from tests.helpers import photo
@@ -15,13 +15,13 @@ def test_the_fixed_score_is_the_papers_equation():
 
 
 def test_taking_a_photo_out_of_itself_leaves_the_same_person(features):
-    assert new_detector("fade:fixed").score([Attempt(photo(1), photo(1))], features).tolist() == [0]
+    assert new_baseline("fade:fixed").score([Attempt(photo(1), photo(1))], features).tolist() == [0]
 
 
 def test_demorphing_moves_a_morph_away_from_the_probe(trials, features):
     test = trials("identity", "test", differential=True)
     morphs = [Attempt(*test.files(trial)) for trial in test.tasks if trial.is_attack][::4]
-    demorphed = np.ravel(new_detector("fade").vectors(morphs, features))
+    demorphed = np.ravel(new_baseline("fade").vectors(morphs, features))
     for attempt, after in zip(morphs, demorphed, strict=True):
-        image, live = (embed_image(read_image(file), ["dlib"])["dlib"] for file in attempt)
+        image, live = (embed_image(read_image(file), ["dlib"])["dlib"] for file in attempt.files)
         assert after > np.linalg.norm(image - live)

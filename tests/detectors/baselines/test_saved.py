@@ -4,9 +4,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from morphset.detectors.baselines import is_baseline, saved, train_baseline
-from morphset.detectors.baselines.saved import load_detector, save_detector
+import morphset
+from morphset.detectors.baselines import saved
+from morphset.detectors.baselines.saved import load_baseline, save_baseline
+from morphset.detectors.load import load_detector
 from morphset.support.errors import MorphsetError
+from tests.detectors.helpers import prnu_of_version_2, train_baseline
+from tests.helpers import photo
 
 
 class Trap:
@@ -19,7 +23,7 @@ class Trap:
 
 @pytest.fixture
 def file(trials, features, tmp_path):
-    save_detector(train_baseline("prnu", trials("noise", "train"), features)[0], tmp_path / "prnu.npz")
+    save_baseline(train_baseline("prnu", trials("noise", "train"), features), tmp_path / "prnu.npz")
     return tmp_path / "prnu.npz"
 
 
@@ -36,25 +40,24 @@ def rewrite_header(file, **changes):
 def test_a_pickle_inside_is_never_run(file, tmp_path):
     rewrite(file, {"state/classifier/weights": np.array([Trap(tmp_path / "ran")], object)})
     with pytest.raises(MorphsetError, match="damaged"):
-        load_detector(file)
+        load_baseline(file)
     assert not (tmp_path / "ran").exists()
 
 
 def test_the_header_cannot_name_code(file):
     rewrite_header(file, name="os:system")
     with pytest.raises(MorphsetError, match="unknown detector"):
-        load_detector(file)
+        load_baseline(file)
 
 
 def test_another_version_is_refused(file):
     rewrite_header(file, version=99)
     with pytest.raises(MorphsetError, match="train it again"):
-        load_detector(file)
+        load_baseline(file)
 
 
 def test_a_file_that_was_cut_short_is_called_damaged(file):
     file.write_bytes(file.read_bytes()[:-40])
-    assert is_baseline(str(file))
     with pytest.raises(MorphsetError, match="damaged"):
         load_detector(file)
 
@@ -62,14 +65,14 @@ def test_a_file_that_was_cut_short_is_called_damaged(file):
 def test_a_missing_array_is_called_damage(file):
     rewrite(file, {"state/classifier/weights": None})
     with pytest.raises(MorphsetError, match="damaged"):
-        load_detector(file)
+        load_baseline(file)
 
 
 def test_a_small_file_that_unpacks_past_the_limit_is_refused(file, monkeypatch):
     np.savez_compressed(file, **dict(np.load(file)), padding=np.zeros(3 << 20, np.uint8))
     monkeypatch.setattr(saved, "MAX_BYTES", 1 << 20)
     with pytest.raises(MorphsetError, match="unpacked, it is over the limit"):
-        load_detector(file)
+        load_baseline(file)
 
 
 def test_any_other_file_is_named_as_such(tmp_path):
@@ -79,5 +82,10 @@ def test_any_other_file_is_named_as_such(tmp_path):
 
 
 def test_training_twice_gives_the_same_file(file, trials, features, tmp_path):
-    save_detector(train_baseline("prnu", trials("noise", "train"), features)[0], tmp_path / "again.npz")
+    save_baseline(train_baseline("prnu", trials("noise", "train"), features), tmp_path / "again.npz")
     assert (tmp_path / "again.npz").read_bytes() == file.read_bytes()
+
+
+def test_a_file_of_version_2_gives_the_score_that_it_gave(tmp_path):
+    (row,) = morphset.detect(photo(7), prnu_of_version_2(tmp_path / "prnu.npz"))
+    assert row.score == pytest.approx(0.1984, abs=1e-3)

@@ -6,7 +6,8 @@ import pytest
 
 import morphset
 from morphset.detectors.deep import patches
-from morphset.detectors.deep.training import STREAM, train_deep
+from morphset.detectors.deep.pairs import StreamPairs
+from morphset.detectors.deep.training import STREAM
 from morphset.detectors.onnx_file import OnnxDetector
 from tests.helpers import face, photo, pixels, write_rows
 
@@ -35,7 +36,7 @@ def people(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def model(people):
-    train_deep([people], people.with_name("model.onnx"), samples=SAMPLES, workers=1)
+    morphset.train([people], "deep", people.with_name("model.onnx"), samples=SAMPLES, workers=1)
     return people.with_name("model.onnx")
 
 
@@ -45,11 +46,11 @@ def stopped_run(people, out):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        train_deep([people], out, samples=SAMPLES, workers=1, report=stop_at_the_end)
+        morphset.train([people], "deep", out, samples=SAMPLES, workers=1, report=stop_at_the_end)
 
 
 def test_the_file_says_what_it_was_trained_on(model):
-    description = OnnxDetector(model).description
+    description = OnnxDetector.open(model).description
     assert [(source["name"], source["people"]) for source in description.trained_on["sources"]] == [("lab", 3)]
     assert description.trained_on["stream"]["printscan"] > 0
     assert description.trained_on["dev"]["sources"][0]["people"] == 2
@@ -63,16 +64,18 @@ def test_the_file_runs_without_pytorch(model):
         "from pathlib import Path\n"
         "from morphset.detectors.onnx_file import OnnxDetector\n"
         "from morphset.faces.decode import read_image\n"
-        "print(OnnxDetector(Path(sys.argv[1]))(read_image(Path(sys.argv[2]))))"
+        "print(OnnxDetector.open(Path(sys.argv[1]))(read_image(Path(sys.argv[2]))))"
     )
     result = subprocess.run([sys.executable, "-c", code, model, photo(6)], capture_output=True, text=True, check=True)
-    assert float(result.stdout) == pytest.approx(OnnxDetector(model)(pixels(6)))
+    assert float(result.stdout) == pytest.approx(OnnxDetector.open(model)(pixels(6)))
 
 
 def test_a_stopped_run_goes_on_to_the_same_file(people, model, tmp_path):
     stopped_run(people, tmp_path / "model.onnx")
     steps = []
-    train_deep([people], tmp_path / "model.onnx", samples=SAMPLES, workers=1, report=lambda *step: steps.append(step))
+    morphset.train(
+        [people], "deep", tmp_path / "model.onnx", samples=SAMPLES, workers=1, report=lambda *step: steps.append(step)
+    )
     assert steps == [("Training", SAMPLES, SAMPLES)]
     assert (tmp_path / "model.onnx").read_bytes() == model.read_bytes()
     assert [path.name for path in tmp_path.iterdir()] == ["model.onnx"]
@@ -82,13 +85,15 @@ def test_a_checkpoint_is_not_used_once_one_of_its_people_has_gone(people, tmp_pa
     stopped_run(people, tmp_path / "model.onnx")
     fewer = table(tmp_path / "lab.csv", {1: "train", 2: "train", 4: "dev", 5: "dev"})
     lines = []
-    train_deep([fewer], tmp_path / "model.onnx", samples=SAMPLES, workers=1, say=lines.append)
+    morphset.train([fewer], "deep", tmp_path / "model.onnx", samples=SAMPLES, workers=1, tell=lines.append)
     assert any(line.startswith("Starting again") for line in lines)
 
 
 def test_without_a_dev_split_nothing_is_trained(tmp_path):
     with pytest.raises(morphset.MorphsetError, match="dev split"):
-        train_deep([table(tmp_path / "lab.csv", {1: "train", 2: "train"})], tmp_path / "model.onnx", workers=1)
+        morphset.train(
+            [table(tmp_path / "lab.csv", {1: "train", 2: "train"})], "deep", tmp_path / "model.onnx", workers=1
+        )
 
 
 def test_it_learns_and_the_file_scores_as_the_network_does(people, tmp_path):
@@ -99,36 +104,26 @@ def test_it_learns_and_the_file_scores_as_the_network_does(people, tmp_path):
 
     run = Run(240, torch.device("cpu"), tmp_path / "checkpoint", "")
     dev = morphset.MorphStream(people, split="dev", length=6, **AVERAGES)
-    best = run.fit(morphset.MorphStream(people, **AVERAGES), dev, 1, lambda *_: None, lambda _: None)
-    assert best.auc > 0.8
+    best = run.fit(
+        StreamPairs(morphset.MorphStream(people, **AVERAGES)), StreamPairs(dev), 1, lambda *_: None, lambda _: None
+    )
+    assert best.auc > 0.9
 
     (tmp_path / "model.onnx").write_bytes(to_onnx(run.network, Description(crop=patches.FRAMING)))
     crop = morphset.portrait(face(6), patches.CROP, patches.FRAMING)
     expected = FaceNetwork(run.network).eval()(torch.from_numpy(np.array([crop]))).item()
-    assert OnnxDetector(tmp_path / "model.onnx")(pixels(6)) == pytest.approx(expected, abs=1e-4)
+    assert OnnxDetector.open(tmp_path / "model.onnx")(pixels(6)) == pytest.approx(expected, abs=1e-4)
 
 
-class Shuffled(morphset.MorphStream):
-    """A stream that gives the wrong labels to half of its pairs: the even ones, or with `parity` 1 the odd ones."""
-
-    parity = 0
-
-    def matched_pair(self, index):
-        pair = super().matched_pair(index)
-        return pair[::-1] if index % 2 == self.parity else pair
+class Opposite(StreamPairs):
+    def __getitem__(self, index):
+        return super().__getitem__(index)[::-1]
 
 
-def test_it_stays_at_chance_on_shuffled_labels(people, tmp_path):
-    """One shuffle can point the network either way by luck, so it is paired with its opposite."""
+def test_told_the_opposite_it_concludes_the_opposite(people, tmp_path):
     from morphset.detectors.deep.fitting import Run
 
-    train = Shuffled(people, **AVERAGES)
-    dev = Shuffled(people, split="dev", length=2, **AVERAGES)
-    true_dev = morphset.MorphStream(people, split="dev", length=10, **AVERAGES)
-    areas = []
-    for parity in (0, 1):
-        train.parity = dev.parity = parity
-        run = Run(240, torch.device("cpu"), tmp_path / "checkpoint", "")
-        run.fit(train, dev, 1, lambda *_: None, lambda _: None)
-        areas.append(run._try_on(true_dev).auc)
-    assert np.mean(areas) == pytest.approx(0.5, abs=0.25)
+    dev = morphset.MorphStream(people, split="dev", length=10, **AVERAGES)
+    run = Run(240, torch.device("cpu"), tmp_path / "checkpoint", "")
+    run.fit(Opposite(morphset.MorphStream(people, **AVERAGES)), Opposite(dev), 1, lambda *_: None, lambda _: None)
+    assert run._try_on(StreamPairs(dev)).auc < 0.1

@@ -136,7 +136,7 @@ def test_memory_is_bounded(monkeypatch):
     monkeypatch.setattr(face_cache, "_MEMORY", 1)
     stream = stream_of()
     images_of(stream)
-    assert len(stream._groups[0].faces._open) == 2
+    assert stream._groups[0].faces.get.cache_info().currsize == 2
 
 
 def test_a_damaged_cache_changes_no_sample():

@@ -1,5 +1,6 @@
 """Computing features on all cores, once for each image file."""
 
+import io
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,9 +11,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from morphset.detectors.baselines.features.cache import FeatureCache, read_cached, write_cached
+from morphset.detectors.base import Attempt, Failure
 from morphset.detectors.baselines.features.face import ANALYSIS_VERSION, AnalysedImage, analyse
 from morphset.faces.decode import PhotoRejected, read_bytes
+from morphset.measurements.cache import Entry, ImageCache
 from morphset.pipelines.execution.runner import chunks
 from morphset.pipelines.execution.workers import Pool, all_cores
 from morphset.support.arrays import Array
@@ -27,17 +29,8 @@ _LEAST_FOR_WORKERS = 48
 """For fewer items, starting workers takes longer than it saves."""
 
 Files = tuple[Path, ...]
-
-
-class Attempt(NamedTuple):
-    """What a detector is shown: a suspect image, and in differential detection a trusted probe."""
-
-    image: Path
-    probe: Path | None = None
-
-    @property
-    def files(self) -> Files:
-        return (self.image,) if self.probe is None else (self.image, self.probe)
+Values = dict[Files, Array]
+Work = Callable[[Any], list[Array | Failure]]
 
 
 @dataclass(frozen=True)
@@ -59,7 +52,7 @@ class FeatureStore:
         """`recipe` is a recipe file or a dataset that defines the user's own matchers."""
         self.report = report
         self.recipe = recipe
-        self._cache = FeatureCache() if cached else None
+        self._cache = ImageCache(keeps=cached)
         self._pool = Pool(workers or all_cores())
         self._hashes: dict[Path, str] = {}
         self._analyses: dict[Path, Array] = {}
@@ -83,9 +76,13 @@ class FeatureStore:
 
     def differences(self, feature: Feature, attempts: Sequence[Attempt]) -> list[Array | None]:
         """The image's feature minus the probe's."""
-        files = [attempt.image for attempt in attempts] + [_probe_of(attempt) for attempt in attempts]
-        values = self.of_images(feature, files)
-        return subtract(values[: len(attempts)], values[len(attempts) :])
+        return [None if pair is None else pair[0] - pair[1] for pair in self.of_both(feature, attempts)]
+
+    def of_both(self, feature: Feature, attempts: Sequence[Attempt]) -> list[tuple[Array, Array] | None]:
+        """The image's feature and the probe's."""
+        values = self.of_images(feature, [file for attempt in attempts for file in (attempt.image, _probe_of(attempt))])
+        pairs = zip(values[::2], values[1::2], strict=True)
+        return [None if of_image is None or of_probe is None else (of_image, of_probe) for of_image, of_probe in pairs]
 
     def sha256_of(self, file: Path) -> str | None:
         """None if the file cannot be read."""
@@ -117,61 +114,65 @@ class FeatureStore:
         jobs = [[tuple(self._source(file) for file in files) for files in batch] for batch in batches]
         stage = f"Measuring {feature.name.partition('-')[0]}"
         values |= self._compute(name, stage, partial(_compute_batch, feature.compute), batches, jobs)
-        usable = self._without_failures(values)
-        return [usable.get(files) for files in wanted]
+        return [values.get(files) for files in wanted]
 
     def _analyse(self, files: Iterable[Path]) -> None:
         name = f"landmarks-{ANALYSIS_VERSION}"
-        wanted: list[Files] = [(file,) for file in dict.fromkeys(files) if file not in self._analyses]
+        new = [(file,) for file in dict.fromkeys(files) if file not in self._analyses]
+        wanted: list[Files] = [files for files in new if files not in self._failures]
         values = self._from_cache(name, wanted)
         batches = _batches([files for files in wanted if files not in values])
         values |= self._compute(name, "Finding faces", _analyse_batch, batches, batches)
-        for (file,), analysis in self._without_failures(values).items():
-            self._analyses[file] = analysis
+        self._analyses |= {files[0]: analysis for files, analysis in values.items()}
 
     def _source(self, file: Path) -> "_Source":
         return _Source(file, self._hashes[file], self._analyses[file])
 
-    def _cache_file(self, name: str, files: Files) -> Path | None:
-        if self._cache is None:
-            return None
-        return self._cache.file_for(name, files, [self._hashes[file] for file in files])
+    def _entry(self, name: str, files: Files) -> Entry:
+        return self._cache.entry(f"features/{name}", files, [self._hashes[file] for file in files], ".npy")
 
     def _from_cache(self, name: str, wanted: list[Files]) -> dict[Files, Array]:
-        values = {files: read_cached(self._cache_file(name, files)) for files in wanted}
+        values = {files: _as_array(self._entry(name, files).read()) for files in wanted}
         return {files: value for files, value in values.items() if value is not None}
 
-    def _compute(
-        self, name: str, stage: str, work: Callable[[Any], list[Array]], batches: list[list[Files]], jobs: list[Any]
-    ) -> dict[Files, Array]:
+    def _compute(self, name: str, stage: str, work: Work, batches: list[list[Files]], jobs: list[Any]) -> Values:
         """Run `work` on the job of each batch, and cache what it gives."""
-        values: dict[Files, Array] = {}
+        values: Values = {}
+        done = 0
         total = sum(len(batch) for batch in batches)
         in_workers = total >= _LEAST_FOR_WORKERS and self._pool.size > 1
         results = self._in_workers(work, jobs) if in_workers else map(work, jobs)
         for batch, of_batch in zip(batches, results, strict=True):
             for files, value in zip(batch, of_batch, strict=True):
-                write_cached(self._cache_file(name, files), value, files)
-                values[files] = value
-            self.report(stage, len(values), total)
+                if isinstance(value, Failure):
+                    self._failures[files] = value.cause
+                else:
+                    self._entry(name, files).write(_as_bytes(value))
+                    values[files] = value
+            done += len(batch)
+            self.report(stage, done, total)
         return values
 
-    def _in_workers(self, work: Callable[[Any], list[Array]], jobs: list[Any]) -> Iterator[list[Array]]:
+    def _in_workers(self, work: Work, jobs: list[Any]) -> Iterator[list[Array | Failure]]:
         threads = ThreadPoolExecutor(self._pool.size)
         try:
             yield from threads.map(partial(self._pool.run, work), jobs)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 
-    def _without_failures(self, values: dict[Files, Array]) -> dict[Files, Array]:
-        """A failure is stored as the text of its cause."""
-        usable = {}
-        for files, value in values.items():
-            if value.dtype.kind == "U":
-                self._failures[files] = str(value)
-            else:
-                usable[files] = value
-        return usable
+
+def _as_bytes(value: Array) -> bytes:
+    data = io.BytesIO()
+    np.save(data, value, allow_pickle=False)
+    return data.getvalue()
+
+
+def _as_array(data: bytes | None) -> Array | None:
+    """None if it is absent or damaged; the feature is then computed again."""
+    try:
+        return np.lib.format.read_array(io.BytesIO(data), allow_pickle=False) if data else None
+    except ValueError:
+        return None
 
 
 def subtract(of_images: Sequence[Array | None], of_probes: Sequence[Array | None]) -> list[Array | None]:
@@ -182,7 +183,7 @@ def subtract(of_images: Sequence[Array | None], of_probes: Sequence[Array | None
 
 
 def _probe_of(attempt: Attempt) -> Path:
-    assert attempt.probe is not None, "callers check `Detector.needs_probe`"
+    assert attempt.probe is not None, "callers check `needs_probe`"
     return attempt.probe
 
 
@@ -202,11 +203,11 @@ class _Source(NamedTuple):
     analysis: Array
 
 
-def _analyse_batch(batch: list[Files]) -> list[Array]:
-    return [_value_or_cause(analyse, file) for (file,) in batch]
+def _analyse_batch(batch: list[Files]) -> list[Array | Failure]:
+    return [_value_or_failure(analyse, file) for (file,) in batch]
 
 
-def _compute_batch(compute: Callable[..., Array], batch: list[tuple[_Source, ...]]) -> list[Array]:
+def _compute_batch(compute: Callable[..., Array], batch: list[tuple[_Source, ...]]) -> list[Array | Failure]:
     sources = {source.path: source for item in batch for source in item}
     only_pairs_share_images = len(batch[0]) > 1
 
@@ -214,11 +215,11 @@ def _compute_batch(compute: Callable[..., Array], batch: list[tuple[_Source, ...
     def opened(path: Path) -> AnalysedImage:
         return AnalysedImage(path, sources[path].sha256, sources[path].analysis)
 
-    return [_value_or_cause(compute, *(opened(source.path) for source in item)) for item in batch]
+    return [_value_or_failure(compute, *(opened(source.path) for source in item)) for item in batch]
 
 
-def _value_or_cause(compute: Callable[..., Array], *arguments: object) -> Array:
+def _value_or_failure(compute: Callable[..., Array], *arguments: object) -> Array | Failure:
     try:
         return np.asarray(compute(*arguments))
     except PhotoRejected as error:
-        return np.array(error.detail)
+        return Failure(error.detail)

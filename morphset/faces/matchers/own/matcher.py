@@ -10,13 +10,15 @@ import numpy as np
 from morphset.faces.detect import Detection
 from morphset.faces.matchers.base import Matcher, unit_length
 from morphset.faces.matchers.crops import ARCFACE_SIDE, five_point_crop
-from morphset.faces.matchers.own.code import code_files, load_function, plugin_version
-from morphset.faces.matchers.own.onnx_file import OnnxNetwork, model_files
+from morphset.faces.matchers.own.code import code_files, code_reference, plugin_version
+from morphset.faces.matchers.own.onnx_file import OnnxMatcher
 from morphset.faces.matchers.own.settings import MatcherSettings
+from morphset.faces.networks.reading import model_files
 from morphset.support.arrays import RGB, Array
 from morphset.support.errors import MorphsetError
 from morphset.support.files import sha256_bytes, sha256_file
 from morphset.support.seeds import digest
+from morphset.support.user_code import load_function
 
 KEY_SEPARATOR = "@"
 _loaded: dict[str, "OwnMatcher"] = {}
@@ -79,11 +81,11 @@ class OwnMatcher(Matcher):
     def _model(self) -> Callable[[RGB], Any]:
         if model_hash(self.settings) != self.settings.sha256:
             raise MorphsetError(f"The files of the matcher {self.name} changed during the run; start it again.")
-        return OnnxNetwork(self.settings) if self.settings.onnx else load_function(self.settings)
+        return OnnxMatcher(self.settings) if self.settings.onnx else load_function(code_reference(self.settings))
 
     @property
     def side(self) -> int:
-        return self._model.side if isinstance(self._model, OnnxNetwork) else self.settings.size or ARCFACE_SIDE
+        return self._model.side if isinstance(self._model, OnnxMatcher) else self.settings.size or ARCFACE_SIDE
 
     def embed(self, image: RGB, detection: Detection) -> Array:
         return self.embed_crop(five_point_crop(image, detection, self.side))

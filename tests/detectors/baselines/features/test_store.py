@@ -4,8 +4,9 @@ import shutil
 import numpy as np
 import pytest
 
+from morphset.detectors.base import Attempt
 from morphset.detectors.baselines.features import store as store_module
-from morphset.detectors.baselines.features.store import Attempt, Feature, FeatureStore
+from morphset.detectors.baselines.features.store import Feature, FeatureStore
 from morphset.support.files import sha256_file
 from morphset.support.folders import is_open_to_others
 from tests.helpers import photo, probe
