@@ -187,8 +187,12 @@ def _round_number_between(low: float, high: float, most_digits: int) -> float | 
 
 
 def _with_outer_edges(inner: list[float], lowest: float, highest: float) -> list[float]:
-    first = rounded(min([lowest, *inner]), 1, ROUND_FLOOR)
-    last = rounded(max([highest, *inner]), 1, ROUND_CEILING)
+    """With as few digits as leave the scores most of the room."""
+    lowest, highest = min([lowest, *inner]), max([highest, *inner])
+    for digits in range(1, _HOSTED_DIGITS + 1):
+        first, last = rounded(lowest, digits, ROUND_FLOOR), rounded(highest, digits, ROUND_CEILING)
+        if not inner or last - first <= 2 * (highest - lowest):
+            break
     margin = rounded((last - first) / 10 or abs(first) / 10, 1, ROUND_CEILING) or 0.1
     if first in (last, *inner):
         first -= margin

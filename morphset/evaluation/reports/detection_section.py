@@ -24,9 +24,10 @@ def detection_section(name: str, title: str, evaluation: Evaluation) -> Section:
     results = evaluation.detectors
     stems = dict(zip((one.detector for one in results), file_names([one.detector for one in results]), strict=True))
     figures = {"det": det_figure({result.detector: result.curve for result in results})}
+    binned = evaluation.sealed is not None
     for result in results:
         stem = stems[result.detector]
-        figures[f"threshold-{stem}"] = threshold_figure(result.detector, result.curve, result.threshold)
+        figures[f"threshold-{stem}"] = threshold_figure(result.detector, result.curve, result.threshold, binned)
         figures[f"scores-{stem}"] = distribution_figure(result.detector, result.distribution, result.threshold)
     best = findings.in_order(evaluation)[:_MOST_SERIES]
     for column, column_stem in column_stems(evaluation).items():
@@ -57,7 +58,7 @@ def _rates_by_group(column: str, results: list[Result]) -> Iterator[tuple[str, F
                     rows.setdefault(subset.value, {})[result.detector] = (rate.value, *rate.interval)
         if len(rows) > 1:
             caption = f"{title} by {column} at each detector's threshold, with 95% intervals."
-            yield stem, intervals_figure(caption, f"{title} (%)", dict(list(rows.items())[:_MOST_ROWS]))
+            yield stem, intervals_figure(caption, f"{title}, %", dict(list(rows.items())[:_MOST_ROWS]))
 
 
 def _det_by_group(column: str, result: Result) -> Figure | None:

@@ -10,13 +10,15 @@ from typing import Any, Protocol
 import numpy as np
 from scipy.special import ndtri
 
-from morphset.evaluation.metrics.distributions import LARGEST_DRAWN, Distribution
+from morphset.evaluation.metrics.distributions import Distribution
+from morphset.evaluation.metrics.score_axes import LARGEST_DRAWN, ScoreAxis, axis_for
 from morphset.support.arrays import Array
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. The markers serve in grey print.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#7f7f7f")
 MARKERS = "os^Dv<>Ph*X"
 _DET_TICKS = (0.000001, 0.00001, 0.0001, 0.001, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 0.95)
+_MOST_BARS = 60
 _ZERO_GAP = 0.45
 """How far outside the scale of a DET plot, in standard deviations, the line for no errors lies."""
 _STYLE: Any = {
@@ -65,7 +67,7 @@ class Figure:
             self.draw(axes)
             handles, labels = axes.get_legend_handles_labels()
             if handles:
-                columns = 3 if max(map(len, labels)) <= 20 else 2
+                columns = 3 if max(map(len, labels)) <= 20 and self.inches[0] > 4 else 2
                 figure.legend(handles, labels, frameon=False, loc="outside upper center", ncols=columns, fontsize=8)
             figure.savefig(out, format=kind, metadata=metadata)
         return out.getvalue()
@@ -120,45 +122,96 @@ def det_figure(curves: Mapping[str, Points], title: str = "DET curves.", legend:
     return Figure(caption, draw, (4.8, 4.6))
 
 
-def threshold_figure(name: str, curve: Points, threshold: float | None = None) -> Figure:
+def threshold_figure(name: str, curve: Points, threshold: float | None = None, binned: bool = False) -> Figure:
+    """A `binned` curve is known only at its thresholds, which are the edges of bins."""
     thresholds = np.array(curve.thresholds, float)
-    finite = np.isfinite(thresholds)
+    known = np.isfinite(thresholds)
+    apcer, bpcer = np.asarray(curve.apcer), np.asarray(curve.bpcer)
+    tasks_at = np.abs(np.diff(apcer, append=apcer[-1])) + np.abs(np.diff(bpcer, append=bpcer[-1]))
+    if binned:
+        axis = _axis_of_bins(thresholds[known], tasks_at[known][:-1])
+    else:
+        axis = axis_for(thresholds[known], tasks_at[known])
+    places = axis.place(thresholds[known])
 
     def draw(axes: Any) -> None:
-        x = thresholds[finite].clip(-LARGEST_DRAWN, LARGEST_DRAWN)
+        low, high = _score_axis(axes, axis, places, threshold, f"threshold of{_label(name, 50)}")
+        before, after = (low, high) if len(places) < 2 or places[0] <= places[-1] else (high, low)
         for title, rate, colour, style in (
-            ("APCER", curve.apcer, COLOURS[1], "-"),
-            ("BPCER", curve.bpcer, COLOURS[0], "-."),
+            ("APCER (MACER)", apcer, COLOURS[1], "-"),
+            ("BPCER (BSCER)", bpcer, COLOURS[0], "-."),
         ):
-            shares = 100 * np.asarray(rate)
-            # The first threshold that no score reaches holds from just past the last score.
-            beyond = shares[~finite][:1]
-            steps_x = np.append(x, x[-1:])
-            steps_y = np.append(shares[finite], beyond)[: len(steps_x)]
-            axes.step(steps_x, steps_y, where="pre", color=colour, linestyle=style, label=title)
-        _mark_threshold(axes, threshold)
-        axes.set(xlabel=f"threshold of{_label(name, 50)}", ylabel="error rate (%)", ylim=(-2, 102))
+            look = {"color": colour, "linestyle": style, "label": title}
+            shares = 100 * rate[known]
+            if binned:
+                axes.plot(places, shares, marker="o", markersize=2.5, linewidth=1, **look)
+            else:
+                # A rate holds up to and at its threshold. The first that no score reaches holds past the last score.
+                steps = [100 * rate[0], *shares, 100 * rate[min(known.sum(), len(rate) - 1)]]
+                axes.step([before, *places, after], steps, where="pre", **look)
+        axes.set(ylabel="error rate (%)", ylim=(-2, 102))
         axes.grid(alpha=0.3)
 
-    return Figure(f"{name}: APCER and BPCER against the threshold.", draw)
+    between = " They are known only at the dots." if binned else ""
+    return Figure(f"{name}: APCER and BPCER against the threshold.{between}", draw)
 
 
 def distribution_figure(name: str, distribution: Distribution, threshold: float | None = None) -> Figure:
+    """Where the bins differ in width, their areas and not their heights are the shares."""
+    shares = {group: np.array(counts) / sum(counts) for group, counts in distribution.counts.items() if sum(counts)}
+    edges = np.array(distribution.edges)
+    axis = _axis_of_bins(edges, sum(shares.values(), np.zeros(len(edges) - 1)))
+    places = axis.place(edges)
+    starts = _wide_enough(places)
+    places = np.append(places[starts], places[-1])
+    widths = np.maximum(np.diff(places), 1 / LARGEST_DRAWN)
+    are_even = np.allclose(widths, widths[0], rtol=1e-3, atol=0)
+
     def draw(axes: Any) -> None:
+        _score_axis(axes, axis, places, threshold, _label(name, 60))
         for (group, counts), colour in zip(distribution.counts.items(), itertools.cycle(COLOURS), strict=False):
-            if total := sum(counts):
-                shares = 100 * np.array(counts) / total
-                label = _label(f"{group} ({total:,})")
-                axes.stairs(shares, distribution.edges, fill=True, alpha=0.55, color=colour, label=label)
-        _mark_threshold(axes, threshold)
-        axes.set(xlabel=_label(name, 60), ylabel="share (%)")
+            if group in shares:
+                heights = 100 * np.add.reduceat(shares[group], starts) * widths.min() / widths
+                label = _label(f"{group} ({sum(counts):,})")
+                axes.stairs(heights, places, fill=True, alpha=0.55, color=colour, label=label)
+        axes.set(ylabel="share (%)" if are_even else "density")
+        if not are_even:
+            axes.set_yticks([])
 
-    return Figure(f"{name}: score distributions.", draw)
+    return Figure(f"{name}: score distributions." + ("" if are_even else " Areas are shares of each class."), draw)
 
 
-def _mark_threshold(axes: Any, threshold: float | None) -> None:
+def _wide_enough(places: Array) -> list[int]:
+    """The first bin of each bar. Narrow bins share a bar, or their heights would dwarf all others."""
+    least = np.ptp(places) / _MOST_BARS
+    starts = [0]
+    for index, place in enumerate(places[:-1]):
+        if min(place - places[starts[-1]], places[-1] - place) > least:
+            starts.append(index)
+    return starts
+
+
+def _axis_of_bins(edges: Array, shares: Array) -> ScoreAxis:
+    return axis_for(edges, np.append(shares, 0) + np.append(0, shares))
+
+
+def _score_axis(axes: Any, axis: ScoreAxis, places: Array, threshold: float | None, title: str) -> tuple[float, float]:
+    """Sets up the x axis, marks the threshold, and gives the limits. These leave room beyond the outermost scores."""
     if threshold is not None and abs(threshold) < LARGEST_DRAWN:
-        axes.axvline(threshold, color="black", linestyle="--", linewidth=1, label=f"threshold {threshold:.4g}")
+        mark = float(axis.place(threshold))
+        label = f"threshold {threshold:z.4g}"
+        if len(places) and np.ptp(places) > 0 and np.abs(places - mark).min() > 3 * np.ptp(places):
+            axes.plot([], [], linestyle="none", label=f"{label}, off the scale")
+        else:
+            axes.axvline(mark, color="black", linestyle="--", linewidth=1, label=label)
+            places = np.append(places, mark)
+    low, high = (float(places.min()), float(places.max())) if len(places) else (0.0, 1.0)
+    margin = max(0.04 * (high - low), 1e-9 * abs(high)) or 0.5
+    low, high = low - margin, high + margin
+    axes.set(xlim=(low, high), xlabel=title + axis.note)
+    if ticks := axis.spaced_ticks(low, high):
+        axes.set_xticks(list(ticks), list(ticks.values()))
+    return low, high
 
 
 def lines_figure(caption: str, x_title: str, y_title: str, lines: Mapping[str, Sequence[float]]) -> Figure:

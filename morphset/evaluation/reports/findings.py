@@ -78,7 +78,7 @@ def unbounded_rates(evaluation: Evaluation, names: Sequence[str] = tuple(TITLES)
             needed[TITLES[name]] = people
     if needed:
         listed = ", ".join(f"{title} (about {people:,} people would)" for title, people in needed.items())
-        yield f"This sample cannot bound {listed}."
+        yield f"This sample cannot bound these from above: {listed}."
     unresolved = {TITLES[name]: result.rates[name].needs for result in evaluation.detectors[:1] for name in names}
     if lacks := [f"{title} needs {needs}" for title, needs in unresolved.items() if needs]:
         yield f"{'; '.join(lacks)}."

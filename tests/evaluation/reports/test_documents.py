@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from matplotlib.figure import Figure as Canvas
-from scipy.special import ndtri
+from scipy.special import expit, ndtri
 
 from morphset.evaluation.judge import judge
 from morphset.evaluation.metrics.curves import curve_of
-from morphset.evaluation.metrics.distributions import distribution
+from morphset.evaluation.metrics.distributions import Distribution, distribution
 from morphset.evaluation.metrics.intervals import Rate
 from morphset.evaluation.reports.detection_tables import all_tables, image_tables
 from morphset.evaluation.reports.document import Document, Section, file_names
@@ -102,3 +102,47 @@ def test_any_scores_can_be_drawn(values):
 
 def test_file_names_are_safe_and_distinct():
     assert file_names(["../a b", "A/B", "한"]) == ["a-b", "a-b-2", "unnamed"]
+
+
+def drawn(figure):
+    axes = Canvas().subplots()
+    figure.draw(axes)
+    return axes
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_threshold_plot_has_the_true_rates_on_both_sides_of_piles_at_0_and_1(sign):
+    scores = np.array([0, 0, 0, 0.4, 1, 0, 0.6, 1, 1, 1])
+    attack = np.arange(10) >= 5
+    axes = drawn(threshold_figure("d", curve_of(sign * scores, attack).points(sign)))
+    x, y = axes.lines[0].get_data()
+    assert axes.get_xlim()[0] < 0 and axes.get_xlim()[1] > 1
+    for threshold in (-0.01, 0.01, 0.5, 0.99, 1.01):
+        shown = y[np.argmax(sign * x >= sign * threshold)]
+        assert shown == pytest.approx(100 * np.mean(sign * scores[attack] < sign * threshold))
+
+
+def test_scores_that_a_sigmoid_piles_up_are_spread_over_the_plots():
+    rng = np.random.default_rng(0)
+    by_class = {"bona fide": expit(rng.normal(-25, 3, 500)), "morph": expit(rng.normal(-10, 3, 500))}
+    counted = distribution(by_class)
+    bona_fide, morphs = np.array(list(counted.counts.values()))
+    assert bona_fide.sum() == morphs.sum() == 500
+    assert np.minimum(bona_fide, morphs).sum() < 25
+    for bars in drawn(distribution_figure("d", counted)).patches:
+        heights, edges, _ = bars.get_data()
+        assert np.ptp(edges[:-1][heights > 0]) > 0.3 * np.ptp(edges)
+
+
+def test_the_areas_of_uneven_bins_are_their_shares():
+    axes = drawn(distribution_figure("d", Distribution([0, 0.1, 0.2, 1], {"morph": [10, 30, 60]})))
+    heights, edges, _ = axes.patches[0].get_data()
+    areas = heights * np.diff(edges)
+    assert areas / areas.sum() == pytest.approx([0.1, 0.3, 0.6])
+
+
+def test_no_table_shows_minus_zero_or_all_rates_as_an_interval():
+    rows = [[Rate(-1e-17, (-0.0, 0.2), 8), Change(-1e-9, (-0.2, 3.0)), Rate(0.1, (0.0, 1.0), 8)]]
+    table = ResultTable("t", "", ["A", "B", "C"], rows, keys=0)
+    assert table.text()[1] == ["0.0 [0.0, 20.0]", "+0 [+0, +3]", "10.0 [no bound]"]
+    assert table.csv().splitlines()[1] == "0.0,0.0,20.0,0.0,-0.2,3.0,10.0,,"
