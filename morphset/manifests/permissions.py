@@ -15,7 +15,7 @@ from morphset.manifests.owners import Owners
 from morphset.manifests.records import Record
 from morphset.manifests.state import remember_publication, unpublished_marks
 from morphset.support.errors import MorphsetError
-from morphset.support.files import sha256_file, write_atomic
+from morphset.support.files import write_atomic
 
 _TABLES = f"{PRIVATE}/tables.json"
 
@@ -27,7 +27,7 @@ class UnclearPermissions(MorphsetError):
 class _Tables(BaseModel):
     """What the last build read."""
 
-    hashes: dict[Path, str]
+    paths: list[Path] = []
     columns: dict[str, tuple[str, ...]]
 
 
@@ -65,7 +65,7 @@ def refusing(dataset: DatasetFolder, *permissions: str) -> set[str]:
         members = dataset.ledger.members.items()
         refused |= {name for name, member in members if not noted.isdisjoint(map(mark_of, member.photos))}
     _refuse_unread_columns(dataset, permissions)
-    if now := _changed_tables(dataset):
+    if now := _tables_now(dataset):
         everyone = [*now.subjects, *now.without_consent]
         ids = who_refuses(everyone, *permissions)
         owners = Owners(dataset.ledger, dataset.records)
@@ -96,8 +96,7 @@ def who_refuses(subjects: list[Subject], *permissions: str) -> set[str]:
 
 
 def remember_tables(root: Path, population: Population) -> None:
-    hashes = {path: sha256_file(path) if path.is_file() else "" for path in population.inputs}
-    write_atomic(root / _TABLES, _Tables(hashes=hashes, columns=population.columns.headers).model_dump_json())
+    write_atomic(root / _TABLES, _Tables(paths=population.inputs, columns=population.columns.headers).model_dump_json())
 
 
 def remember_refusals(root: Path, seed: int, population: Population) -> None:
@@ -109,17 +108,15 @@ def remember_refusals(root: Path, seed: int, population: Population) -> None:
     remember_publication(root, seed, photos, [photo for photo, name in photos.items() if name in refused])
 
 
-def _changed_tables(dataset: DatasetFolder) -> Population | None:
-    """None if they are as the last build read them, or are no longer there."""
+def _tables_now(dataset: DatasetFolder) -> Population | None:
+    """The tables of the last build, read again. None if it read only folders, or they are no longer there."""
     if not (dataset.root / _TABLES).exists():
         return None
     tables = read_json(dataset.root / _TABLES, _Tables)
-    if not all(path.exists() for path in tables.hashes):
-        return None
-    if all(sha256_file(path) == sha256 for path, sha256 in tables.hashes.items() if path.is_file()):
+    if not all(path.exists() for path in tables.paths) or not any(path.is_file() for path in tables.paths):
         return None
     try:
-        return read_subjects(list(tables.hashes), Columns(tables.columns))
+        return read_subjects(tables.paths, Columns(tables.columns))
     except MorphsetError as error:
         raise UnclearPermissions(
             f"The subjects table of {dataset.root} has changed, and no longer says whose face may be used. "

@@ -221,3 +221,19 @@ def test_further_columns_leave_only_when_asked_for_and_never_without_labels(copy
     assert {row["hidden_age"] for row in rows("blind", splits="test", attributes="age")} == {""}
     with pytest.raises(MorphsetError, match="unknown attribute 'height'"):
         rows("absent", attributes="height")
+
+
+@pytest.mark.parametrize(("form", "test_labels"), [("smdd", False), ("smdd", True), ("revelio", False)])
+def test_an_export_that_held_people_back_has_a_protocol_of_its_own(dataset, form, test_labels, tmp_path):
+    own = copy_of(dataset, tmp_path)
+    private = next(record.holder for record in own if record.split == "test")
+    people = [json.loads(line) for line in (own.root / "subjects.jsonl").read_text().splitlines()]
+    for person in people:
+        person["attributes"]["publish"] = "N" if person["id"] == private else "Y"
+    (own.root / "subjects.jsonl").write_text("\n".join(map(json.dumps, people)))
+    exported = morphset.export(own, tmp_path / "e", form, splits="test", test_labels=test_labels, medium="digital")
+    protocol = re.search(r'protocols="(.*)"', " ".join(exported.notes))[1].replace("MEDIUM", "digital")
+    data = morphset.open_set(own.root)
+    images = [sha256_file(data.file(trial.image)) for trial in data.trials(protocol, "test")]
+    assert exported.held_back
+    assert sorted(images) == sorted(map(sha256_file, tmp_path.glob("e/test/images/*")))

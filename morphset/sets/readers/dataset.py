@@ -7,6 +7,7 @@ from pathlib import Path
 from morphset.manifests.disguise import Disguise
 from morphset.manifests.folder import MANIFEST, PROTOCOLS, DatasetFolder
 from morphset.manifests.inputs.attributes import split_name
+from morphset.manifests.journal import read_journal
 from morphset.manifests.ledger import first_ids
 from morphset.manifests.protocols.detection import Task, detection_lists, read_tasks
 from morphset.manifests.protocols.mask_matrix import NAME as VERIFICATION
@@ -31,8 +32,10 @@ class DatasetSet(TrialSet):
         self.sha256 = self.dataset.info.files.get(MANIFEST, "")
         self.protocols = protocol_names(self.dataset, "smad", "dmad")
         self._disguise = Disguise.of(self.dataset)
-        if self._disguise:
-            self.protocols += [name + _EXPORTED for name in self.default_protocols() if HEADLINE[name].task == "dmad"]
+        self._exports = [
+            set(one.photos) for one in read_journal(self.dataset) if (one.kind, one.use) == ("export", "open")
+        ]
+        self.protocols += [name + _EXPORTED for name in self.default_protocols() if self._left_in_part(name)]
         self.reading = [f"Read {path} as a morphset dataset."]
         self._of_everyone: dict[Split, dict[str, list[Task]]] = {}
 
@@ -61,9 +64,28 @@ class DatasetSet(TrialSet):
         tasks = read_tasks(self.root / file) if file in self.dataset.info.files else []
         return [self.describer.trial(task) for task in tasks]
 
+    def _left_in_part(self, protocol: str) -> bool:
+        """Whether an export holds only some of a protocol's test."""
+        if self._disguise and HEADLINE[protocol].task == "dmad":
+            return True
+        if not self._exports:
+            return False
+        test = self.listed(protocol, "test")
+        return len(self._of_people_who_left(test)) < len(test)
+
+    def _of_people_who_left(self, trials: list[Trial]) -> list[Trial]:
+        """Without those that the last export of these people held back."""
+        sources = [self.dataset.by_path[trial.image].sources for trial in trials]
+        for photos in reversed(self._exports):
+            if left := [trial for trial, own in zip(trials, sources, strict=True) if photos.issuperset(own)]:
+                return left
+        return trials
+
     def _exported(self, trials: list[Trial]) -> list[Trial]:
-        """The one attempt that an export without labels holds for each image."""
-        assert self._disguise
+        """An export without labels holds one attempt for each image."""
+        trials = self._of_people_who_left(trials)
+        if self._disguise is None or not any(trial.probe for trial in trials):
+            return trials
         by_path = self.dataset.by_path
         attempts: dict[str, dict[str, Trial]] = defaultdict(dict)
         for trial in trials:
