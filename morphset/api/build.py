@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from typing import Literal, overload
 
+from morphset.api.handouts import handouts
 from morphset.manifests.folder import FORMAT, read_info, read_json
 from morphset.manifests.inputs.columns import GivenColumns
 from morphset.manifests.inputs.subjects import Source
@@ -93,4 +94,7 @@ def build(
         tell(note)
     if gone := len(job.population.subjects) - len(dataset.subjects):
         tell(f"Withdrawn ({gone}): left out, though the table still lists them.")
+    for handout in handouts(dataset):
+        if handout.remark:
+            tell(f"The {handout.kind} {handout.path} {handout.remark}. Take it back from all who have it.")
     return dataset

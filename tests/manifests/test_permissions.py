@@ -148,3 +148,10 @@ def test_a_pseudonym_follows_its_person_and_owes_nothing_to_their_id(built, tmp_
     renamed = build_here(table(tmp_path, names=NAMES | {2: "Cy Young", 3: "Ben Okri"}), built.root)
     after = morphset.export(renamed, tmp_path / "second", "huggingface").pseudonyms
     assert after == before | {"Ben Okri": before["Cy Young"], "Cy Young": before["Ben Okri"]}
+
+
+def test_a_build_names_the_exports_that_show_someone_who_has_since_said_no(built, tmp_path):
+    morphset.export(built, tmp_path / "early", "smdd")
+    told = []
+    morphset.build(table(tmp_path, private=["Ben Okri"]), built.root, tell=told.append)
+    assert [line for line in told if "early shows someone who does not agree to publication" in line]

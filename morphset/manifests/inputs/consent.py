@@ -25,7 +25,9 @@ _answer = one_of(
 )
 _PLAINLY_ABOUT = {CONSENT: re.compile("consent|einwillig"), PUBLISH: re.compile("publish(?!er)|publicat|veröffentl")}
 _PERHAPS_ABOUT = {
-    CONSENT: re.compile(r"\b(agree\w*|permi\w+|allowed|approv\w+|authori[sz]\w+|opt\w*|withdr\w+|revoked|gdpr)\b"),
+    CONSENT: re.compile(
+        r"\b(agree\w*|permi\w+|allowed|approv\w+|authori[sz]\w+|opt(ed)? ?(in|out)|withdr\w+|revoked|gdpr)\b"
+    ),
     PUBLISH: re.compile(r"\b(pub|public|releas\w+|shar(e|ed|e?able|ing)|\w*distribut\w+|private|confidential)\b"),
 }
 """Such a header counts only over answers of yes and no."""

@@ -52,7 +52,7 @@ def test_a_header_that_may_mean_one_stops_until_the_user_says(tmp_path, header, 
     assert [name in one.attributes for one in declined.subjects] == [False, False]
 
 
-@pytest.mark.parametrize(("header", "cells"), [("glasses", "yes|no"), ("release", "2019|2020"), ("publisher", "a|b")])
+@pytest.mark.parametrize(("header", "cells"), [("optical", "yes|no"), ("release", "2019|2020"), ("publisher", "a|b")])
 def test_other_headers_pass(tmp_path, header, cells):
     assert ids(read(tmp_path, header, *cells.split("|")).subjects) == ["1", "2"]
 
