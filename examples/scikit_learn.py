@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 
 import morphset
 
-PROTOCOL = "smad-field"
+PROTOCOL = "smad-digital"
 
 
 def detail_histogram(path: Path) -> np.ndarray:

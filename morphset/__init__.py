@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from morphset.api.demo import demo
     from morphset.api.demorphing import demorphing
     from morphset.api.detect import detect
+    from morphset.api.evaluate import evaluate
     from morphset.api.export import export
     from morphset.api.handouts import handouts
     from morphset.api.import_files import import_files
@@ -49,6 +50,7 @@ __all__ = [
     "demo",
     "demorphing",
     "detect",
+    "evaluate",
     "export",
     "handouts",
     "import_files",
@@ -81,6 +83,7 @@ _HOMES = {
     "demo": "api.demo",
     "demorphing": "api.demorphing",
     "detect": "api.detect",
+    "evaluate": "api.evaluate",
     "export": "api.export",
     "handouts": "api.handouts",
     "import_files": "api.import_files",

@@ -17,6 +17,13 @@ ColumnsOption = Annotated[
     ),
 ]
 """Pass its value to `manifests.columns.Columns.parse`."""
+BonaFideOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="LABEL", help="A table's label of bona fide images; all others are attacks. Repeatable."),
+]
+PeopleOption = Annotated[
+    str | None, typer.Option(metavar="REGEX", help="What a person's id looks like in the names of files or folders.")
+]
 NewFolder = Annotated[Path, typer.Option("-o", "--out", metavar="DIR", help="A new folder.")]
 Splits = Annotated[list[str] | None, typer.Option("--split", help="Only this split. Repeatable.")]
 Methods = Annotated[list[str] | None, typer.Option("--method", help="Only morphs of this method. Repeatable.")]

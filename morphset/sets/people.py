@@ -58,8 +58,8 @@ class People:
         return found
 
     def _by_photo(self, others: "People") -> Iterator[tuple[str, str]]:
-        owner = {photo: name for name, photos in others._photos.items() for photo in photos}
-        for name, photos in self._photos.items():
+        owner = {photo: name for name, photos in others.photos.items() for photo in photos}
+        for name, photos in self.photos.items():
             yield from ((name, owner[photo]) for photo in photos if photo in owner)
 
     def _by_face(self, others: "People", report: Report) -> Iterator[tuple[str, str]]:
@@ -69,8 +69,8 @@ class People:
             yield own[one][0], theirs[other][0]
 
     @cached_property
-    def _photos(self) -> dict[str, set[str]]:
-        """Each place in a morph counts as a photo of its own, so that a morph does not make its two people one."""
+    def photos(self) -> dict[str, set[str]]:
+        """By SHA-256. Each place in a morph counts as a photo of its own, or a morph would make its people one."""
         photos = {name: set(self._recorded.get(name, ())) for name in self.ids}
         if self._ids_are_checked:
             return photos

@@ -40,6 +40,8 @@ class TrialSet(ABC):
     reading: list[str]
     """How it was read, for the user."""
     sealed: Sealed | None = None
+    has_answers = True
+    """False for a release that was opened without its key."""
     default_split = "test"
     has_whole_samples = False
     """Its presentations have an image in each of several modalities."""

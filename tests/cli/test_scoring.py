@@ -43,7 +43,7 @@ def paper(dataset, tmp_path_factory):
 def test_each_protocol_gets_its_own_files_scores(paper):
     protocols = read_json(paper[0] / "r.json")["protocols"]
     names = {one["protocol"]: [result["detector"] for result in one["detectors"]] for one in protocols}
-    assert names == {"smad-digital": ["ours/scores", "theirs/scores"], "dmad-digital": ["differential"]}
+    assert names == {"smad-digital": ["ours/scores", "theirs/scores"], "dmad-digital": ["differential", "matcher"]}
 
 
 def test_split_all_tests_on_everyone(paper):
@@ -104,11 +104,11 @@ def test_one_bad_file_does_not_stop_the_rest(dataset, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["-o", "t.pdf"], "--tables DIR"),
+        (["-o", "t.pdf"], "`tables=`"),
         (["--by", "glases"], "unknown column 'glases'"),
-        (["--split", "all"], "--folds"),
+        (["--split", "all"], "`folds=5`"),
         (["--split", "train"], "people that it learns from"),
-        (["--folds", "3", "--split", "test"], "leave out --split"),
+        (["--folds", "3", "--split", "test"], "leave out `split=`"),
         (["--threshold", "nan"], "finite"),
     ],
 )
@@ -152,7 +152,8 @@ def test_saved_scores_give_the_same_rates(dataset, spy, tmp_path):
         "evaluate", dataset.root, *SMAD, "--detector", "mblbp", "--save-scores", saved, "--json", tmp_path / "a.json"
     )
     command("evaluate", dataset.root, *SMAD, "--scores", saved, "--json", tmp_path / "b.json")
-    assert read_json(tmp_path / "a.json")["detectors"] == read_json(tmp_path / "b.json")["detectors"]
+    run, read = (read_json(tmp_path / name)["detectors"][0] for name in ("a.json", "b.json"))
+    assert run | {"caveats": []} == read
 
 
 def test_training_on_a_copy_of_the_tested_people_is_refused(dataset, spy, tmp_path):
@@ -192,5 +193,5 @@ def test_the_same_file_is_scored_with_the_key(release, tmp_path):
 
 
 def test_a_detector_needs_the_key(release):
-    with pytest.raises(MorphsetError, match="--key"):
+    with pytest.raises(MorphsetError, match="`key=`"):
         command("evaluate", release, "--detector", "mblbp")

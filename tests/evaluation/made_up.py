@@ -69,7 +69,7 @@ def spy_on_detectors(monkeypatch):
         return noisy(test, 2, detector.name)
 
     monkeypatch.setattr("morphset.detectors.kinds.baselines.NamedBaseline.fit", fit)
-    monkeypatch.setattr("morphset.detectors.score.score", score)
+    monkeypatch.setattr("morphset.detectors.study.runs.score", score)
     return runs
 
 

@@ -1,7 +1,8 @@
 """A score file, held against the tasks of one protocol."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +54,10 @@ class Fit:
         return [task.task for index, task in enumerate(self.benchmark.tasks) if index not in self.rows]
 
     @property
+    def is_whole(self) -> bool:
+        return len(self.rows) == len(self.benchmark.tasks)
+
+    @cached_property
     def row_numbers(self) -> set[int]:
         return {number for number, _ in self.rows.values()}
 
@@ -64,23 +69,32 @@ class ScoreFile:
         benchmarks: Sequence[Benchmark],
         columns: GivenColumns = None,
         high_means: Direction | None = None,
+        other_splits: Callable[[], Sequence[Benchmark]] = list,
     ) -> None:
-        """`benchmarks` are the protocols that it may hold scores for."""
+        """`benchmarks` are the lists that it may hold scores for. `other_splits` is only asked where rows fit none."""
         self.path = path
-        names = [
-            TaskNames(one.tasks, names_are_unique=one.origin != "foreign", other_names=one.other_names)
-            for one in benchmarks
-        ]
-        self.table, self._layout = read_score_table(
-            path, Columns.parse(columns), knows=lambda cell: any(own.knows(cell) for own in names)
-        )
+        self._other_splits = other_splits
+        names = [_names_in(one) for one in benchmarks]
+
+        def knows(cell: str) -> bool:
+            return any(own.knows(cell) for own in names) or any(own.knows(cell) for own in self._other_names)
+
+        self.table, self._layout = read_score_table(path, Columns.parse(columns), knows)
         self.high_means = _direction_in_header(self.table) or high_means
         self.fits = [self._fit(one, own) for one, own in zip(benchmarks, names, strict=True)]
         self._require_graded_scores()
 
+    @cached_property
+    def _other_names(self) -> list[TaskNames]:
+        return [_names_in(one) for one in self._other_splits()]
+
+    def rows_of_other_splits(self) -> set[int]:
+        fits = (self._fit(one, own) for one, own in zip(self._other_splits(), self._other_names, strict=True))
+        return {number for fit in fits for number in fit.row_numbers}
+
     @property
     def reading(self) -> str:
-        line = self.table.reading(used=ALIASES)
+        line = self.table.reading(used=[*ALIASES, *image_columns(self.table)])
         if self._layout:
             line += f" It has no header, and is laid out as {self._layout.name}."
         return f"{line} A high score means {'bona fide' if self.high_means == 'bona_fide' else 'attack'}."
@@ -235,6 +249,10 @@ def read_scores(
     """One file for one protocol."""
     file = ScoreFile(path, [benchmark], columns, high_means)
     return file.scores(file.fits[0], lenient)
+
+
+def _names_in(benchmark: Benchmark) -> TaskNames:
+    return TaskNames(benchmark.tasks, benchmark.origin != "foreign", benchmark.other_names)
 
 
 def _direction_in_header(table: Table) -> Direction | None:

@@ -1,12 +1,13 @@
-"""GAR at fixed FAR, and DFW's tiers. The classes here are what `evaluate --json` writes for matchers."""
+"""GAR at fixed FAR, and DFW's tiers."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from morphset.evaluation.metrics.intervals import Bootstrap, Rate
+from morphset.evaluation.verification.result import FARS, SystemResult, Tiers, Verification
 from morphset.evaluation.verification.systems import System
 from morphset.manifests.protocols.detection import tier
 from morphset.manifests.protocols.mask_matrix import GENUINE, IMPOSTOR, LOOKALIKE, MORPH, MaskMatrix
@@ -14,39 +15,8 @@ from morphset.manifests.protocols.specs import TIERS
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError, some_of
 
-FARS = {"1": 0.01, "0.1": 0.001}
-"""By their names, in percent."""
 _SYSTEMS_FOR_TIERS = 3
 _KINDS = {GENUINE: "genuine", IMPOSTOR: "impostor", LOOKALIKE: "lookalike", MORPH: "morph"}
-
-
-@dataclass(frozen=True)
-class SystemResult:
-    detector: str
-    rates: dict[str, Rate]
-    """`gar_at_far_1` and its like, and at the same thresholds the shares of look-alikes and morphs that pass."""
-    thresholds: dict[str, float | None]
-    """On the system's own scale; a match lies strictly beyond. None if every score is a match."""
-    failures: dict[str, int]
-
-
-@dataclass(frozen=True)
-class Tiers:
-    far: float
-    systems: list[str]
-    genuine: dict[str, int]
-    impostor: dict[str, int]
-    """The number of pairs in each tier."""
-
-
-@dataclass(frozen=True)
-class Verification:
-    protocol: str
-    split: str
-    pairs: dict[str, int]
-    detectors: list[SystemResult]
-    tiers: list[Tiers]
-    """Empty for a single system."""
 
 
 class Comparisons:

@@ -1,4 +1,4 @@
-"""A system's score for each cell of a mask matrix: from a file, or from a matcher."""
+"""A system's score for each cell of a mask matrix: read from a file."""
 
 import csv
 from collections.abc import Iterator, Sequence
@@ -8,20 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from morphset.evaluation.score_files.names import TaskNames
-from morphset.faces.decode import PhotoRejected, read_image
-from morphset.faces.matchers import embed_image, get_matcher
 from morphset.manifests.inputs.columns import GivenColumns, standard_name
 from morphset.manifests.inputs.tables import MAX_BYTES, NoHeader, Table, clean, is_missing, parse_number, read_table
 from morphset.manifests.protocols.mask_matrix import MaskMatrix
-from morphset.measurements.store import Measurements
-from morphset.sets.readers.dataset import DatasetSet
 from morphset.sets.trial import Trial
-from morphset.sets.trial_set import TrialSet
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.files import read_text, require_size
-from morphset.support.paths import find_file
-from morphset.support.progress import Report
 
 PAIR_COLUMNS = {
     "image": ("image_a", "image_1", "image1", "path_a", "path_1", "path1", "reference", "document", "path"),
@@ -198,36 +191,3 @@ def _read_text_matrix(path: Path, name: str, matrix: MaskMatrix, order: Path | N
             padded = cells[1:] + [""] * (len(header) - len(cells))
             scores[row_place, targets] = _numbers(padded)[known]
     return System(name, scores, None, f"Read {path.name} as a matrix that names its images.")
-
-
-def run_matcher(name: str, key: str, found: TrialSet, matrix: MaskMatrix, report: Report) -> System:
-    """An image in which no face is found fails all its comparisons."""
-    paths = list(dict.fromkeys([*matrix.rows, *matrix.columns]))
-    embeddings: dict[str, Array] = {}
-    for done, path in enumerate(paths, 1):
-        if (embedding := _embedding(found, path, key)) is not None:
-            embeddings[path] = embedding
-        report(f"Running {name}", done, len(paths))
-    matcher = get_matcher(key)
-    rows = [place for place, path in enumerate(matrix.rows) if path in embeddings]
-    columns = [place for place, path in enumerate(matrix.columns) if path in embeddings]
-    if not rows or not columns:
-        raise MorphsetError(f"{name} found no faces to compare in {found.root}.")
-    scores = np.full(matrix.codes.shape, FAILED, np.float32)
-    scores[np.ix_(rows, columns)] = matcher.score_all(
-        np.array([embeddings[matrix.rows[place]] for place in rows]),
-        np.array([embeddings[matrix.columns[place]] for place in columns]),
-    )
-    return System(name, scores, matcher.is_similarity)
-
-
-def _embedding(found: TrialSet, path: str, key: str) -> Array | None:
-    if isinstance(found, DatasetSet) and (record := found.dataset.by_path.get(path)):
-        measurements = Measurements(found.root)
-        if measurements.has(record, [key]):
-            return measurements.get(record, [key]).embeddings.get(key)
-    image = read_image(find_file(found.root, path))
-    try:
-        return embed_image(image, [key])[key]
-    except PhotoRejected:
-        return None

@@ -182,7 +182,7 @@ def read_folders(
         return ForeignSet(folder, root, entries, [], [_describe(folder, groups)])
     about_people = name_people_by(pattern, entries) if pattern else name_people(entries, tree.of_morphs)
     _forget_folders_of_people(entries)
-    layout = [_describe(folder, groups), *_keep_versions(entries), about_people]
+    layout = [_describe(folder, groups, tree.of_morphs), *_keep_versions(entries), about_people]
     if passed_over := [entry.name for group in strays for entry in group.entries]:
         layout.append(f"These are in no class's folder, and were passed over: {some_of(passed_over)}.")
     if strips:
@@ -271,11 +271,11 @@ def _refuse_unnamed(folder: Path, groups: list[_Group]) -> None:
         )
 
 
-def _describe(folder: Path, groups: list[_Group]) -> str:
+def _describe(folder: Path, groups: list[_Group], of_morphs: bool = True) -> str:
     line = f"Read the folder {folder.name}."
     for kind, word in _KIND_WORDS.items():
         if named := [str(group) for group in groups if group.kind == kind]:
-            line += f" {word}: {some_of(named, most=8)}."
+            line += f" {word if of_morphs or kind != MORPH else 'Attacks'}: {some_of(named, most=8)}."
     return line
 
 

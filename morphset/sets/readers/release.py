@@ -22,6 +22,7 @@ class ReleaseSet(TrialSet):
         self.path = path.resolve()
         self.sha256 = release.commitment
         self.sealed = "hosted" if release.hosted else "public"
+        self.has_answers = key is not None
         self.kind = release.table or "morphs"
         self.protocols = release.protocols
         self.reading = [f"Read {path} as a sealed release, {'with' if key else 'without'} its key."]

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from morphset.evaluation.score_files.matching import match_files
+from morphset.evaluation.score_files.matching import GivenFile, match_files
 from morphset.evaluation.score_files.reading import read_scores
 from morphset.manifests.inputs.columns import Columns
 from morphset.sets.benchmark import Benchmark
@@ -168,7 +168,7 @@ def test_a_name_that_fits_several_files_is_refused(tmp_path):
 
 
 def names_by_protocol(paths, benchmarks):
-    matched = match_files(paths, benchmarks, Columns())
+    matched = match_files([GivenFile(path) for path in paths], benchmarks, Columns())
     return [[scores.detector for scores in found] for found in matched.scores], matched.refused
 
 
@@ -190,7 +190,7 @@ def test_each_file_goes_to_the_protocols_that_it_holds(tmp_path):
 def test_a_protocol_with_a_row_missing_is_not_passed_over(tmp_path):
     short = SMAD.with_tasks(SMAD.tasks + DMAD.tasks[1:])
     _, refused = names_by_protocol([write_scores(tmp_path / "s.csv", short, clean(short))], [SMAD, DMAD])
-    assert "1 missing scores" in refused[str(tmp_path / "s.csv")]
+    assert "1 missing scores" in str(refused[str(tmp_path / "s.csv")])
 
 
 def presentations(modalities):

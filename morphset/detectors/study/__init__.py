@@ -1,0 +1,1 @@
+"""One run of `evaluate`: several detectors and score files, on several protocols of several sets."""
