@@ -81,7 +81,7 @@ def test_a_threshold_comes_from_the_dev_split(data, tmp_path):
     on_test = scores_for(tmp_path / "test.csv", data.trials(SMAD), lambda trial: int(trial.is_attack))
     results = morphset.evaluate(data, scores=[f"a={on_dev}", f"a={on_test}"], protocols=SMAD, threshold="dev")
     rates = results[SMAD].detector("a").rates
-    assert (rates["eer"].value, rates["apcer"].value, rates["bpcer"].value) == (0, 1, 0)
+    assert (rates["eer"].value, rates["apcer_weighted"].value, rates["bpcer"].value) == (0, 1, 0)
 
 
 def test_a_differential_result_has_the_matcher_and_the_attempts_that_it_accepts(data, tmp_path):
