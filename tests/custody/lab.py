@@ -11,6 +11,8 @@ import pytest
 from PIL import Image
 
 import morphset
+from morphset.hosting.engine.benchmarks import add_benchmarks, open_benchmark
+from morphset.hosting.folders import EngineSettings, engine_folder, read_settings, write_settings
 from morphset.manifests.folder import AUDIT_FILES
 from morphset.pipelines.build import publish
 from morphset.pipelines.round_trips.editing import export_for_editing, import_edits
@@ -122,6 +124,15 @@ class Lab:
 
     def seal(self, name, **options):
         return seal(self.dataset, self.folder / name, self.key, **options)
+
+    def host(self, name):
+        """Give an engine the release in place of any earlier one. Returns the trials that it would then run."""
+        engine = engine_folder(self.folder / "host")
+        if not engine.exists():
+            write_settings(engine, EngineSettings(site="http://localhost", token="unused"))
+        add_benchmarks(engine, self.folder / name, self.key, ["smad-digital"], name="test", replace=True)
+        [held] = read_settings(engine, EngineSettings).benchmarks
+        return open_benchmark(held).tasks
 
     def released_tasks(self, name):
         """(protocol, image, probe) with the files' hashes, as an entrant could work them out."""

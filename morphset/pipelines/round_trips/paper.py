@@ -23,7 +23,7 @@ from morphset.printscan.sheets import draw_pages
 from morphset.sharing.ownership import refuse_if_owned
 from morphset.support.arrays import RGB
 from morphset.support.errors import MorphsetError
-from morphset.support.files import write_atomic, write_private
+from morphset.support.files import sha256_bytes, write_atomic, write_private
 from morphset.support.progress import Report, silent
 from morphset.support.seeds import digest
 
@@ -103,10 +103,10 @@ def _import_page(
         if before and dataset.file(before).exists():
             result.already_there += 1
             continue
-        name = before.id if before else digest(parent.sha256, devices)[:16]
         step = ScanStep(page=page.code, photo=slot + 1, dpi=page.dpi)
         try:
             pixels = page.photo(slot, dataset.recipe.images.size)
+            name = before.id if before else digest(parent.sha256, devices, sha256_bytes(pixels.tobytes()))[:16]
             stored[parent.sha256] = store(dataset, name, parent, pixels, step, medium="printscan", **devices)
             result.added += 1
         except PhotoRejected as error:

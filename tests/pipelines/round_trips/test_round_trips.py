@@ -153,7 +153,7 @@ def edited(original, tmp_path_factory):
     folder = tmp_path_factory.mktemp("edited")
     dataset = copy_of(original[0], folder)
     command("export", dataset.root, "--format", "editing", "--split", "test", "-o", folder / "work")
-    same_size, enlarged, untouched, misnamed = sorted((folder / "work").iterdir())
+    same_size, enlarged, untouched, misnamed = sorted((folder / "work").glob("*.png"))
     edits = {
         same_size.stem: edit(same_size, folder / f"done/{same_size.stem}_final.png"),
         enlarged.stem: save(Image.open(enlarged).resize((826, 1062)), folder / f"done/Copy of {enlarged.stem}.jpg"),
