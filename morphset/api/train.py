@@ -11,6 +11,7 @@ from morphset.detectors.kinds.baselines import NamedBaseline
 from morphset.detectors.load import load_detector
 from morphset.manifests.folder import read_info
 from morphset.manifests.inputs.columns import GivenColumns
+from morphset.manifests.trained_files import note_trained
 from morphset.sets.benchmark import Benchmark
 from morphset.sets.open import GivenPath, GivenPaths, NoClasses, as_paths, open_set
 from morphset.sets.release import is_release
@@ -78,6 +79,7 @@ def train(
             tell(f"{detector}: {remark}")
         ready.save(file)
     saved = load_detector(file)
+    note_trained(file, [*saved.trained_on.images, *saved.trained_on.photos], paths[0])
     return Trained(file, saved)
 
 

@@ -41,6 +41,19 @@ def known_datasets(near: Path, others: Iterable[Path] = ()) -> list[DatasetFolde
     return datasets
 
 
+def folders_above(files: Iterable[Path]) -> set[Path]:
+    """Those that could be a dataset with any of these files in it."""
+    folders = {folder.resolve() for folder in {file.parent for file in files}}
+    return {above for folder in folders for above in folder.parents}
+
+
+def refuse_old_copies(files: Iterable[Path]) -> None:
+    """A table or a folder may lead into a copy of a dataset that has missed a withdrawal."""
+    for root in folders_above(files) if withdrawn_marks() else ():
+        if info := read_info(root):
+            DatasetFolder(root, info).require_caught_up()
+
+
 def custody_of(photo_hashes: Collection[str], near: Path) -> Custody:
     asked = set(photo_hashes)
     noted = withdrawn_marks()

@@ -14,6 +14,7 @@ from morphset.manifests.ledger import Withdrawn
 from morphset.manifests.lock import reopened_locked
 from morphset.manifests.owners import Owners
 from morphset.manifests.records import UNPAIRED, Record, unpaired
+from morphset.manifests.trained_files import trained_files_with
 from morphset.measurements.cache import cached_files
 from morphset.pipelines.build.publish import Contents, mark_unfinished, publish
 from morphset.pipelines.dataset import Dataset
@@ -28,9 +29,11 @@ class Withdrawal:
     person: Withdrawn
     records: list[Record]
     derived: list[Path]
-    """Latents, embeddings and cached faces."""
+    """Latents, embeddings, cached faces and features."""
     handouts: list[Handout]
     """The releases and exports to reissue, and the sheets to destroy."""
+    trained_files: list[Path]
+    """Saved detectors that learnt from the person."""
     other_datasets: list[Path]
     """Those on this machine that hold the person too."""
 
@@ -41,8 +44,9 @@ class Withdrawal:
     @property
     def advice(self) -> list[str]:
         """What is left for the owner to do."""
+        trained = [f"Delete this detector and its copies, or train it again: {path}" for path in self.trained_files]
         others = [f"Withdraw them from this dataset too: {path}" for path in self.other_datasets]
-        return [*dict.fromkeys(handout.advice for handout in self.handouts), *others]
+        return [*dict.fromkeys(handout.advice for handout in self.handouts), *trained, *others]
 
 
 def plan_withdrawal(dataset: DatasetFolder, subject: str) -> Withdrawal:
@@ -53,7 +57,7 @@ def plan_withdrawal(dataset: DatasetFolder, subject: str) -> Withdrawal:
     handouts = [handout for handout in journal if not hashes.isdisjoint(handout.marks)]
     derived = cached_files(dataset.root, hashes)
     others = [path for path in custody_of(person.photos, dataset.root).holders if path != dataset.root.resolve()]
-    return Withdrawal(person, list(records.values()), derived, handouts, others)
+    return Withdrawal(person, list(records.values()), derived, handouts, trained_files_with(hashes), others)
 
 
 def _recorded(dataset: DatasetFolder, subject: str) -> Withdrawn | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from morphset.manifests.folder import INFO, MANIFEST, read_info
 from morphset.manifests.inputs.columns import GivenColumns
+from morphset.manifests.known_datasets import refuse_old_copies
 from morphset.manifests.protocols import mask_matrix
 from morphset.sets.attacks import disguises
 from morphset.sets.foreign.reading import read_foreign
@@ -62,6 +63,7 @@ def open_set(
     if not morph_folders and (files := score_files_in(path)):
         return RevelioScores(path, files)
     if found := read_foreign(path, morph_folders, columns, probe_folders, as_list(bona_fide), people):
+        refuse_old_copies(entry.path for entry in found.entries)
         return MorphSet(found) if found.of_morphs else AttackSet(found)
     if path.is_dir() and not protocols and has_disguises(path):
         return DisguiseSet(path)

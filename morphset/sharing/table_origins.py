@@ -8,7 +8,7 @@ from pathlib import Path
 
 from morphset.faces.decode import PhotoRejected, read_image, upright_size
 from morphset.manifests.folder import MANIFEST, DatasetFolder
-from morphset.manifests.known_datasets import known_datasets
+from morphset.manifests.known_datasets import folders_above, known_datasets
 from morphset.manifests.ledger import first_ids, unpacked_face
 from morphset.manifests.records import Record
 from morphset.sets.people import face_in, same_faces
@@ -36,8 +36,7 @@ class Origins:
 def origins_of(data: TrialSet, trials: Sequence[Trial], images: Images, report: Report) -> Origins:
     """An image is known by its file, by its pixels in another file, or else by its face."""
     paths = {path for trial in trials for path in trial.paths}
-    folders = {images.file(path).resolve().parent for path in paths}
-    above = {parent for folder in folders for parent in folder.parents}
+    above = folders_above(images.file(path).resolve() for path in paths)
     known = known_datasets(data.path, {*above, *data.root.resolve().parent.glob("*")})
     known = [dataset for dataset in known if (dataset.root / MANIFEST).is_file()]
     origins = Origins()

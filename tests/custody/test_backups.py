@@ -27,6 +27,7 @@ def test_nothing_is_read_from_a_copy_that_holds_someone_who_withdrew(lab, go_bac
     go_back()
     readers = [
         lambda: morphset.open_set(lab.root),
+        lambda: morphset.open_set(lab.root / "images/test"),
         lambda: morphset.MorphStream(lab.root),
         lambda: morphset.import_files(lab.root, lab.write_table(), editor="pm01"),
         lambda: morphset.seal(lab.root, lab.folder / "release", lab.key),

@@ -12,6 +12,7 @@ from morphset.manifests.journal import place_of
 from morphset.sets.release import open_table_truth
 from morphset.support.files import sha256_file
 from tests.custody.lab import OTHER_RETOUCHING, photos_of
+from tests.evaluation.made_up import command
 from tests.helpers import save
 
 COPIES = {
@@ -73,6 +74,22 @@ def test_a_withdrawal_reaches_a_tables_release(lab):
     assert lab.traces_of(photos_of(int(leaving))) == []
     lab.seal_table(table, "second")
     assert people_in(lab, "second") == [name for name in people_in(lab, "first") if name != leaving]
+
+
+def test_a_withdrawal_clears_features_and_names_detectors_that_came_through_a_table(lab, monkeypatch):
+    monkeypatch.setenv("MORPHSET_CACHE", str(lab.folder / "cache"))
+    morphset.train(lab.table_of_test("set", shutil.copyfile), "prnu", lab.folder / "prnu.npz", workers=1)
+    leaving = lab.people_in("test")[0]
+    theirs = [record.sha256 for record in lab.dataset if lab.ids[leaving] in record.subjects]
+
+    def cached():
+        return [path for sha256 in theirs for path in lab.folder.glob(f"cache/**/*{sha256}*")]
+
+    assert cached()
+    assert morphset.withdraw(lab.root, lab.ids[lab.people_in("train")[0]], yes=False).trained_files == []
+    lab.build(OTHER_RETOUCHING)
+    assert str(lab.folder / "prnu.npz") in command("withdraw", lab.root, lab.ids[leaving], "--yes")
+    assert cached() == []
 
 
 def test_retiring_a_tables_test_frees_the_dataset(lab):
