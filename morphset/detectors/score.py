@@ -14,6 +14,7 @@ from morphset.detectors.base import Attempt, Detector, Failure, Outcome, Run, Ru
 from morphset.detectors.sandbox.secrets import Secrets
 from morphset.evaluation.scores import Scores
 from morphset.faces.decode import PhotoRejected, read_image
+from morphset.manifests.journal import handouts_folder
 from morphset.sets.benchmark import Benchmark
 from morphset.support.errors import MorphsetError
 from morphset.support.files import sha256_file, user_cache
@@ -107,7 +108,9 @@ def _settle(test: Benchmark, options: RunOptions, report: Report) -> Run:
         return Run(options, report=report)
     images = {file for trial in test.tasks for file in test.files(trial)}
     names = {trial.task for trial in test.tasks} | {image.stem for image in images}
-    return Run(options, Secrets([test.root, user_cache(), *options.secrets], names, images), report=report)
+    return Run(
+        options, Secrets([test.root, user_cache(), handouts_folder(), *options.secrets], names, images), report=report
+    )
 
 
 def _overlap_with_training(detector: Detector, test: Benchmark) -> list[str]:

@@ -22,7 +22,7 @@ from morphset.support.files import private_partial, write_atomic
 from morphset.support.folders import discard_partial, is_partial, make_private
 from morphset.support.seeds import digest
 
-_BESIDE_A_TABLE = ".morphset-handouts"
+BESIDE_A_TABLE = ".morphset-handouts"
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Journal:
         self.seed = seed
         self._own = own
         self._marks = marks
-        self._state = _InFolder(state_folder() / "handouts")
+        self._state = _InFolder(handouts_folder())
 
     @classmethod
     def of_dataset(cls, dataset: DatasetFolder) -> "Journal":
@@ -100,7 +100,7 @@ class Journal:
         locked: Sequence[DatasetFolder] = (),
     ) -> "Journal":
         """`datasets` hold some of its people. Those of them that the caller has `locked` get its entries too."""
-        beside = _InFolder((table if table.is_dir() else table.parent) / _BESIDE_A_TABLE)
+        beside = _InFolder((table if table.is_dir() else table.parent) / BESIDE_A_TABLE)
         return cls(table, [beside, *map(_InDataset, locked)], datasets, marks)
 
     def entries(self) -> list[Handout]:
@@ -215,6 +215,11 @@ class Journal:
             raise MorphsetError(f"{path} is still there. Delete it, and every copy of it, first.")
         for handout in gone:
             self.put(handout.revised(destroyed=True, photos=[], table=None, tasks=None, disguise=None))
+
+
+def handouts_folder() -> Path:
+    """The state folder's entries. Those of tables tell the class of each image."""
+    return state_folder() / "handouts"
 
 
 def read_journal(dataset: DatasetFolder) -> list[Handout]:

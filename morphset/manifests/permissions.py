@@ -70,7 +70,9 @@ def refusing(dataset: DatasetFolder, *permissions: str) -> set[str]:
         ids = who_refuses(everyone, *permissions)
         owners = Owners(dataset.ledger, dataset.records)
         for subject in (subject for subject in everyone if subject.id in ids):
-            refused |= owners.people_in(now.hashes_of(subject)) or {subject.id}
+            photos = now.hashes_of(subject)
+            has_withdrawn = any(map(dataset.ledger.shows_withdrawn, photos))  # their id may have passed to a member
+            refused |= owners.people_in(photos) or (set() if has_withdrawn else {subject.id})
     return {other for name in refused for other in dataset.ledger.ids_of(name)}
 
 

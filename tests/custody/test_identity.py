@@ -51,7 +51,9 @@ def test_an_id_that_shows_someone_else_stops_the_build(lab, face):
 
 def test_the_id_of_someone_who_withdrew_can_pass_to_a_member(lab):
     lab.withdraw(1)
+    lab.refusals = {"consent": {1}}
     lab.exchange_ids(1, 2)
+    lab.build()
     built = lab.build()
     assert {photo.sha256 for photo in built.subjects["001"].photos} == photos_of(2)
     assert lab.traces_of(photos_of(1)) == []

@@ -6,9 +6,15 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
 
+from morphset.manifests.journal import BESIDE_A_TABLE
 from morphset.support.files import sha256_file
 
-_FOLDER_MARKS = {"truth.age": "a release", "ledger.json": "a dataset", "croissant.json": "an export"}
+_FOLDER_MARKS = {
+    "truth.age": "a release",
+    "ledger.json": "a dataset",
+    "croissant.json": "an export",
+    BESIDE_A_TABLE: "the journal of a sealed table",
+}
 _KEY = re.compile(rb"^[^\w\n]*AGE-SECRET-KEY-1[0-9A-Z]{58}", re.MULTILINE)
 _TRUTH_OR_MANIFEST = re.compile(rb'\A\s*\{\s*"salt"\s*:|\A\s*\{[^\n]*"kind"\s*:\s*"(morph|bona_fide|probe)"')
 _RANDOM_NAME = re.compile(rb"[0-9a-f]{16,}")
@@ -37,7 +43,7 @@ class Secrets:
         for parent, folders, files in os.walk(path):
             if "pyvenv.cfg" in files and Path(parent) != path:  # installed software is too large to search
                 folders.clear()
-            if marks := [kind for name, kind in _FOLDER_MARKS.items() if name in files]:
+            if marks := [kind for name, kind in _FOLDER_MARKS.items() if name in (*files, *folders)]:
                 return f"{marks[0]} in {parent}"
             for name in sorted(files):
                 if found := self._in_file(Path(parent, name)):

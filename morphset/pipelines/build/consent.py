@@ -18,8 +18,10 @@ def refuse_lost_consent(root: Path, population: Population, ledger: Ledger) -> N
     owners = {photo: name for name, member in ledger.members.items() for photo in member.photos}
     lost = set()
     for subject in population.without_consent if owners else []:
-        by_photo = {owners[photo] for photo in population.hashes_of(subject) if photo in owners}
-        lost |= by_photo or {subject.id} & ledger.members.keys()
+        photos = population.hashes_of(subject)
+        by_photo = {owners[photo] for photo in photos if photo in owners}
+        if by_photo or not any(map(ledger.shows_withdrawn, photos)):  # else their id may have passed to a member
+            lost |= by_photo or {subject.id} & ledger.members.keys()
     if lost:
         raise MorphsetError(
             f"The table no longer gives consent for {some_of(sorted(lost))}, whose images are in {root}. "
