@@ -72,6 +72,7 @@ def dataset(tmp_path_factory):
         "about": {"name": "sample", "licence": "CC0-1.0", "consent": "nobody real"},
         "morphing": {},
         "gates": {"mode": "always"},
+        "field": {},
         "chip": {"profile": "bsi-5.2.1"},
         "printscan": {"profiles": ["photo-lab", "ferrara"]},
         "protocols": {"shared_demorphing": True},

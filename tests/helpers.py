@@ -28,6 +28,7 @@ SMALL = {
     "chip": {"profile": "bsi-5.2.1", "format": "jpeg"},
     "morphing": {"methods": ["landmark"], "alphas": [0.5]},
     "gates": {"mode": "never"},
+    "field": {"cameras": []},
 }
 """A recipe that builds in seconds."""
 

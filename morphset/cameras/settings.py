@@ -1,10 +1,11 @@
-"""The recipe's `[gates]` section."""
+"""The recipe's `[gates]` and `[field]` sections."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from morphset.cameras import field
 from morphset.cameras.gates import BUILT_IN, Gate, allow_for_probe, draw_gate
 from morphset.support.errors import unknown
 from morphset.support.profiles import with_bases
@@ -56,3 +57,31 @@ class Gates(Settings):
                 drawn = allow_for_probe(drawn, genuine_distances[number % len(genuine_distances)])
             draws.append(drawn)
         return draws
+
+
+class FieldCameras(Settings):
+    cameras: Annotated[list[Annotated[str, folded]], as_list] = list(field.TRAINING_KINDS)
+    """The kinds in train and dev. Without any, a build makes no field images."""
+    test_cameras: Annotated[list[Annotated[str, folded]], Field(min_length=1), as_list] = list(field.TEST_KINDS)
+    custom: dict[str, field.Camera] = {}
+
+    @field_validator("custom", mode="before")
+    @classmethod
+    def _based(cls, given: Any) -> Any:
+        return with_bases(given, field.BUILT_IN, "compact")
+
+    @model_validator(mode="after")
+    def _defined_and_apart(self) -> Self:
+        known = [*field.BUILT_IN, *self.custom]
+        for name in (*self.cameras, *self.test_cameras):
+            if name not in known:
+                raise ValueError(unknown("camera", name, known))
+            if name in self.cameras and name in self.test_cameras:
+                raise ValueError(f"{name} is in both cameras and test_cameras, but the test's kinds must be unseen")
+        return self
+
+    def draw(self, for_test: bool, *identity: object) -> dict[str, Any]:
+        """One holder's camera."""
+        rng = generator("field camera", *identity)
+        kinds = self.test_cameras if for_test else self.cameras
+        return field.draw_camera(kinds[rng.integers(len(kinds))], rng, self.custom)

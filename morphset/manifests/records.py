@@ -20,7 +20,7 @@ from morphset.manifests.steps import (
 S = TypeVar("S", bound=Step)
 Kind = Literal["bona_fide", "morph", "probe"]
 Split = Literal["train", "dev", "test"]
-Medium = Literal["digital", "printscan"]
+Medium = Literal["field", "digital", "printscan"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 SPLITS: tuple[Split, ...] = get_args(Split)
 MEDIA: tuple[Medium, ...] = get_args(Medium)
@@ -54,6 +54,8 @@ class Record(Stored):
     parent_sha256: str | None = None
     """Of an import: the file that was printed or exported."""
     origin: Literal["simulated", "imported"] = "simulated"
+    field_camera: str | None = None
+    """Of a field image: the kind of camera."""
     printer: str | None = None
     """The simulated profile, or the real printer's name."""
     scanner: str | None = None

@@ -87,6 +87,14 @@ class CaptureStep(DrawnStep):
     name = "capture"
 
 
+class FieldStep(DrawnStep):
+    """The applicant's camera, which all of a holder's documents share."""
+
+    name = "field"
+    seed: int
+    """Of this image's noise."""
+
+
 class GateStep(DrawnStep):
     """A border gate's camera, simulated from a probe photo."""
 
@@ -132,6 +140,8 @@ class EncodeStep(Step):
     name = "encode"
     format: Literal["png", "jpeg2000", "jpeg"]
     budget: int | None = None
+    quality: int | None = None
+    """Of a JPEG that has no budget."""
     coding: Literal["huffman"] | None = None
     """How a PNG's pixels are compressed. Without it, they are compressed by zlib."""
     quantiser: Literal[4] | None = None

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from morphset.cameras.settings import Gates
+from morphset.cameras.settings import FieldCameras, Gates
 from morphset.faces.matchers import BUILT_IN, matcher_name
 from morphset.faces.matchers.own.code import plugins
 from morphset.faces.matchers.own.matcher import own_key
@@ -126,6 +126,7 @@ class Recipe(Settings):
     morphing: Morphing = Morphing()
     retouch: Retouch = Retouch()
     images: Images = Images()
+    field: FieldCameras = FieldCameras()
     printscan: PrintScan = PrintScan()
     chip: ChipImage = ChipImage()
     gates: Gates = Gates()

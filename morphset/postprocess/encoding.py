@@ -44,6 +44,8 @@ def chip_encoding(form: Format, chip: Chip, grainy: bool = False) -> EncodeStep:
 def encode(image: RGB, step: EncodeStep = PNG) -> bytes:
     """A lossy file is never over its budget, and is under it by more than `SLACK` only if the image is so
     plain that the best quality needs less."""
+    if step.quality:
+        return jpeg(image, step.quality)
     if step.format == "png" or step.budget is None:
         return huffman_png(image) if step.coding == "huffman" else _png(image)
     if step.format == "jpeg2000":

@@ -12,7 +12,7 @@ from morphset.manifests.steps import EditStep, ScanStep
 from morphset.measurements.store import Measurements
 from morphset.support.progress import Report, silent
 
-FACTORS = ("method", "alpha", "retouch", "medium", "printer")
+FACTORS = ("method", "alpha", "retouch", "medium", "field_camera", "printer")
 _UNRETOUCHED = "unretouched"
 
 

@@ -38,6 +38,7 @@ class ProtocolSpec:
 
     task: TaskKind
     medium: Medium | Literal["both"]
+    """`both` is digital and print-scan."""
     test_medium: Medium | None = None
     """Where it differs from the medium of train and dev."""
     unretouched: bool = False
@@ -75,7 +76,7 @@ class ProtocolSpec:
     def why_not(self, record: Record, part: str, easy_methods: list[str]) -> str | None:
         """Why a document does not belong in the train, dev or test part. None if it does."""
         medium = self.test_medium if self.test_medium and part == "test" else self.medium
-        if medium not in (record.medium, "both"):
+        if record.medium not in (("digital", "printscan") if medium == "both" else (medium,)):
             return f"a {record.medium} image does not belong here"
         for held_out, value in ((self.held_out_method, record.method), (self.held_out_printer, record.printer)):
             if held_out and value and (value == held_out) != (part == "test"):
@@ -103,7 +104,18 @@ class ProtocolSpec:
         return is_headline(record, easy_methods)
 
 
-HEADLINE = {spec.name: spec for spec in (ProtocolSpec(task, medium) for task in TASK_KINDS for medium in MEDIA)}
+HEADLINE = {
+    spec.name: spec
+    for spec in (
+        ProtocolSpec("smad", "field"),
+        ProtocolSpec("dmad", "field"),
+        ProtocolSpec("smad", "digital"),
+        ProtocolSpec("smad", "printscan"),
+        ProtocolSpec("dmad", "digital"),
+        ProtocolSpec("dmad", "printscan"),
+    )
+}
+"""In the order in which results show them."""
 
 
 def protocol_specs(records: list[Record], easy_methods: list[str]) -> dict[str, ProtocolSpec]:
@@ -139,6 +151,8 @@ def _specs_for(task: TaskKind, records: list[Record], easy_methods: list[str]) -
             yield from (replace(headline, held_out_site=site) for site in sites)
         if task == "dmad":
             yield from (replace(headline, tier=tier) for tier in TIERS)
+    if any(record.medium == "field" for record in records):
+        yield ProtocolSpec(task, "digital", test_medium="field")
     if any(record.medium == "printscan" for record in records):
         yield ProtocolSpec(task, "both")
         yield ProtocolSpec(task, "digital", test_medium="printscan")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from morphset.cameras.capture import capture
+from morphset.cameras.field import photograph
 from morphset.cameras.gates import gate_capture
 from morphset.faces.decode import read_image
 from morphset.faces.face import Face, Landmarks
@@ -14,6 +15,7 @@ from morphset.manifests.folder import IMPORTED, LATENTS, PRIVATE
 from morphset.manifests.records import Record
 from morphset.manifests.steps import (
     CaptureStep,
+    FieldStep,
     FrameStep,
     GateStep,
     MorphStep,
@@ -79,7 +81,15 @@ def _captured(step: CaptureStep, picture: Picture) -> Picture:
     return replace(picture, pixels=capture(picture.pixels, step.drawn))
 
 
-ON_PICTURE: dict[type[Step], Callable[[Any, Picture], Picture]] = {CaptureStep: _captured, PrintScanStep: _printed}
+def _photographed(step: FieldStep, picture: Picture) -> Picture:
+    return replace(picture, pixels=photograph(picture.pixels, step.drawn, step.seed))
+
+
+ON_PICTURE: dict[type[Step], Callable[[Any, Picture], Picture]] = {
+    CaptureStep: _captured,
+    FieldStep: _photographed,
+    PrintScanStep: _printed,
+}
 """The steps that change a picture once it is rendered. Morphing, retouching and framing are one pass before them."""
 
 
@@ -99,9 +109,9 @@ class Maker:
             pixels = gate_capture(self.face(record.sources[0]), gate.params)
             return Made(encode(pixels, record.encoding), pixels, geometry={})
         steps = record.steps
-        if record.made_outside:  # it is the print of an import, whose file holds all the earlier steps
+        if record.made_outside:  # it is a copy of an import, whose file holds all the earlier steps
             picture = Picture.found_in(read_image(self.root / IMPORTED / f"{record.parent}.png"))
-            steps = [step for step in steps if isinstance(step, PrintScanStep)]
+            steps = [step for step in steps if isinstance(step, FieldStep | PrintScanStep)]
         else:
             picture = self._render(record)
         for step in steps:

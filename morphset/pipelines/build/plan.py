@@ -15,6 +15,8 @@ from morphset.manifests.steps import (
     HUFFMAN_PNG,
     PNG,
     CaptureStep,
+    EncodeStep,
+    FieldStep,
     FrameStep,
     GateStep,
     MorphStep,
@@ -50,6 +52,14 @@ def _named(record: Record) -> Record:
     return record.replace(id=name, path=f"{IMAGES}/{record.split}/{record.kind}/{name}{suffix}")
 
 
+def _copy_of(parent: Record, step: Step, encoding: EncodeStep, **facts: Any) -> Record:
+    """A digital image in another medium."""
+    steps = parent.steps_followed_by(step, encoding)
+    return _named(
+        parent.replace(parent=parent.id, parent_sha256=None, steps=steps, origin="simulated", sha256="", **facts)
+    )
+
+
 @dataclass(frozen=True)
 class Planner:
     recipe: Recipe
@@ -58,7 +68,7 @@ class Planner:
     def records(
         self, subjects: list[Subject], templates: dict[str, str], at_gates: dict[str, dict[str, float]]
     ) -> list[Record]:
-        """Each digital image comes before its print.
+        """Each digital image comes before its print and its field image.
 
         `templates` are the hashes of landmark files, by photo. The people in `at_gates` get gate captures;
         it holds the dlib distance from their enrolment photo to each of their probes.
@@ -113,7 +123,8 @@ class Planner:
             portraits.append(control)
         for record in portraits:
             yield record
-            yield from self.printed(record, self.ledger.members[subject.id].turn)
+            yield from self._printed(record, self.ledger.members[subject.id].turn)
+            yield from self._in_the_field(record, source_of(subject).sha256)
         if source_of(subject).sha256 != photo.sha256:
             yield self._digital([subject], [source_of(subject)], [], kind="bona_fide", purpose="demorph-truth")
         probes = [self._digital([subject], [probe], [], kind="probe") for probe in subject.with_role("probe")]
@@ -161,7 +172,9 @@ class Planner:
             retouched = self._digital(people, photos, [step, self._retouching], retouch="auto", **facts)
             yield retouched
             if for_detection:
-                yield from self.printed(retouched, turn)
+                yield from self._printed(retouched, turn)
+            if for_detection and not morpher.easy:
+                yield from self._in_the_field(retouched, photos[0].sha256)
 
     def _morph_step(self, method: str, alpha: float, photos: list[Photo], templates: dict[str, str]) -> MorphStep:
         settings = self.recipe.morphing
@@ -174,7 +187,16 @@ class Planner:
             templates=[templates[photo.sha256] for photo in photos] if supplied else None,
         )
 
-    def printed(self, parent: Record, turn: int) -> Iterator[Record]:
+    def _in_the_field(self, parent: Record, holders_photo: str) -> Iterator[Record]:
+        """A digital image as its holder would hand it in, if the recipe has field cameras."""
+        if not self.recipe.field.cameras:
+            return
+        camera = self.recipe.field.draw(parent.split == "test", self.recipe.seed, holders_photo)
+        taking = FieldStep(drawn=camera, seed=int(self._generator(parent, "field").integers(1 << 48)))
+        upload = EncodeStep(format="jpeg", quality=camera["jpeg_quality"])
+        yield _copy_of(parent, taking, upload, medium="field", field_camera=camera["profile"])
+
+    def _printed(self, parent: Record, turn: int) -> Iterator[Record]:
         """The simulated print of a digital image, if the recipe has a printer. Printers take turns."""
         settings = self.recipe.printscan
         if not settings.profiles:
@@ -183,19 +205,9 @@ class Planner:
         drawn = draw_parameters(profile, self._generator(parent, profile), settings.custom)
         stored_as = self.recipe.chip
         grainy = profile in BUILT_IN and profile not in settings.custom
-        record = parent.replace(
-            parent=parent.id,
-            parent_sha256=None,
-            steps=parent.steps_followed_by(
-                PrintScanStep(drawn=drawn, size=stored_as.chip.size),
-                chip_encoding(stored_as.format, stored_as.chip, grainy),
-            ),
-            medium="printscan",
-            printer=profile,
-            origin="simulated",
-            sha256="",
-        )
-        yield _named(record)
+        printing = PrintScanStep(drawn=drawn, size=stored_as.chip.size)
+        encoding = chip_encoding(stored_as.format, stored_as.chip, grainy)
+        yield _copy_of(parent, printing, encoding, medium="printscan", printer=profile)
 
     def _generator(self, record: Record, purpose: str) -> np.random.Generator:
         """Draws follow the photos and not the ids, so that a person who is renamed keeps their pixels."""
@@ -203,10 +215,12 @@ class Planner:
         steps = [step.stored for step in record.steps_followed_by(PNG)]
         return generator(self.recipe.seed, purpose, record.sources, record.alpha, steps, record.sha256)
 
-    def prints_of_edits(self, imported: list[Record]) -> list[Record]:
+    def copies_of_imports(self, imported: list[Record]) -> list[Record]:
+        """The prints and field images of edits, and of other tools' retouched morphs."""
         turns = {frozenset(pair.subjects): pair.turn for pair in self.ledger.pairs}
-        prints: list[Record] = []
+        copies: list[Record] = []
         for record in imported:
             if record.medium == "digital" and record.purpose == "detection" and record.retouch != "none":
-                prints += self.printed(record, turns.get(frozenset(record.subjects), 0))
-        return prints
+                copies += self._printed(record, turns.get(frozenset(record.subjects), 0))
+                copies += self._in_the_field(record, record.sources[0])
+        return copies

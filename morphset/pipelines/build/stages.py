@@ -116,7 +116,7 @@ def run_chain(job: Job, runner: Runner, report: Report) -> None:
     owners = Owners(ledger, plan.records)
     imported = [owners.up_to_date(record) for record in imports_to_keep(root, ledger)]
     photos = {p.sha256: job.population.locate(p) for subject in admitted.subjects for p in subject.photos}
-    planned = plan.records + Planner(recipe, ledger).prints_of_edits(imported)
+    planned = plan.records + Planner(recipe, ledger).copies_of_imports(imported)
     info = describe(recipe, ledger, imported)
     labeller = Labeller.of_build(root, recipe, info.thresholds, job.returned_scores)
     made, failed = produce(root, planned, photos, labeller.keys, changing, report)

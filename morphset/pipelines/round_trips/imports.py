@@ -95,8 +95,9 @@ def take_in(dataset: Dataset, report: Report, without: Set[str] = frozenset()) -
     owners = Owners(dataset.ledger, [*simulated, *imports])
     imports = [owners.up_to_date(record) for record in imports]
     new = [record for record in imports if record.id not in dataset.by_id]
-    prints = Planner(dataset.recipe, dataset.ledger).prints_of_edits(new)
-    made, failed = produce(root, prints, {}, labeller.keys, in_process, report)
+    media = {record.medium for record in simulated}  # only a build gives a dataset another medium
+    copies = [r for r in Planner(dataset.recipe, dataset.ledger).copies_of_imports(new) if r.medium in media]
+    made, failed = produce(root, copies, {}, labeller.keys, in_process, report)
     records = in_order([*simulated, *imports, *made])
     measure(root, records, labeller.keys, in_process, report)
     labelled = labeller.label(records)
