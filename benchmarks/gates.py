@@ -162,7 +162,8 @@ def main() -> None:
         probe = morphset.Face.open(LONDON / subject.with_role("probe")[0].path)
         photos[name], captures[name] = [Seen.of(morphset.portrait(probe))], []
         genuine = get_matcher("dlib").score(documents[name].embeddings["dlib"], photos[name][0].embeddings["dlib"])
-        for drawn in gates.draws(arguments.seed, probe.sha256, genuine_distances=[genuine]):
+        looks = {"embedding": photos[name][0].embeddings["dlib"], "gender": subject.attributes["gender"]}
+        for drawn in gates.draws(arguments.seed, probe.sha256, genuine_distances=[genuine], **looks):
             start = time.process_time()
             image = gate_capture(probe, drawn)
             seconds.append(time.process_time() - start)

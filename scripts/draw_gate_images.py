@@ -26,10 +26,11 @@ NO_EFFECT = {
     "distance_metres": 10.0,
     "jpeg_quality": 100.0,
     "seed": 3,
+    "visit": 3,
 }
 EFFECTS = {
     "hairstyle, clothes and hall": {},
-    "the same, drawn again": {"seed": 4},
+    "the same, drawn again": {"seed": 4, "visit": 4},
     "pose: yaw, pitch and roll": {"yaw": 15.0, "pitch": 8.0, "roll": -6.0},
     "pose: from 0.4 m": {"distance_metres": 0.4},
     "lighting: from the side": {"side_light": 3.0, "side_azimuth": 70.0},
@@ -56,7 +57,10 @@ def draw_gates() -> None:
     photos = [geometry.cut_out(face.pixels, geometry.between(face.eyes, eyes), SIZE) for face in faces]
     rows = [[tile(photo, "probe photo") for photo in photos]]
     for gate in BUILT_IN:
-        captures = [gate_capture(face, draw_gate(gate, generator(gate, face.sha256))) for face in faces]
+        captures = [
+            gate_capture(face, draw_gate(gate, generator(gate, face.sha256)) | {"visit": n})
+            for n, face in enumerate(faces)
+        ]
         rows.append([tile(cv2.resize(image, SIZE, interpolation=cv2.INTER_CUBIC), gate) for image in captures])
     write("gates.jpg", rows)
 

@@ -38,6 +38,9 @@ _MARGIN = 0.16
 _EYE_HEIGHT = 0.44
 """Where the gate's crop puts the eyes, as a share of its height."""
 
+_BUILT_IN_TURN = 12.0
+"""The most degrees of yaw and pitch together at a built-in gate. One photo does not show what more would uncover."""
+
 _GREY_BELOW = 1.0
 """A probe whose skin differs by fewer levels between its channels is black and white."""
 _VARIED_IN_PROBES = ("yaw", "pitch", "side_light", "overhead_light", "exposure_stops", "warmth", "tint")
@@ -79,7 +82,7 @@ BUILT_IN = {
         frame_width=(3.5, 3.8),
         yaw=(-14.0, 14.0),
         pitch=(-11.0, 15.0),
-        distance_metres=(0.55, 0.9),
+        distance_metres=(0.8, 1.1),
         side_light=(0.0, 1.5),
         overhead_light=(0.0, 2.6),
         hall_brightness=(0.25, 0.8),
@@ -113,14 +116,18 @@ BUILT_IN = {
 
 
 def draw_gate(name: str, rng: np.random.Generator, custom: Mapping[str, Gate] | None = None) -> dict[str, Any]:
-    """All that `gate_capture` needs, as it is recorded."""
+    """All that `gate_capture` needs, as it is recorded. `visit` seeds the hair and clothes, and `seed` the rest."""
     gates = {**BUILT_IN, **(custom or {})}
     if name not in gates:
         raise MorphsetError(unknown("gate", name, gates))
     drawn = {key: round(float(rng.uniform(low, high)), 4) for key, (low, high) in gates[name]}
     width = drawn["frame_width"] * drawn["eye_distance"]
     size = [_BLOCK * round(side / _BLOCK) for side in (width, width * _ASPECT)]
-    return {"profile": name, "seed": int(rng.integers(1 << 48)), "size": size, **drawn}
+    turn = math.hypot(drawn["yaw"], drawn["pitch"])
+    if name not in (custom or {}) and turn > _BUILT_IN_TURN:
+        drawn |= {key: round(drawn[key] * _BUILT_IN_TURN / turn, 4) for key in ("yaw", "pitch")}
+    seed, visit = rng.integers(1 << 48, size=2).tolist()
+    return {"profile": name, "seed": seed, "visit": visit, "size": size, **drawn}
 
 
 def allow_for_probe(drawn: Mapping[str, Any], genuine_distance: float) -> dict[str, Any]:
@@ -152,8 +159,10 @@ def gate_capture(face: Face, drawn: Mapping[str, Any]) -> RGB:
     margin = _BLOCK * round(_MARGIN * drawn["eye_distance"] / _BLOCK)
     level_eyes = eyes_in({**drawn, "roll": 0.0}) + margin
     outline = geometry.apply(geometry.between(face.eyes, level_eyes), face.landmarks.mesh[regions.OVAL])
-    traveller = hairstyle.restyle(face, (width + 2 * margin, height + 2 * margin), level_eyes, generator(seed, "hair"))
-    traveller = clothes.put_on_coat(traveller, outline, generator(seed, "clothes"))
+    visit = drawn.get("visit", seed)  # a stored record may have none, and then has flat clothes of its own
+    padded = width + 2 * margin, height + 2 * margin
+    traveller = hairstyle.restyle(face, padded, level_eyes, generator(visit, "hair"), drawn.get("stand_in"))
+    traveller = clothes.put_on_coat(traveller, outline, generator(visit, "clothes"), relief="visit" in drawn)
     yaw = pose.turn_towards(drawn["yaw"], face.landmarks.yaw)
     pitch = pose.turn_towards(drawn["pitch"], face.landmarks.pitch)
     traveller = pose.turn(traveller, yaw, pitch, drawn["distance_metres"], eyes_in(drawn) + margin)

@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from morphset.cameras import field
+from morphset.cameras import field, stand_ins
 from morphset.cameras.gates import BUILT_IN, Gate, allow_for_probe, draw_gate
+from morphset.support.arrays import Array
 from morphset.support.errors import unknown
 from morphset.support.profiles import with_bases
 from morphset.support.seeds import generator
@@ -39,7 +40,13 @@ class Gates(Settings):
                 raise ValueError(unknown("gate", name, known))
         return self
 
-    def draws(self, *identity: object, genuine_distances: Sequence[float] = (0.0,)) -> list[dict[str, Any]]:
+    def draws(
+        self,
+        *identity: object,
+        genuine_distances: Sequence[float] = (0.0,),
+        embedding: Array | None = None,
+        gender: str | None = None,
+    ) -> list[dict[str, Any]]:
         """What is drawn for each of one person's captures.
 
         The gates take turns, from one that depends on the person, so that all are used equally often whatever the
@@ -47,7 +54,14 @@ class Gates(Settings):
 
         `genuine_distances` holds the dlib distance from the enrolment photo to each of the person's probes, which
         take turns too. The built-in gates allow for it. A user's own gate does exactly what it was told.
+
+        The captures are of one visit, and share hair and clothes. The face's dlib `embedding` and the `gender`
+        choose the stand-in.
         """
+        rng = generator("visit", *identity)
+        visit: dict[str, Any] = {"visit": int(rng.integers(1 << 48))}
+        if embedding is not None:
+            visit["stand_in"] = stand_ins.suitable(embedding, gender)[rng.integers(stand_ins.CHOICES)].name
         first = int(generator("first gate", *identity).integers(len(self.profiles)))
         draws = []
         for number in range(self.captures):
@@ -55,7 +69,7 @@ class Gates(Settings):
             drawn = draw_gate(name, generator("gate", *identity, number), self.custom)
             if name not in self.custom:
                 drawn = allow_for_probe(drawn, genuine_distances[number % len(genuine_distances)])
-            draws.append(drawn)
+            draws.append(drawn | visit)
         return draws
 
 

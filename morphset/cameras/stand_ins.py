@@ -64,20 +64,28 @@ def stand_ins() -> list[StandIn]:
     ]
 
 
+def named(name: str) -> StandIn:
+    return next(stand_in for stand_in in stand_ins() if stand_in.name == name)
+
+
 def choose(face: Face, rng: np.random.Generator) -> StandIn:
     if face not in _suitable:
         _suitable[face] = suitable(get_matcher("dlib").embed(face.pixels, face.landmarks.detection))
     return _suitable[face][rng.integers(CHOICES)]
 
 
-def suitable(embedding: Array) -> list[StandIn]:
-    """The stand-ins whose hair goes with a face. The person's own hair has no say, or it would tell again."""
+def suitable(embedding: Array, gender: str | None = None) -> list[StandIn]:
+    """The stand-ins whose hair goes with a face. The person's own hair has no say, or it would tell again.
+
+    The long-haired stand-ins are women and the others men. The face decides only if `gender` is neither.
+    """
     long = [stand_in for stand_in in stand_ins() if stand_in.long_hair]
     short = [stand_in for stand_in in stand_ins() if not stand_in.long_hair]
     mean_long = np.mean([stand_in.embedding for stand_in in long], axis=0)
     mean_short = np.mean([stand_in.embedding for stand_in in short], axis=0)
     axis = mean_long - mean_short
-    group = long if (embedding - mean_short) @ axis / (axis @ axis) > _LONG_HAIR_FROM else short
+    by_face = long if (embedding - mean_short) @ axis / (axis @ axis) > _LONG_HAIR_FROM else short
+    group = {"female": long, "male": short}.get(gender or "", by_face)
     nearest = sorted(group, key=lambda stand_in: float(np.linalg.norm(stand_in.embedding - embedding)))
     # In the order of their names, so that rounding in the embedding seldom changes the choice.
     return sorted(nearest[:CHOICES], key=lambda stand_in: stand_in.name)

@@ -36,8 +36,11 @@ class _Cut:
     collar_width: float
 
 
-def put_on_coat(traveller: Traveller, outline: Points, rng: np.random.Generator) -> Traveller:
-    """`outline` is the face's, in pixels. The coat hides the neck, and the chin hides the coat."""
+def put_on_coat(traveller: Traveller, outline: Points, rng: np.random.Generator, relief: bool = True) -> Traveller:
+    """`outline` is the face's, in pixels. The coat hides the neck, and the chin hides the coat.
+
+    Without `relief` the cloth is flat and casts no shadow, as some stored records ask.
+    """
     size = traveller.size
     cells = traveller.depth.shape
     cut = _draw_cut(traveller, outline, rng)
@@ -58,7 +61,14 @@ def put_on_coat(traveller: Traveller, outline: Points, rng: np.random.Generator)
 
     coat_light = enlarged(_coat_shade(cut, collar, folds)[..., None] * coat_colour, size) * cv2.merge([weave] * 3)
     coat_cover = _cloth(np.minimum(cut.coat_neckline, cut.shoulders), size) * not_face
+    if relief:
+        coat_light *= (_coat_relief(cut, size, rng) / weave**0.6)[..., None]
+        below_shoulders = enlarged(ramp(cut.shoulders, -0.05, 0.3), size) * not_face
+        light *= _shadow_beside(cut.coat_neckline, size, below_shoulders)
     light = _over(coat_light, light, coat_cover)
+    if relief:
+        light *= _shadow_beside(cut.shirt_neckline, size, below_shoulders * (1 - np.maximum(shirt_cover, coat_cover)))
+        light *= _shadow_of_the_head(not_face, size, traveller.eye_distance)
 
     chest = -1.4 + 0.75 * np.sqrt(np.clip(cut.shoulders, 0, 1.5)) + 0.06 * collar + 0.025 * folds
     worn = blurred(geometry.reduce(coat_cover, COARSE), 1.0)
@@ -88,6 +98,35 @@ def _coat_shade(cut: _Cut, collar: Array, folds: Array) -> Array:
     under_collar = np.exp(-(((cut.coat_neckline - cut.collar_width - 0.04) / 0.06) ** 2))
     roundness = 0.6 + 0.4 * ramp(cut.shoulders, 0, 0.3)
     return roundness * (1 + 0.2 * collar - 0.5 * under_collar) * np.exp(0.2 * folds)
+
+
+def _coat_relief(cut: _Cut, size: Size, rng: np.random.Generator) -> Array:
+    """Factors on the coat's light: a collar that rolls over, creases and seams, all lit from above."""
+    pixels = size[::-1]
+    from_neckline = enlarged(cut.coat_neckline, size)
+    across_collar = np.clip(from_neckline / cut.collar_width, 0, 1)
+    on_collar = 1 - ramp(from_neckline, cut.collar_width - 0.015, cut.collar_width + 0.015)
+    roll = np.sqrt(np.maximum(np.sin(np.pi * across_collar), 0))
+    creases = np.abs(_noise(pixels, (9, 7), rng) + 0.35 * _noise(pixels, (22, 12), rng))
+    height = blurred(np.minimum(creases, 1) * (1 - 0.6 * on_collar), 0.006 * size[0])
+    slope_down, slope_across = np.gradient(height * np.float32(size[0] / 100))
+    lit = np.exp(np.clip(1.9 * slope_down + 1.1 * slope_across, -0.5, 0.5)) * (0.75 + 0.35 * height)
+    below_collar = np.exp(-np.maximum(from_neckline - cut.collar_width, 0) / 0.12) * (1 - on_collar)
+    stitching = np.exp(-(((from_neckline - 0.78 * cut.collar_width) / 0.012) ** 2))
+    return lit * (1 + on_collar * (0.5 * roll - 0.3)) * (1 - 0.45 * below_collar) * (1 - 0.3 * stitching)
+
+
+def _shadow_beside(neckline: Array, size: Size, falls_on: Array) -> Array:
+    """Little light gets between cloth and what lies under its edge."""
+    nearness = np.exp(np.minimum(enlarged(neckline, size), 0) / 0.09)
+    return (1 - 0.55 * nearness * falls_on)[..., None]
+
+
+def _shadow_of_the_head(not_face: Array, size: Size, eye_distance: float) -> Array:
+    lowered = np.roll(1 - not_face, round(0.3 * eye_distance), axis=0)
+    lowered[: np.argmax((1 - not_face).sum(axis=1))] = 0  # nothing above the widest row of the face
+    shadow = enlarged(blurred(geometry.reduce(lowered, COARSE), 0.16 * eye_distance / COARSE), size)
+    return (1 - 0.45 * shadow * not_face)[..., None]
 
 
 def _shirt_shade(cut: _Cut, folds: Array) -> Array:

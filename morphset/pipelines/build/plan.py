@@ -28,6 +28,7 @@ from morphset.manifests.steps import (
 from morphset.morphers.registry import get_morpher
 from morphset.pipelines.build.environment import environment_of
 from morphset.pipelines.build.intake import source_of
+from morphset.pipelines.build.sittings import AtGates
 from morphset.pipelines.recipe import Recipe
 from morphset.postprocess.encoding import SUFFIXES, chip_encoding
 from morphset.printscan.profiles import BUILT_IN, draw_parameters
@@ -65,13 +66,10 @@ class Planner:
     recipe: Recipe
     ledger: Ledger
 
-    def records(
-        self, subjects: list[Subject], templates: dict[str, str], at_gates: dict[str, dict[str, float]]
-    ) -> list[Record]:
+    def records(self, subjects: list[Subject], templates: dict[str, str], at_gates: dict[str, AtGates]) -> list[Record]:
         """Each digital image comes before its print and its field image.
 
-        `templates` are the hashes of landmark files, by photo. The people in `at_gates` get gate captures;
-        it holds the dlib distance from their enrolment photo to each of their probes.
+        `templates` are the hashes of landmark files, by photo. The people in `at_gates` get gate captures.
         """
         by_id = {subject.id: subject for subject in subjects}
         planned = [record for subject in subjects for record in self._of_subject(subject, at_gates.get(subject.id))]
@@ -107,7 +105,7 @@ class Planner:
             record = record.replace(steps=record.steps_followed_by(capture, HUFFMAN_PNG))
         return record
 
-    def _of_subject(self, subject: Subject, genuine_distances: dict[str, float] | None) -> Iterator[Record]:
+    def _of_subject(self, subject: Subject, at_gates: AtGates | None) -> Iterator[Record]:
         photo = subject.with_role("enrolment")[-1]
         portraits = [self._digital([subject], [photo], [], kind="bona_fide")]
         if self.recipe.morphing.gan_control:
@@ -129,14 +127,19 @@ class Planner:
             yield self._digital([subject], [source_of(subject)], [], kind="bona_fide", purpose="demorph-truth")
         probes = [self._digital([subject], [probe], [], kind="probe") for probe in subject.with_role("probe")]
         yield from probes
-        if genuine_distances:
-            yield from self._gate_captures(probes, genuine_distances)
+        if at_gates:
+            yield from self._gate_captures(subject, probes, at_gates)
 
-    def _gate_captures(self, probes: list[Record], genuine_distances: dict[str, float]) -> Iterator[Record]:
+    def _gate_captures(self, subject: Subject, probes: list[Record], at_gates: AtGates) -> Iterator[Record]:
         """One person's captures, made from each of their probes in turn."""
         probes = sorted(probes, key=lambda probe: probe.sources)
-        distances = [genuine_distances[probe.sources[0]] for probe in probes]
-        draws = self.recipe.gates.draws(self.recipe.seed, probes[0].sources, genuine_distances=distances)
+        draws = self.recipe.gates.draws(
+            self.recipe.seed,
+            probes[0].sources,
+            genuine_distances=[at_gates.distances[probe.sources[0]] for probe in probes],
+            embedding=at_gates.embedding,
+            gender=subject.attributes.get("gender"),
+        )
         for number, drawn in enumerate(draws):
             probe = probes[number % len(probes)]
             steps = [GateStep.from_params(drawn), HUFFMAN_PNG]

@@ -62,18 +62,29 @@ def choose_gates(
     return choice
 
 
-def genuine_distances(admitted: Admitted, people: set[str]) -> dict[str, dict[str, float]]:
-    """By person and by probe's hash: dlib's distance from the bona fide photo. A hard probe gets a milder capture."""
+@dataclass(frozen=True)
+class AtGates:
+    """What shapes one person's captures."""
+
+    embedding: Array
+    """dlib's, of a probe. The document has no say in the capture's hair."""
+    distances: dict[str, float]
+    """By probe's hash: dlib's distance from the bona fide photo. A hard probe gets a milder capture."""
+
+
+def people_at_gates(admitted: Admitted, people: set[str]) -> dict[str, AtGates]:
     dlib = get_matcher("dlib")
-    distances = {}
+    at_gates = {}
     for subject in admitted.subjects:
         if subject.id in people:
             enrolled = admitted.embeddings[subject.with_role("enrolment")[-1].sha256]["dlib"]
-            distances[subject.id] = {
+            distances = {
                 probe.sha256: round(dlib.score(enrolled, admitted.embeddings[probe.sha256]["dlib"]), 3)
                 for probe in subject.with_role("probe")
             }
-    return distances
+            if distances:
+                at_gates[subject.id] = AtGates(admitted.embeddings[min(distances)]["dlib"], distances)
+    return at_gates
 
 
 def _two_photos(subject: Subject) -> tuple[Photo, Photo]:

@@ -31,7 +31,7 @@ from morphset.pipelines.build.intake import Admitted, admit
 from morphset.pipelines.build.labelling import Labeller
 from morphset.pipelines.build.plan import Planner, in_order
 from morphset.pipelines.build.publish import Contents, mark_unfinished, publish, write_ledger
-from morphset.pipelines.build.sittings import choose_gates, genuine_distances
+from morphset.pipelines.build.sittings import choose_gates, people_at_gates
 from morphset.pipelines.build.take_over import take_over
 from morphset.pipelines.build.thresholds import set_thresholds_from_scores
 from morphset.pipelines.dataset import NOTES, SOURCE
@@ -75,7 +75,7 @@ def make_plan(job: Job, store: FaceStore, runner: Runner, report: Report) -> Pla
     if not job.ledger.members and not ledger.pairs:
         raise MorphsetError(_nobody_paired(admitted, ledger))
     gates = choose_gates(admitted.subjects, job.population, job.recipe.gates, store, runner, report)
-    at_gates = genuine_distances(admitted, gates.simulated)
+    at_gates = people_at_gates(admitted, gates.simulated)
     records = Planner(job.recipe, ledger).records(admitted.subjects, admitted.templates, at_gates)
     set_thresholds_from_scores(ledger, records, job.recipe, job.returned_scores)
     notes = list(gates.reasons)
