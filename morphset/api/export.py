@@ -6,7 +6,7 @@ from pathlib import Path
 
 from morphset.manifests.permissions import usable_for_work
 from morphset.pipelines.dataset import Dataset
-from morphset.pipelines.round_trips.editing import export_for_editing
+from morphset.pipelines.round_trips.editing import SAME_TRIP, export_for_editing
 from morphset.pipelines.round_trips.selection import Selection
 from morphset.sharing import exports
 from morphset.sharing.exports import Credits, Exported
@@ -76,5 +76,5 @@ def _for_editing(dataset: Dataset, selection: Selection, target: Path, in_house:
     chosen = [record for record in selection.of(dataset) if record.kind == "morph"]
     morphs = usable_for_work(dataset, chosen, in_house)
     count = export_for_editing(dataset, morphs, target)
-    notes = ["Keep each id in its file's name for `morphset.import_files()`."]
+    notes = ["Keep each id in its file's name for `morphset.import_files()`.", SAME_TRIP]
     return Exported(target, count, held_back=len(chosen) - len(morphs), notes=notes)

@@ -36,6 +36,9 @@ The grid's period is in pixels, and its depth is the share by which the grain gr
 Any less noise would leave a measurable part of the whole-number lattice.
 """
 
+_AGAIN = {"grid_depth": 0.3, "luma_noise": 0.95, "chroma_noise": 1.05}
+"""A second capture's strengths against the first's, with which the two together measure like one."""
+
 _RADIUS = 3
 _NO_BLUR = np.array([1.0, 0.0, 0.0, 0.0])
 _NARROW_BLUR = np.array([2, 1, 0, 0]) / 4
@@ -75,6 +78,13 @@ def draw_capture(rng: np.random.Generator, camera: np.random.Generator | None = 
     for (name, (low, high)), share in zip(RANGES.items(), shares, strict=True):
         drawn[name] = round((low + share * (high - low)) * 1000) / 1000
     return drawn
+
+
+def capture_again(first: Mapping[str, Any], rng: np.random.Generator) -> dict[str, Any]:
+    """For an image that has had the `first` capture: fresh noise, and none of the contrast and colour twice."""
+    neutral = {"fine_contrast": 0.0, "middle_contrast": 0.0, "gain": 1.0, "offset": 0.0, "saturation": 1.0}
+    again = {name: round(share * first[name], 3) for name, share in _AGAIN.items()}
+    return {**first, **neutral, **again, "seed": int(rng.integers(1 << 48))}
 
 
 def capture(image: RGB, drawn: Mapping[str, Any]) -> RGB:

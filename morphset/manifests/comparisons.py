@@ -54,7 +54,7 @@ def _impostors(records: Sequence[Record], same_people: list[list[str]]) -> Itera
     person = first_ids(same_people)
     portraits: dict[str, Record] = {}
     for record in records:
-        if _is_portrait(record):
+        if record.is_portrait:
             portraits.setdefault(record.holder, record)
     probes = [record for record in records if record.kind == "probe" and not record.gate]
     probes.sort(key=lambda probe: digest("impostor", probe.id))
@@ -63,10 +63,6 @@ def _impostors(records: Sequence[Record], same_people: list[list[str]]) -> Itera
             probe = probes[(place + shift) % len(probes)]
             if person.get(probe.holder, probe.holder) != person.get(portrait.holder, portrait.holder):
                 yield Comparison(portrait, probe, "impostor")
-
-
-def _is_portrait(record: Record) -> bool:
-    return record.kind == "bona_fide" and record.medium == "digital" and record.purpose == "detection"
 
 
 def write_comparisons(
@@ -105,7 +101,7 @@ class ReturnedScores:
     ) -> tuple[list[float], list[float]]:
         """The scores of portraits against real probes, of the same person and of others."""
         person = first_ids(same_people)
-        portraits = {_name(r.path): person.get(r.holder, r.holder) for r in records if _is_portrait(r)}
+        portraits = {_name(r.path): person.get(r.holder, r.holder) for r in records if r.is_portrait}
         real_probes = [record for record in records if record.kind == "probe" and not record.gate]
         probes = {_name(r.path): person.get(r.holder, r.holder) for r in real_probes}
         genuine: list[float] = []

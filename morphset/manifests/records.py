@@ -63,6 +63,8 @@ class Record(Stored):
     gate: str | None = None
     """Of a probe that is a simulated capture: the gate's profile."""
     purpose: Literal["detection", "control", "demorph-seen", "demorph-one-seen", "demorph-truth"] = "detection"
+    set_apart: str | None = None
+    """Its batch, if the audit finds a shortcut in that. It is then in the batch's own lists, and no headline list."""
     steered_by: list[str] = []
     steps: list[AnyStep]
     geometry: dict[str, float] = {}
@@ -81,6 +83,11 @@ class Record(Stored):
     def hidden(self) -> str | None:
         """The second person in a morph."""
         return self.subjects[1] if len(self.subjects) > 1 else None
+
+    @property
+    def is_portrait(self) -> bool:
+        """It is its person's bona fide image, as it was before any camera, printer or editor."""
+        return self.kind == "bona_fide" and self.medium == "digital" and self.purpose == "detection" and not self.editor
 
     def step(self, kind: type[S]) -> S | None:
         return next((step for step in self.steps if isinstance(step, kind)), None)

@@ -74,6 +74,8 @@ class ReconstructStep(Step):
 class RetouchStep(Step):
     name = "retouch"
     steps: list[str]
+    holders_skin: Literal[True] | None = None
+    """A generated face gets all of the holder's fine skin texture. Without it, it gets a quarter."""
 
 
 class FrameStep(Step):
@@ -108,7 +110,7 @@ class PrintScanStep(DrawnStep):
 
 
 class EditStep(Step):
-    """A person retouched the image, and it was imported."""
+    """The image went through a person's editor, and was imported. A capture step that follows was applied then."""
 
     name = "edit"
     outside = True
@@ -123,6 +125,8 @@ class ForeignMorphStep(Step):
     method: str
     pixels: str
     """The SHA-256 of the pixels that the tool gave."""
+    holders_detail: Literal[True] | None = None
+    """Its fine detail was brought to the strength of that in the holder's bona fide image."""
 
 
 class ScanStep(Step):

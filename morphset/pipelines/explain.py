@@ -41,7 +41,7 @@ def stages(blend: Blend, hidden: Face, steps: Collection[str]) -> dict[str, RGB]
         "blended": finish(blend, retouch=False),
         "weight of the other's detail": _heat_map(mix[..., OTHER], blend.frame),
         "spliced": finish(blend, retouch=["hair"]),
-        "retouched": render(aligned, mix),
+        "retouched": finish(blend, steps),
     }
 
 

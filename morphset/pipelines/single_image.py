@@ -7,6 +7,7 @@ from morphset.faces.face import Face
 from morphset.morphers.base import Request
 from morphset.morphers.registry import get_morpher
 from morphset.postprocess.retouch import steps
+from morphset.postprocess.retouch.grain import render_with_holders_skin
 from morphset.rendering.blend import Blend
 from morphset.rendering.frame import DEFAULT_SIZE, Frame, Framing, frame_for
 from morphset.rendering.render import render
@@ -55,12 +56,17 @@ def steps_in(retouch: bool | Iterable[str]) -> list[str]:
     return list(steps.STEPS) if retouch else []
 
 
-def finish(blend: Blend, retouch: bool | Iterable[str]) -> RGB:
-    """Render a blend. An empty list of steps still splices the face into the holder's photo; False does not."""
+def finish(blend: Blend, retouch: bool | Iterable[str], holders_skin: bool = True) -> RGB:
+    """Render a blend. An empty list of steps still splices the face into the holder's photo; False does not.
+
+    With `holders_skin`, the step `texture` gives a generated face the holder's fine skin texture.
+    """
     chosen = steps_in(retouch)
     if not chosen and not isinstance(retouch, Iterable):
         return render(blend, blend.cross_fade())
     if not blend.texture:  # nothing of the other face shows, so there is nothing to retouch
         return render(blend, blend.cross_fade())
+    if blend.generated and holders_skin and "texture" in chosen:
+        return render_with_holders_skin(*steps.retouch(blend, [name for name in chosen if name != "texture"]))
     retouched, mix = steps.retouch(blend, chosen)
     return render(retouched, mix)

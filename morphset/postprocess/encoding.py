@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 import cv2
 import numpy as np
 from PIL import Image
-from PIL.JpegImagePlugin import JpegImageFile
+from PIL.JpegImagePlugin import JpegImageFile, get_sampling
 
+from morphset.faces.decode import open_image
 from morphset.manifests.steps import HUFFMAN_PNG, PNG, EncodeStep
 from morphset.postprocess.huffman_png import huffman_png
 from morphset.postprocess.jpeg2000 import QUANTISER, jpeg2000
@@ -80,6 +81,15 @@ def _jpeg_within(image: RGB, budget: int) -> bytes:
 
 def jpeg(image: RGB, quality: int) -> bytes:
     return _save(Image.fromarray(image), "JPEG", quality=quality)
+
+
+def saved_like(image: RGB, file: bytes) -> RGB:
+    """The image after a JPEG with that file's tables and subsampling. Unchanged if the file is no JPEG."""
+    with open_image(file) as model:
+        if not isinstance(model, JpegImageFile) or model.mode != "RGB":
+            return image
+        settings = {"qtables": model.quantization, "subsampling": get_sampling(model)}
+    return decode_chip(_save(Image.fromarray(image), "JPEG", **settings))
 
 
 def _save(picture: Image.Image, form: str, **options: object) -> bytes:

@@ -38,8 +38,8 @@ class Item:
 
     @property
     def is_photo(self) -> bool:
-        """It shows one person as a camera saw them: no morph, print, gate capture or generator's copy."""
-        if self.record and (self.record.gate or self.record.purpose != "detection"):
+        """It shows one person as a camera saw them: no morph, print, edit, gate capture or generator's copy."""
+        if self.record and (self.record.gate or self.record.editor or self.record.purpose != "detection"):
             return False
         return self.kind != "morph" and self.is_digital
 
@@ -60,6 +60,8 @@ class Subset:
     """Another tool made the morphs, and they were brought into one of our datasets."""
     generated: bool = False
     """A generator drew the morphs, and not the bona fide images."""
+    set_apart: str | None = None
+    """The batch whose own lists hold these morphs."""
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,22 @@
 """One of our datasets as material for an audit."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from morphset.evaluation.audit.material import Attempts, Finding, Item, Material, Subset
 from morphset.faces.matchers import get_matcher
 from morphset.manifests.folder import PROTOCOLS, DatasetFolder
 from morphset.manifests.ledger import first_ids
 from morphset.manifests.matchers import labelling_keys
 from morphset.manifests.protocols.detection import read_tasks
-from morphset.manifests.protocols.specs import HEADLINE, ProtocolSpec, is_headline, methods_with_controls
+from morphset.manifests.protocols.specs import (
+    HEADLINE,
+    ProtocolSpec,
+    batches_of,
+    is_headline,
+    is_headline_kind,
+    methods_with_controls,
+)
 from morphset.manifests.records import MEDIA, SPLITS, UNPAIRED, Medium, Record
 from morphset.manifests.steps import EditStep, ScanStep
 from morphset.measurements.store import Measurements
@@ -14,6 +24,16 @@ from morphset.support.progress import Report, silent
 
 FACTORS = ("method", "alpha", "retouch", "medium", "field_camera", "printer")
 _UNRETOUCHED = "unretouched"
+
+
+class MorphKind(NamedTuple):
+    medium: Medium
+    name: str
+    morphs: list[Record]
+    bona_fide: list[Record]
+    batch: str | None
+    """What a shortcut here would set apart."""
+    easy: bool
 
 
 def from_dataset(dataset: DatasetFolder, report: Report = silent) -> Material:
@@ -40,7 +60,8 @@ def from_dataset(dataset: DatasetFolder, report: Report = silent) -> Material:
             material.splits.setdefault(name, set()).add(str(item.split))
         if item.kind == "bona_fide" and item.is_photo:
             material.portraits[item.subjects[0]] = item.path
-    material.subsets = [subset for medium in MEDIA for subset in _subsets(dataset, medium, items)]
+    material.subsets = [_subset(kind, items) for kind in morph_kinds(dataset.records, dataset.info.easy_methods)]
+    material.subsets += [subset for medium in MEDIA for subset in _control_subsets(dataset, medium, items)]
     material.attempts = _attempts(dataset, items)
     return material
 
@@ -75,28 +96,34 @@ def _measure(dataset: DatasetFolder, material: Material, report: Report) -> dict
     return items
 
 
-def _subsets(dataset: DatasetFolder, medium: Medium, items: dict[str, Item]) -> list[Subset]:
-    """Each kind of morph, against the bona fide images that went through the same printers and scanners."""
-    records = [record for record in dataset if record.medium == medium and record.purpose == "detection"]
-    easy = dataset.info.easy_methods
-    morphs: dict[str, list[Record]] = {}
-    for record in records:
-        if record.kind == "morph":
-            morphs.setdefault(_kind_of_morph(record, easy), []).append(record)
-    subsets = []
-    for name, own in sorted(morphs.items()):
-        devices = {(record.printer, record.scanner) for record in own}
-        bona_fide = [r for r in records if r.kind == "bona_fide" and (r.printer, r.scanner) in devices]
-        subsets.append(
-            Subset(
-                name=f"{medium}, {name}",
-                items=[items[record.id] for record in bona_fide + own],
-                blurred_by_design=name in (*easy, _UNRETOUCHED),
-                imported=all(record.made_outside and record.method == name for record in own),
-                generated=name != _UNRETOUCHED and all(record.steered_by for record in own),
-            )
-        )
-    return subsets + _control_subsets(dataset, medium, items)
+def morph_kinds(records: list[Record], easy_methods: list[str]) -> Iterator[MorphKind]:
+    """Each kind of morph in each medium, with the bona fide images that went through the same printers and scanners."""
+    several_editors = len({record.editor for record in records if record.editor}) > 1
+    for medium in MEDIA:
+        documents = [record for record in records if record.medium == medium and record.purpose == "detection"]
+        morphs: dict[str, list[Record]] = {}
+        for record in documents:
+            if record.kind == "morph":
+                morphs.setdefault(_kind_of_morph(record, easy_methods, several_editors), []).append(record)
+        for name, own in sorted(morphs.items()):
+            devices = {(record.printer, record.scanner) for record in own}
+            editors = {None, *(record.editor for record in own)}
+            genuine = [record for record in documents if record.kind == "bona_fide" and record.editor in editors]
+            bona_fide = [record for record in genuine if (record.printer, record.scanner) in devices]
+            easy = name in (*easy_methods, _UNRETOUCHED)
+            batch = None if easy else next(iter(batches_of(own[0])), None)
+            yield MorphKind(medium, name, own, bona_fide, batch, easy)
+
+
+def _subset(kind: MorphKind, items: dict[str, Item]) -> Subset:
+    return Subset(
+        name=f"{kind.medium}, {kind.name}",
+        items=[items[record.id] for record in kind.bona_fide + kind.morphs],
+        blurred_by_design=kind.easy,
+        imported=all(record.made_outside and record.method == kind.name for record in kind.morphs),
+        generated=kind.name != _UNRETOUCHED and all(record.steered_by for record in kind.morphs),
+        set_apart=kind.batch if any(record.set_apart == kind.batch for record in kind.morphs) else None,
+    )
 
 
 def _control_subsets(dataset: DatasetFolder, medium: Medium, items: dict[str, Item]) -> list[Subset]:
@@ -111,12 +138,12 @@ def _control_subsets(dataset: DatasetFolder, medium: Medium, items: dict[str, It
     return subsets
 
 
-def _kind_of_morph(morph: Record, easy_methods: list[str]) -> str:
+def _kind_of_morph(morph: Record, easy_methods: list[str], several_editors: bool) -> str:
     if morph.step(ScanStep):
         return f"{morph.printer} and {morph.scanner}"
     if morph.step(EditStep):
-        return "manual"
-    if is_headline(morph, easy_methods) or morph.method in easy_methods or morph.made_outside:
+        return f"manual by {morph.editor}" if several_editors else "manual"
+    if is_headline_kind(morph, easy_methods) or morph.method in easy_methods or morph.made_outside:
         return str(morph.method)
     return _UNRETOUCHED
 

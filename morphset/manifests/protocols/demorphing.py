@@ -33,7 +33,7 @@ def truths_by_photo(records: Iterable[Record]) -> dict[str, Record]:
     return {
         record.sources[0]: record
         for record in records
-        if record.kind != "morph" and record.medium == "digital" and record.purpose != "control" and not record.gate
+        if record.is_portrait or record.purpose == "demorph-truth" or (record.kind == "probe" and not record.gate)
     }
 
 
@@ -41,11 +41,7 @@ def demorphing_lists(records: list[Record], ledger: Ledger, easy_methods: list[s
     """(protocol, part, CSV)."""
     truths = truths_by_photo(records)
     # Format 1 has no image of the morphed photo of a person with two enrolment photos, so their other one is listed.
-    portraits = {
-        record.holder: record
-        for record in records
-        if record.kind == "bona_fide" and record.medium == "digital" and record.purpose == "detection"
-    }
+    portraits = {record.holder: record for record in records if record.is_portrait}
 
     def row_of(morph: Record) -> list[str]:
         people = zip(morph.subjects, morph.sources, strict=True)

@@ -62,6 +62,7 @@ def dataset_matrix(records: list[Record], ledger: Ledger, easy_methods: list[str
     records = [record for record in records if ledger.members[record.holder].turn < MOST_PEOPLE]
     probes = [record for record in records if record.kind == "probe" and not record.gate]
     documents = [record for record in records if record.medium == "digital" and is_headline(record, easy_methods)]
+    documents = [record for record in documents if record.kind == "morph" or record.is_portrait]
     owners = np.array([probe.holder for probe in probes], str)
     codes = np.full((len(documents), len(probes)), UNUSED, np.uint8)
     for row, record in zip(codes, documents, strict=True):

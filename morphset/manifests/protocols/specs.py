@@ -12,13 +12,38 @@ from morphset.support.seeds import digest
 TaskKind = Literal["smad", "dmad"]
 TASK_KINDS: tuple[TaskKind, ...] = ("smad", "dmad")
 TIERS = ("easy", "medium", "hard")
+_OWN_WARPS = ("landmark", "opencv")
 
 
 def is_headline(record: Record, easy_methods: list[str]) -> bool:
-    """Bona fide images, and the retouched morphs of every method that is not easy to detect."""
+    """Bona fide images and retouched morphs, but for easy methods and whatever has a known shortcut."""
+    return not record.set_apart and is_headline_kind(record, easy_methods)
+
+
+def is_headline_kind(record: Record, easy_methods: list[str]) -> bool:
+    """It is in the headline lists unless the audit sets it apart."""
     if record.purpose != "detection" or record.kind == "probe":
         return False
     return record.kind == "bona_fide" or (record.retouch != "none" and record.method not in easy_methods)
+
+
+def batches_of(record: Record) -> list[str]:
+    """The batches that an image would be set apart with: its real printer and scanner's, its editor's, its method's.
+
+    Our own warping methods are in none. The headline lists rest on them, so a shortcut there is a fault to mend.
+    """
+    batches = []
+    if record.scanner:
+        batches.append(f"scan-{record.printer}-{record.scanner}")
+    if record.editor:
+        batches.append(editors_batch(record.editor))
+    if record.method and record.method not in _OWN_WARPS and record.retouch != "none":
+        batches.append(slug(record.method))
+    return batches
+
+
+def editors_batch(editor: str) -> str:
+    return f"editor-{editor}"
 
 
 def slug(name: str) -> str:
@@ -44,6 +69,10 @@ class ProtocolSpec:
     unretouched: bool = False
     easy_method: str | None = None
     """The protocol holds this method's morphs in place of the headline ones."""
+    apart: str | None = None
+    """The same for the morphs of this batch, which the audit has set apart."""
+    own_bona_fide: bool = False
+    """That batch has bona fide images too, which stand in place of the headline ones."""
     controlled_methods: tuple[str, ...] = ()
     """Their morphs stand against bona fide images that the same generator redrew."""
     held_out_method: str | None = None
@@ -61,6 +90,8 @@ class ProtocolSpec:
             words.append("unretouched")
         if self.easy_method:
             words.append(slug(self.easy_method))
+        if self.apart:
+            words += ["apart", self.apart]
         if self.controlled_methods:
             words.append("control")
         if self.held_out_method:
@@ -92,16 +123,19 @@ class ProtocolSpec:
 
     def _is_of_its_kind(self, record: Record, easy_methods: list[str]) -> bool:
         if record.kind == "bona_fide":
-            return record.purpose == ("control" if self.controlled_methods else "detection")
+            if self.controlled_methods:
+                return record.purpose == "control"
+            return record.purpose == "detection" and record.set_apart == (self.apart if self.own_bona_fide else None)
         if record.kind != "morph" or record.purpose != "detection":
             return False
         if self.easy_method:
             return record.method == self.easy_method
         if self.unretouched:
             return record.retouch == "none" and record.method not in easy_methods
-        if self.controlled_methods and not str(record.method).startswith(self.controlled_methods):
-            return False
-        return is_headline(record, easy_methods)
+        if self.controlled_methods:
+            controlled = str(record.method).startswith(self.controlled_methods)
+            return controlled and is_headline_kind(record, easy_methods)
+        return record.set_apart == self.apart and is_headline_kind(record, easy_methods)
 
 
 HEADLINE = {
@@ -137,6 +171,9 @@ def _specs_for(task: TaskKind, records: list[Record], easy_methods: list[str]) -
         yield headline
         yield replace(headline, unretouched=True)
         yield from (replace(headline, easy_method=method) for method in easy_methods)
+        apart = {(record.set_apart, record.kind) for record in records if record.set_apart and record.medium == medium}
+        for batch in sorted({batch for batch, _ in apart}):
+            yield replace(headline, apart=batch, own_bona_fide=(batch, "bona_fide") in apart)
         if controlled:
             yield replace(headline, controlled_methods=controlled)
         morphs = [r for r in records if r.kind == "morph" and r.medium == medium and is_headline(r, easy_methods)]

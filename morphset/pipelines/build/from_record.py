@@ -136,7 +136,9 @@ class Maker:
         holder = blend.holder.landmarks
         other = blend.other.landmarks
         picture = Picture(
-            pixels=finish(blend, retouching.steps if retouching else False),
+            pixels=finish(blend, retouching.steps, bool(retouching.holders_skin))
+            if retouching
+            else finish(blend, False),
             mesh=blend.mesh(),
             yaw=holder.yaw + blend.shape * (other.yaw - holder.yaw),
             pitch=holder.pitch + blend.shape * (other.pitch - holder.pitch),

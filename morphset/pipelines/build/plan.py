@@ -25,6 +25,7 @@ from morphset.manifests.steps import (
     RetouchStep,
     Step,
 )
+from morphset.morphers.base import GeneratingMorpher
 from morphset.morphers.registry import get_morpher
 from morphset.pipelines.build.environment import environment_of
 from morphset.pipelines.build.intake import source_of
@@ -112,7 +113,7 @@ class Planner:
             control = self._digital(
                 [subject],
                 [photo],
-                [ReconstructStep(method="gan", seed=self.recipe.seed), self._retouching],
+                [ReconstructStep(method="gan", seed=self.recipe.seed), self._retouching("gan")],
                 kind="bona_fide",
                 purpose="control",
                 retouch="auto",
@@ -145,9 +146,9 @@ class Planner:
             steps = [GateStep.from_params(drawn), HUFFMAN_PNG]
             yield _named(probe.replace(parent=probe.id, gate=drawn["profile"], steps=steps))
 
-    @property
-    def _retouching(self) -> Step:
-        return RetouchStep(steps=self.recipe.retouch.steps)
+    def _retouching(self, method: str) -> Step:
+        generated = isinstance(get_morpher(method), GeneratingMorpher)
+        return RetouchStep(steps=self.recipe.retouch.steps, holders_skin=True if generated else None)
 
     def _morphs(self, pair: Pair, a: Subject, b: Subject, method: str, templates: dict[str, str]) -> Iterator[Record]:
         morpher = get_morpher(method)
@@ -172,7 +173,7 @@ class Planner:
             if for_detection and self.recipe.retouch.keep_unretouched and not repeats:
                 unretouched_so_far.add(mixture)
                 yield self._digital(people, photos, [step], **facts)
-            retouched = self._digital(people, photos, [step, self._retouching], retouch="auto", **facts)
+            retouched = self._digital(people, photos, [step, self._retouching(method)], retouch="auto", **facts)
             yield retouched
             if for_detection:
                 yield from self._printed(retouched, turn)
@@ -219,11 +220,14 @@ class Planner:
         return generator(self.recipe.seed, purpose, record.sources, record.alpha, steps, record.sha256)
 
     def copies_of_imports(self, imported: list[Record]) -> list[Record]:
-        """The prints and field images of edits, and of other tools' retouched morphs."""
+        """The prints and field images of what came back from editors, and of other tools' retouched morphs."""
         turns = {frozenset(pair.subjects): pair.turn for pair in self.ledger.pairs}
+        turns |= {frozenset([name]): member.turn for name, member in self.ledger.members.items()}
         copies: list[Record] = []
         for record in imported:
-            if record.medium == "digital" and record.purpose == "detection" and record.retouch != "none":
+            if record.medium != "digital" or record.purpose != "detection":
+                continue
+            if record.retouch != "none" or record.editor:
                 copies += self._printed(record, turns.get(frozenset(record.subjects), 0))
                 copies += self._in_the_field(record, record.sources[0])
         return copies

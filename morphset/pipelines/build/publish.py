@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from morphset.evaluation.audit.run import write_dataset_audit
+from morphset.evaluation.audit.setting_apart import with_shortcuts_apart
 from morphset.manifests import folder
 from morphset.manifests.folder import AUDIT_FILES, DatasetFolder, Info, Pending, read_info
 from morphset.manifests.imported import read_imported, stray_files
@@ -51,6 +52,7 @@ def mark_unfinished(root: Path, info: Info, pending: Pending | None = None) -> N
 
 def publish(root: Path, contents: Contents, pending: Pending | None = None) -> None:
     """`pending` says what can finish the work if it is cut short, other than a build."""
+    contents = replace(contents, records=with_shortcuts_apart(root, contents.records, contents.info.easy_methods))
     files = dict(_files(contents))
     hashes = {name: sha256_bytes(text.encode()) for name, text in sorted(files.items())}
     info = contents.info.model_copy(update={"files": hashes, "complete": True, "pending": None})

@@ -3,10 +3,12 @@
 import re
 import shutil
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from morphset.cameras.capture import capture, capture_again
 from morphset.faces.decode import PhotoRejected, read_bytes, read_image
 from morphset.faces.face import Face
 from morphset.faces.matchers import embed_image, get_matcher
@@ -15,16 +17,18 @@ from morphset.manifests.handouts import Handout
 from morphset.manifests.journal import Journal
 from morphset.manifests.kept import keep, read_kept
 from morphset.manifests.lock import reopened_locked
+from morphset.manifests.protocols.specs import editors_batch
 from morphset.manifests.records import Record
-from morphset.manifests.steps import EditStep
+from morphset.manifests.steps import CaptureStep, EditStep, Step
 from morphset.pipelines.dataset import Dataset
 from morphset.pipelines.round_trips.importing import importing
 from morphset.pipelines.round_trips.imports import Imported, code_for, files_in, store
 from morphset.pipelines.round_trips.selection import require_current
 from morphset.pipelines.single_image import finish
-from morphset.postprocess.encoding import encode
+from morphset.postprocess.encoding import encode, saved_like
+from morphset.postprocess.texture import as_detailed_as
 from morphset.rendering.blend import Blend
-from morphset.rendering.frame import Frame
+from morphset.rendering.frame import Frame, frame_for
 from morphset.sharing.exports.card import CARD, card
 from morphset.sharing.handing_out import handing_out
 from morphset.sharing.ownership import refuse_if_owned
@@ -33,8 +37,13 @@ from morphset.support.arrays import RGB, Array
 from morphset.support.errors import MorphsetError
 from morphset.support.files import sha256_bytes, write_atomic
 from morphset.support.progress import Report, silent
-from morphset.support.seeds import digest
+from morphset.support.seeds import digest, generator
 
+BONA_FIDE_FOLDER = "bona-fide"
+SAME_TRIP = (
+    f"Have the editor open the images in {BONA_FIDE_FOLDER} and save them, unchanged, just as they save the morphs. "
+    "Otherwise the traces of their software mark the morphs alone."
+)
 _SAME_MORPH = 0.6
 """An edit keeps at least this SFace similarity to the morph that it was made from."""
 _SAME_FRAME = 0.008
@@ -42,18 +51,28 @@ _SAME_FRAME = 0.008
 
 
 def export_for_editing(dataset: Dataset, records: list[Record], target: Path) -> int:
-    """Morphs as PNG files named by id. An edited file must keep the id somewhere in its name."""
+    """Morphs as PNG files named by id. An edited file must keep the id somewhere in its name.
+
+    Their holders' bona fide images go into a folder of their own, to make the same trip through the editor's software.
+    """
     morphs = [record for record in records if record.kind == "morph"]
     if not morphs:
         raise MorphsetError("No morph of the dataset fits this choice.")
     refuse_if_owned(target)
     with reopened_locked(dataset) as dataset:
         require_current(dataset, morphs)
-        with handing_out(Journal.of_dataset(dataset), Handout.of("export", "work", target, morphs)) as folder:
-            keep(dataset, morphs)
+        holders = {record.holder for record in morphs}
+        portraits = [record for record in dataset if record.is_portrait and record.holder in holders]
+        with handing_out(
+            Journal.of_dataset(dataset), Handout.of("export", "work", target, morphs + portraits)
+        ) as folder:
+            keep(dataset, morphs + portraits)
             write_atomic(folder / CARD, card(dataset, morphs))
             for record in morphs:
                 shutil.copyfile(dataset.file(record), folder / f"{record.id}.png")
+            (folder / BONA_FIDE_FOLDER).mkdir()
+            for record in portraits:
+                shutil.copyfile(dataset.file(record), folder / BONA_FIDE_FOLDER / f"{record.id}.png")
     return len(morphs)
 
 
@@ -64,47 +83,70 @@ def import_edits(root: Path, edits: Sequence[Path], editor: str, report: Report 
     with importing(root, report) as dataset:
         # An edit belongs to the pixels that were exported, which a rebuild may have replaced since.
         records = [*read_kept(dataset.root), *dataset]
-        morphs = {record.id: record for record in records if record.kind == "morph" and record.medium == "digital"}
+        sent = {r.id: r for r in records if r.is_portrait or (r.kind == "morph" and r.medium == "digital")}
         for done, file in enumerate(files, 1):
             try:
-                if _import_edit(dataset, file, _parent_of(file, morphs), editor):
+                if _import_edit(dataset, file, _parent_of(file, sent), editor):
                     result.added += 1
                 else:
                     result.already_there += 1
             except PhotoRejected as error:
                 result.skipped.append(f"{file}: {error.detail}")
             report("Reading edits", done, len(files))
+    if result.added:
+        result.notes += _advice(Dataset.open(root), editor)
     return result
+
+
+def _advice(dataset: Dataset, editor: str) -> list[str]:
+    theirs = [record for record in dataset if record.editor == editor]
+    notes = []
+    if all(record.kind == "morph" for record in theirs):
+        notes.append(f"No bona fide image has come back from {editor}. {SAME_TRIP}")
+    if batch := next((record.set_apart for record in theirs if record.set_apart == editors_batch(editor)), None):
+        notes.append(f"The audit finds a shortcut, so these images are in the lists that end in -apart-{batch}.")
+    return notes
 
 
 def _import_edit(dataset: Dataset, file: Path, parent: Record, editor: str) -> bool:
     """False if it was there already."""
     pixels = read_image(file)
     if encode(pixels, parent.encoding) == read_bytes(file):  # no editor saves a file exactly as we do
-        raise PhotoRejected("not_edited", "it has not been edited")
+        raise PhotoRejected("not_edited", "it has not been edited or saved again")
     name = digest(parent.id, editor, sha256_bytes(pixels.tobytes()))[:16]
     if all((dataset.root / IMPORTED / f"{name}{suffix}").exists() for suffix in (".json", ".png")):
         return False
-    step = EditStep(editor=editor)
-    store(dataset, name, parent, _framed(pixels, dataset.image(parent)), step, retouch="manual", editor=editor)
+    exported = dataset.image(parent)
+    if parent.kind == "morph" and np.array_equal(pixels, exported):
+        raise PhotoRejected("not_edited", "it has not been edited")
+    framed = _framed(pixels, exported)
+    if framed is pixels:  # give back what a JPEG has taken, since no capture step covers its blocks
+        lost = exported.astype(int) - saved_like(exported, read_bytes(file))
+        framed = np.clip(pixels + lost, 0, 255).astype(np.uint8)
+    steps: list[Step] = [EditStep(editor=editor)]
+    if first := parent.step(CaptureStep):
+        # The second capture covers the traces of the editor's encoder. It must leave no more grain than the first.
+        drawn = capture_again(first.drawn, generator(dataset.info.seed, "capture", name))
+        eye_distance = frame_for(parent.output_size).eye_distance
+        framed = as_detailed_as(framed, exported, eye_distance, then=partial(capture, drawn=drawn))
+        steps.append(CaptureStep(drawn=drawn))
+    store(dataset, name, parent, framed, *steps, retouch="manual" if parent.kind == "morph" else "none", editor=editor)
     return True
 
 
-def _parent_of(file: Path, morphs: dict[str, Record]) -> Record:
+def _parent_of(file: Path, sent: dict[str, Record]) -> Record:
     for name in re.findall(r"(?=([0-9a-f]{16}))", file.stem.lower()):
-        if name in morphs:
-            return morphs[name]
-    raise PhotoRejected("no_parent", "its name holds no id of a digital morph in this dataset")
+        if name in sent:
+            return sent[name]
+    raise PhotoRejected("no_parent", "its name holds no id of a digital morph or bona fide image in this dataset")
 
 
 def _framed(pixels: RGB, original: RGB) -> RGB:
     """An edit that kept the frame keeps its pixels, since resampling it again would blur it."""
-    if np.array_equal(pixels, original):
-        raise PhotoRejected("not_edited", "it has not been edited")
     edited = Face.from_image(pixels)
     exported = Face.from_image(original)
     if get_matcher("sface").score(_embedding(edited), _embedding(exported)) < _SAME_MORPH:
-        raise PhotoRejected("wrong_parent", "it does not show the morph that its name gives")
+        raise PhotoRejected("wrong_parent", "it does not show the face that its name gives")
     eyes_now = edited.eyes - edited.bounds[0]
     eyes_before = exported.eyes - exported.bounds[0]
     height, width = original.shape[:2]

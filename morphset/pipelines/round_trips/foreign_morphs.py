@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from morphset.cameras.capture import capture
@@ -23,6 +24,8 @@ from morphset.pipelines.round_trips.importing import importing
 from morphset.pipelines.round_trips.imports import Imported, code_for, write_import
 from morphset.pipelines.round_trips.morph_names import Claim, MorphFile, PairNames, morph_files
 from morphset.pipelines.single_image import portrait
+from morphset.postprocess.texture import as_detailed_as
+from morphset.rendering.frame import frame_for
 from morphset.support.errors import MorphsetError
 from morphset.support.files import sha256_bytes
 from morphset.support.progress import Report, silent
@@ -79,7 +82,8 @@ def import_morphs(
 
 def shortcuts_of(root: Path, method: str) -> list[str]:
     """What the dataset's audit holds against an imported method."""
-    findings = read_json(root.expanduser() / "audit.json", dict)["findings"]
+    audit = read_json(root.expanduser() / "audit.json", dict)
+    findings = audit["findings"] + [note for note in audit.get("notes", []) if "-apart-" in note["advice"]]
     subset_ending = f", {_free_name(method)}”"
     return [f"{finding['text']} {finding['advice']}" for finding in findings if subset_ending in finding["text"]]
 
@@ -116,6 +120,7 @@ class _Importer:
         self._planner = Planner(dataset.recipe, dataset.ledger)
         members = dataset.ledger.members
         self._faces = {name: unpacked_face(member.face)["sface"] for name, member in members.items() if member.face}
+        self._portraits = {record.holder: record for record in dataset if record.is_portrait}
         self._stored: dict[str, Record] = {}
         """By the hash of the pixels that the tool gave."""
         for record in read_imported(dataset.root):
@@ -139,7 +144,10 @@ class _Importer:
             )
         face = Face.from_image(pixels)
         claim = self._confirmed(claims, face, alpha)
-        name = digest(step.params)[:16]
+        holders_image = self._portraits.get(claim.holder.subject.id) if self._method.retouched else None
+        if holders_image:
+            step = step.model_copy(update={"holders_detail": True})
+        name = before.id if before else digest(step.params)[:16]
         people = [claim.holder.subject, claim.hidden.subject]
         record = self._planner.unnamed(
             people,
@@ -154,7 +162,13 @@ class _Importer:
         )
         capturing = record.step(CaptureStep)
         assert capturing
-        finished = capture(portrait(face, record.output_size), capturing.drawn)
+        framed = portrait(face, record.output_size)
+        captured = partial(capture, drawn=capturing.drawn)
+        if holders_image:  # the tool's resampling and blending have blurred it, and ours has again
+            eye_distance = frame_for(record.output_size).eye_distance
+            finished = as_detailed_as(framed, self._dataset.image(holders_image), eye_distance, then=captured)
+        else:
+            finished = captured(framed)
         record = write_import(self._dataset, record.replace(id=name, path=f"{IMPORTED}/{name}.png"), finished)
         self._stored[step.pixels] = record
         return record

@@ -59,7 +59,7 @@ def files_in(paths: Sequence[Path]) -> Iterator[Path]:
             yield from (file for file in visible_files(path) if file.suffix.lower() in wanted)
 
 
-def store(dataset: Dataset, name: str, parent: Record, pixels: RGB, step: Step, **facts: Any) -> Record:
+def store(dataset: Dataset, name: str, parent: Record, pixels: RGB, *steps: Step, **facts: Any) -> Record:
     """Keep an image that was made from one of the dataset's."""
     record = parent.replace(
         id=name,
@@ -67,7 +67,7 @@ def store(dataset: Dataset, name: str, parent: Record, pixels: RGB, step: Step, 
         parent=parent.id,
         parent_sha256=parent.sha256,
         origin="imported",
-        steps=parent.steps_followed_by(step, parent.encoding),  # another writer would set imports apart
+        steps=parent.steps_followed_by(*steps, parent.encoding),  # another writer would set imports apart
         scores={},
         gate_scores={},
         **facts,

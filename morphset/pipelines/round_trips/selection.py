@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from morphset.manifests.folder import DatasetFolder
-from morphset.manifests.protocols.specs import is_headline
+from morphset.manifests.protocols.specs import is_headline, is_headline_kind
 from morphset.manifests.records import SPLITS, Record
 from morphset.sharing.exports import chosen_splits
 from morphset.support.errors import MorphsetError, some_of, unknown
@@ -35,8 +35,7 @@ class Selection:
                 raise MorphsetError(f"{self.ids} names records that are not in the dataset: {some_of(absent)}")
             documents = [record for record in documents if record.id in listed]
         else:
-            left_out_methods = [] if self.methods else dataset.info.easy_methods
-            documents = [record for record in documents if is_headline(record, left_out_methods)]
+            documents = [record for record in documents if self._is_of_a_wanted_kind(record, dataset)]
 
         def fits(record: Record) -> bool:
             return record.kind != "morph" or (record.method in wanted and record.quality in qualities)
@@ -45,6 +44,10 @@ class Selection:
         if not chosen:
             raise MorphsetError("No digital image of the dataset fits this choice.")
         return chosen
+
+    def _is_of_a_wanted_kind(self, record: Record, dataset: DatasetFolder) -> bool:
+        """A method that is named is taken even if it is easy or set apart."""
+        return is_headline_kind(record, []) if self.methods else is_headline(record, dataset.info.easy_methods)
 
 
 def require_current(dataset: DatasetFolder, records: list[Record]) -> None:

@@ -59,7 +59,7 @@ def restore_texture(bands: Bands) -> None:
 
 
 def _mix_in_holders_pores(bands: Bands) -> None:
-    """A generator's skin has a grain of its own: mix in some of the holder's, and match the holder's strength."""
+    """Mix some of the holder's grain into a generator's. Stored records ask for this; new ones have `grain.py`."""
     skin = 1 - np.maximum(bands.either(Layer.EYES), bands.either(Layer.LINES))
     bands.share[FINE] *= 1 - _HOLDER_PORES * skin
     holder, other, _ = _detail_where(bands, skin * bands.mask)

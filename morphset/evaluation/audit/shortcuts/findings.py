@@ -14,8 +14,8 @@ _FRESH_CAPTURE = "Give both classes one fresh capture step, with noise, after mo
 _REBUILD = "Build into the dataset's folder again, which gives both classes a capture step."
 _REBUILD_FOR_GATES = 'Build again with gates.mode = "always", or use real gate photos.'
 _OTHER_SITTING = "Use probes from another day and place, or simulated gate captures."
-_TOOL_RESAMPLES = "Give the tool larger photos and keep its output's size, or report this method apart."
-_USE_THE_CONTROL = "Report this method apart, and on the -control lists, which morphing.gan_control adds."
+_TOOL_RESAMPLES = "Give the tool larger photos, and keep its output's size."
+_USE_THE_CONTROL = "Report this method on the -control lists too, which morphing.gan_control adds."
 _OF_THE_FILES_PAST = (
     "luma lattice",
     "chroma lattice",
@@ -44,7 +44,9 @@ def findings(results: list[SubsetShortcuts], rebuild_helps: bool, is_ours: bool)
     """`rebuild_helps` for one of our datasets whose images have had no capture step."""
     for result in results:
         flagged = sorted((trait for trait in result.traits if trait.flagged), key=lambda trait: -trait.auc)
-        if not result.morphs or not result.bona_fide:
+        if result.set_apart:
+            yield _set_apart(result, flagged)
+        elif not result.morphs or not result.bona_fide:
             yield from _one_class(result)
         elif result.task == "dmad":
             yield from _of_attempts(result, flagged, _REBUILD_FOR_GATES if is_ours else _OTHER_SITTING)
@@ -52,6 +54,20 @@ def findings(results: list[SubsetShortcuts], rebuild_helps: bool, is_ours: bool)
             yield from _of_images(result, flagged, _REBUILD if rebuild_helps else _FRESH_CAPTURE)
     if small := [result.subset for result in results if result.morphs and result.bona_fide and not result.judged]:
         yield Finding(0, _AREA, f"Too few people to look for shortcuts in: {some_of(small, '; ')}.", "Add people.")
+
+
+def _set_apart(result: SubsetShortcuts, flagged: list[Shortcut]) -> Finding:
+    """A note, since no headline list holds the shortcut."""
+    cause = "its batch has a shortcut" if result.bona_fide else "no bona fide image took the same path"
+    if flagged:
+        cause = f"a shortcut gives away the class ({_listed(flagged)})"
+    text = f"“{result.subset}” is kept out of the headline lists, since {cause}."
+    advice = f"It has lists of its own, whose names end in -apart-{result.set_apart}."
+    if result.imported:
+        advice += f" {_TOOL_RESAMPLES}"
+    elif result.generated:
+        advice += f" {_USE_THE_CONTROL}"
+    return Finding(0, _AREA, text, advice)
 
 
 def _one_class(result: SubsetShortcuts) -> Iterator[Finding]:

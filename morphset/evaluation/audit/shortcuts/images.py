@@ -22,7 +22,7 @@ def examine(subset: Subset) -> SubsetShortcuts:
     morphs = at_most([item for item in subset.items if item.kind == "morph"])
     bona_fide = at_most([item for item in subset.items if item.kind != "morph"])
     result = SubsetShortcuts(subset.name, len(morphs), len(bona_fide), [], judged=False)
-    result = replace(result, imported=subset.imported, generated=subset.generated)
+    result = replace(result, imported=subset.imported, generated=subset.generated, set_apart=subset.set_apart)
     if not morphs or not bona_fide:
         return result
     items = morphs + bona_fide

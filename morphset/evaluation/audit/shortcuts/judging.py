@@ -50,6 +50,7 @@ class SubsetShortcuts:
     """With `dmad`, the traits compare a document with a probe, and the counts are of attempts."""
     imported: bool = False
     generated: bool = False
+    set_apart: str | None = None
     resaved_auc: float | None = None
     """Of the model on residuals, once both classes have been saved again."""
 
