@@ -171,7 +171,7 @@ def _quality(dataset: "Dataset") -> None:
 
 def _genuine_refusals(dataset: "Dataset") -> None:
     """A user's matcher that is fed wrongly still gives scores, but turns many genuine probes away."""
-    portraits = [record for record in dataset if record.kind == "bona_fide" and record.medium == "digital"]
+    portraits = [record for record in dataset if record.is_portrait]
     for name, threshold in dataset.info.thresholds.items():
         scores = [score for record in portraits for score in record.scores[name][0]]
         if name in dataset.recipe.matchers and scores:

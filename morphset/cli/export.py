@@ -21,7 +21,8 @@ def export(
         list[str] | None, typer.Option("--split", help="train, dev, test or all. Repeatable. Default: train and dev.")
     ] = None,
     medium: Annotated[
-        str | None, typer.Option(help="digital, printscan or both. Default: digital for smdd and revelio, else both.")
+        str | None,
+        typer.Option(help="field, digital, printscan or all. Default: digital for smdd and revelio, else all."),
     ] = None,
     attributes: Annotated[
         list[str] | None, typer.Option("--attribute", metavar="COLUMN", help="Copy this column too. Repeatable.")

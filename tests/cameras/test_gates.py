@@ -21,6 +21,14 @@ from morphset.support.files import sha256_bytes
 from morphset.support.seeds import generator
 from tests.helpers import face, pixels, probe
 
+RECORDED = json.loads("""
+{"profile":"kiosk", "seed":192226281819804, "size":[424, 560], "eye_distance":117.4179, "frame_width":3.5776,
+"offset_x":-0.0352, "offset_y":-0.0355, "yaw":12.0365, "pitch":1.7335, "roll":-3.8718, "distance_metres":0.658,
+"side_light":0.5275, "side_azimuth":53.1774, "overhead_light":2.569, "hall_brightness":0.3657, "hall_blur":0.1697,
+"focus_pixels":1.3625, "motion_pixels":1.4284, "motion_angle":6.7908, "exposure_stops":-1.0867, "warmth":-0.127,
+"tint":0.0164, "noise":0.0438, "jpeg_quality":88.0179}
+""")
+
 
 @cache
 def probe_face(number):
@@ -37,11 +45,23 @@ def test_a_capture_is_a_function_of_the_face_and_the_recorded_draw():
     assert np.array_equal(gate_capture(probe_face(1), drawn), again)
 
 
-def test_a_recorded_capture_keeps_its_look():
+@pytest.mark.parametrize(
+    ("visit", "expected"),
+    [
+        ({}, [95, 93, 103, 63, 106, 106, 50, 91, 90, 26, 42, 34]),
+        ({"visit": 1, "stand_in": "07"}, [107, 106, 105, 74, 107, 102, 73, 92, 78, 39, 48, 33]),
+    ],
+)
+def test_a_recorded_capture_keeps_its_look(visit, expected):
     """If this fails, stored records no longer remake their images."""
-    green = gate_capture(probe_face(1), drawn_for("kiosk"))[..., 1]
+    green = gate_capture(probe_face(1), RECORDED | visit)[..., 1]
     blocks = cv2.resize(green, (3, 4), interpolation=cv2.INTER_AREA).ravel().tolist()
-    assert blocks == pytest.approx([95, 93, 103, 63, 106, 106, 50, 91, 90, 26, 42, 34], abs=1)
+    assert blocks == pytest.approx(expected, abs=1)
+
+
+def test_a_built_in_gate_turns_no_head_so_far_that_it_bends():
+    turns = [np.hypot(drawn["yaw"], drawn["pitch"]) for drawn in (drawn_for("kiosk", seed) for seed in range(50))]
+    assert max(turns) == pytest.approx(12, abs=0.01)
 
 
 def test_a_face_from_the_store_gives_the_same_capture_as_a_fresh_one(tmp_path):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from morphset.cameras import stand_ins
 from morphset.cameras.gates import BUILT_IN, Gate
 from morphset.cameras.settings import Gates
 from morphset.support.errors import MorphsetError
@@ -15,6 +16,19 @@ PAGE = (Path(__file__).parents[2] / "docs/gates.md").read_text(encoding="utf-8")
 
 def test_by_default_a_person_passes_each_gate_once():
     assert sorted(drawn["profile"] for drawn in Gates().draws(0, "someone")) == sorted(BUILT_IN)
+
+
+def test_a_persons_captures_share_hair_and_clothes_but_not_the_hall():
+    draws = Gates(captures=10).draws(0, "someone", embedding=stand_ins.named("07").embedding)
+    assert len({(drawn["visit"], drawn["stand_in"]) for drawn in draws}) == 1
+    assert len({drawn["seed"] for drawn in draws}) == 10
+
+
+@pytest.mark.parametrize(("gender", "long_hair"), [("female", True), ("male", False), (None, False)])
+def test_the_stated_gender_counts_for_more_than_the_face(gender, long_hair):
+    bearded = stand_ins.named("27").embedding
+    chosen = {Gates().draws(0, person, embedding=bearded, gender=gender)[0]["stand_in"] for person in range(20)}
+    assert {stand_ins.named(name).long_hair for name in chosen} == {long_hair}
 
 
 def test_more_captures_leave_the_earlier_ones():

@@ -30,6 +30,7 @@ TINY = {
     "splits": {"train": 0.2, "dev": 0, "test": 0.8},
     "morphing": {"methods": ["landmark"], "alphas": [0.5]},
     "retouch": {"keep_unretouched": False},
+    "field": {"cameras": []},
     "printscan": {"profiles": []},
     "gates": {"mode": "always", "captures": 1},
 }

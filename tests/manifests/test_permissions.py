@@ -17,6 +17,7 @@ RECIPE = {
     "splits": {"train": 1, "dev": 0, "test": 0},
     "morphing": {"methods": ["landmark"], "alphas": [0.5]},
     "retouch": {"keep_unretouched": False},
+    "field": {"cameras": []},
     "printscan": {"profiles": []},
     "gates": {"mode": "never"},
 }

@@ -29,7 +29,7 @@ def actions_for(benchmark: Benchmark) -> list[str]:
     """The driver's action for the benchmark's medium, and then the one for an unknown medium."""
     media = {medium for task in benchmark.tasks for medium in task.attributes.get("medium", ())}
     actions = ["detectUnknownMorph"]
-    if media == {"digital"}:
+    if media in ({"digital"}, {"field"}):
         actions.insert(0, "detectNonScannedMorph")
     if media == {"printscan"}:
         actions.insert(0, "detectScannedMorph")

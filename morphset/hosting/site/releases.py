@@ -6,7 +6,11 @@ from morphset.hosting.messages import Offer
 from morphset.hosting.site import queue
 from morphset.hosting.site.models import Benchmark, Configuration, Entry, Release, Run
 
-_MEDIA = {"digital": "digital images", "printscan": "printed and scanned images"}
+_MEDIA = {
+    "field": "photos from applicants' cameras",
+    "digital": "digital images",
+    "printscan": "printed and scanned images",
+}
 
 
 def register(offer: Offer) -> str | None:

@@ -11,7 +11,7 @@ from morphset.sets.trial_set import ALL
 
 NO_GATE = "real probe"
 _OF_MORPHS = ("method", "alpha", "retouch", "quality", "editor")
-_OF_IMAGES = ("medium", "printer", "scanner", "origin", "split")
+_OF_IMAGES = ("medium", "field_camera", "printer", "scanner", "origin", "split")
 
 
 class Describer:

@@ -32,12 +32,12 @@ class Format:
     """Writes the lists into the folder that holds the images."""
     has_probes: bool
     default_medium: str
-    """A list with no column for the medium holds one medium, unless the user asks for both."""
+    """A list with no column for the medium holds one medium, unless the user asks for more."""
 
 
 FORMATS = {
-    "huggingface": Format(huggingface.write, has_probes=True, default_medium="both"),
-    "croissant": Format(croissant.write, has_probes=False, default_medium="both"),
+    "huggingface": Format(huggingface.write, has_probes=True, default_medium="all"),
+    "croissant": Format(croissant.write, has_probes=False, default_medium="all"),
     "revelio": Format(revelio.write, has_probes=True, default_medium="digital"),
     "smdd": Format(smdd.write, has_probes=False, default_medium="digital"),
 }
@@ -101,7 +101,7 @@ def export(
         _write(contents, chosen_format)
     held_back = len(wanted) - len(allowed)
     notes = list(_notes(contents, form, chose_splits=bool(splits or test_labels), held_back=held_back))
-    if not medium and chosen_format.default_medium != "both":
+    if not medium and chosen_format.default_medium != "all":
         notes.append(f"These lists have no column for the medium, and hold {media[0]} images. `medium=` gives others.")
     shown = {name for record in allowed for name in record.subjects}
     names = {name: pseudonym for name, pseudonym in contents.pseudonyms.items() if name in shown}
@@ -155,6 +155,6 @@ def chosen_splits(given: Sequence[str], default: Sequence[str]) -> list[str]:
 
 def chosen_media(given: str) -> list[str]:
     name = given.strip().lower().replace("-", "")
-    if name not in (*MEDIA, "both"):
-        raise MorphsetError(unknown("medium", given, (*MEDIA, "both")))
-    return [medium for medium in MEDIA if name in (medium, "both")]
+    if name not in (*MEDIA, "both", "all"):
+        raise MorphsetError(unknown("medium", given, (*MEDIA, "both", "all")))
+    return {"all": [*MEDIA], "both": ["digital", "printscan"]}.get(name, [name])

@@ -112,3 +112,10 @@ def test_a_coat_covers_the_shoulders_and_leaves_the_face(seed):
     assert dressed.cover[at(1.8, 3)] == 1
     assert dressed.cover[at(1.8, 0)] == 0
     assert dressed.light[at(0.45, 1.25)] == pytest.approx([0.3] * 3, abs=1e-3)
+
+
+def test_cloth_shades_the_neck_and_not_the_forehead():
+    outline = cv2.ellipse2Poly(at(0, 0.1)[::-1], (UNIT, round(0.8 * UNIT)), 0, 0, 360, 10).astype(float)
+    flat, shaded = (clothes.put_on_coat(ball(), outline, np.random.default_rng(0), relief) for relief in (False, True))
+    assert green(shaded, 0, 1.0) < 0.8 * green(flat, 0, 1.0)
+    assert np.allclose(shaded.light[: at(0, -0.5)[0]], flat.light[: at(0, -0.5)[0]], rtol=0.01)

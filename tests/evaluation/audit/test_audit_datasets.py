@@ -4,10 +4,17 @@ from dataclasses import replace
 
 import pytest
 
+from morphset.evaluation.audit.material import Subset
 from morphset.evaluation.audit.own import from_dataset
 from morphset.evaluation.audit.run import Options, run_audit
+from morphset.evaluation.audit.shortcuts import images
+from morphset.evaluation.audit.shortcuts.judging import LIMIT
 from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.protocols.detection import read_tasks
+from morphset.manifests.steps import CaptureStep
+from morphset.measurements.store import measure_image
+
+LATTICES = ("luma lattice", "chroma lattice")
 
 
 @pytest.fixture(scope="module")
@@ -24,13 +31,28 @@ def test_a_build_has_no_fault(audit):
     assert audit["findings"] == []
 
 
-@pytest.mark.parametrize("subset", ["digital, landmark", "digital, opencv"])
-def test_the_traits_of_a_source_file_are_measured_and_near_chance(audit, subset):
-    """With 16 people an AUC must be nearly 1 to be flagged, so the figures are checked themselves."""
-    (result,) = [one for one in audit["shortcuts"] if one["subset"] == subset]
-    aucs = {trait["trait"]: trait["auc"] for trait in result["traits"]}
-    for trait in ("luma lattice", "chroma lattice", "flat colour", "colour detail", "chroma spectrum", "resampling"):
-        assert aucs[trait] < 0.78, trait
+def traces_of_the_source_files(items):
+    """Among 16 people the order of two lattices near zero is chance, so their strength is checked in its place."""
+    aucs = {trait.trait: trait.auc for trait in images.examine(Subset("digital", items)).traits}
+    telling = ["flat colour", "colour detail", "chroma spectrum", "resampling"]
+    strongest = {name: max(item.measured.residual_traits[name] for item in items) for name in LATTICES}
+    return {name for name in telling if aucs[name] > LIMIT} | {name for name in LATTICES if strongest[name] > 0.05}
+
+
+@pytest.mark.parametrize("name", ["digital, landmark", "digital, opencv"])
+def test_no_trace_of_a_source_file_tells_the_class(material, name):
+    (subset,) = [one for one in material.subsets if one.name == name]
+    assert traces_of_the_source_files(subset.items) == set()
+
+
+def test_without_the_capture_step_those_traces_would_be_found(dataset, material):
+    def uncaptured(item):
+        steps = [step for step in item.record.steps if not isinstance(step, CaptureStep)]
+        return replace(item, measured=measure_image(dataset.remake(item.record.replace(steps=steps)), ()))
+
+    (subset,) = [one for one in material.subsets if one.name == "digital, landmark"]
+    items = [uncaptured(item) for item in subset.items if item.record.alpha != 0.3]
+    assert traces_of_the_source_files(items) >= {*LATTICES, "flat colour", "resampling"}
 
 
 def test_the_differential_traits_are_of_the_listed_attempts(audit, dataset):

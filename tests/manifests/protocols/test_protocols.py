@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 
 import morphset
+from morphset.manifests.steps import FieldStep
 from morphset.support.files import sha256_file
 from tests.helpers import copy_of, read_rows, run
 
@@ -27,6 +28,40 @@ def test_headline_lists_hold_the_retouched_warping_morphs(dataset):
     }
     assert kinds("smad-digital-average") == {genuine, ("average", "none", "digital"), ("average", "auto", "digital")}
     assert {medium for *_, medium in kinds("dmad-digital-to-printscan")} == {"printscan"}
+
+
+def test_the_field_lists_come_first_and_hold_every_digital_document(dataset):
+    assert morphset.open_set(dataset.root).default_protocols()[:2] == ["smad-field", "dmad-field"]
+    for split in ("train", "dev", "test"):
+        parents = [record.parent for record, _ in listed(dataset, f"smad-field/{split}")]
+        assert sorted(parents) == sorted(record.id for record, _ in listed(dataset, f"smad-digital/{split}"))
+
+
+def test_the_tests_cameras_are_of_kinds_that_train_and_dev_never_show(dataset):
+    def kinds(*splits):
+        return {record.field_camera for split in splits for record, _ in listed(dataset, f"dmad-field/{split}")}
+
+    assert len(kinds("test")) > 1
+    assert kinds("test").isdisjoint(kinds("train", "dev"))
+
+
+def test_a_holders_field_images_share_one_camera_and_not_its_noise(dataset):
+    images = [record for record in dataset if record.medium == "field"]
+    assert len({(record.holder, str(record.step(FieldStep).drawn)) for record in images}) == len(dataset.subjects)
+    assert len({record.step(FieldStep).seed for record in images}) == len(images)
+    assert dataset.remake(images[-1]) == dataset.file(images[-1]).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "media"),
+    [
+        ("smad-digital-to-field/train", {"digital"}),
+        ("smad-digital-to-field/test", {"field"}),
+        ("smad-both/test", {"digital", "printscan"}),
+    ],
+)
+def test_the_media_of_a_list(dataset, name, media):
+    assert {record.medium for record, _ in listed(dataset, name)} == media
 
 
 def test_dmad_follows_sotamds_rule(dataset):

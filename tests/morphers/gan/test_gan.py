@@ -5,6 +5,10 @@ import numpy as np
 import pytest
 
 import morphset
+from morphset.faces.decode import decode
+from morphset.manifests.steps import RetouchStep
+from morphset.measurements.residuals import residuals_of
+from morphset.rendering.frame import frame_for
 from tests.helpers import SMALL, build_here, difference, face, read_rows, table_of
 
 torch = pytest.importorskip("torch")
@@ -94,3 +98,15 @@ def test_noise_is_fresh_and_skin_tone_is_kept(built):
     one, other = (morphset.morph(a, b, 0.5, "gan", False, seed=seed, store=built.root / "latents") for seed in (1, 2))
     assert 0.2 < difference(one, other) < 6
     assert np.abs(morphset.Face.from_image(one).skin - (a.skin + b.skin) / 2).max() < 8
+
+
+def test_a_gan_morph_has_the_holders_fine_texture_and_a_stored_record_keeps_its_own(built):
+    def spectrum(file):
+        return residuals_of(decode(file), frame_for((413, 531)).eyes).traits["luma spectrum"]
+
+    morph = next(r for r in built if (r.method, r.retouch, r.medium) == ("gan", "auto", "digital"))
+    portrait = next(r for r in built if r.is_portrait and r.holder == morph.holder)
+    as_stored = [RetouchStep(steps=step.steps) if isinstance(step, RetouchStep) else step for step in morph.steps]
+    own, new = (spectrum(built.file(record).read_bytes()) for record in (portrait, morph))
+    old = spectrum(built.remake(morph.replace(steps=as_stored)))
+    assert abs(new - own) < abs(old - own) / 2

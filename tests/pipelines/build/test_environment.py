@@ -23,6 +23,7 @@ RECIPE = {
     "images": {"size": [140, 180]},
     "morphing": {"methods": ["landmark", "own"], "alphas": [0.5]},
     "retouch": {"keep_unretouched": False},
+    "field": {"cameras": []},
     "printscan": {"profiles": []},
     "gates": {"mode": "never"},
 }

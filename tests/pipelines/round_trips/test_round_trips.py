@@ -173,6 +173,10 @@ def test_an_untouched_and_a_misnamed_file_are_skipped(edited):
     assert (result.added, len(result.skipped)) == (2, 2)
 
 
+def test_the_editor_is_asked_for_the_bona_fide_images_too(edited):
+    assert "No bona fide image has come back from pm01" in edited[1].notes[0]
+
+
 def test_edits_are_printed_and_labelled(edited):
     dataset, _, _ = edited
     manual = [record for record in dataset if record.retouch == "manual"]
@@ -182,10 +186,12 @@ def test_edits_are_printed_and_labelled(edited):
     assert dataset.verify() == []
 
 
-def test_an_edit_keeps_its_pixels_unless_it_left_the_frame(edited):
+def test_an_edit_keeps_the_editors_work_and_comes_back_into_the_frame(edited):
     dataset, _, edits = edited
     same_size, enlarged = edits
-    assert np.array_equal(dataset.image(edit_of(dataset, same_size)), Image.open(edits[same_size]))
+    stored = dataset.image(edit_of(dataset, same_size))
+    assert difference(stored, Image.open(edits[same_size])) < 3
+    assert stored[330, 150] == pytest.approx([90, 50, 40], abs=25)
     assert difference(dataset.image(edit_of(dataset, enlarged)), dataset.image(enlarged)) < 6
 
 
