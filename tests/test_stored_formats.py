@@ -56,6 +56,7 @@ def test_the_dataset_can_still_be_changed(stored, tmp_path):
     shown = morphset.Dataset.open(root).ledger.pairs[0].a
     assert "/data/release" in [handout.path for handout in withdraw(root, shown).handouts]
     assert morphset.Dataset.open(root).verify() == []
+    assert morphset.Dataset.open(root).info.format == (1 if stored.name == "format-1" else 3)
 
 
 def test_the_recipe(stored):
@@ -91,7 +92,7 @@ def test_a_build_brings_format_1_up_to_date(tmp_path):
     assert sha256_file(photo(1)) in before.ledger.members["001"].photos
     root = shutil.copytree(before.root, tmp_path / "dataset")
     after = build_here(table_of(tmp_path / "subjects.csv", range(1, 11)), root)
-    assert after.info.format == 2
+    assert after.info.format == 3
     assert after.verify() == []
     assert after.ledger.pairs[:2] == before.ledger.pairs
     assert all(after.ledger.members[name].turn == member.turn for name, member in before.ledger.members.items())

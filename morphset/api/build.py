@@ -82,7 +82,7 @@ def build(
     if (before := read_info(job.root)) and before.format < FORMAT:
         tell(
             f"{out} is in format {before.format}, and a build brings it up to date. "
-            "People, splits, pairs and imports stay, and the other images are made again."
+            "People, splits, pairs and imports stay, and the other images are made again where they differ."
         )
     if dry_run:
         plan = forecast(job, workers, report, scheduler)

@@ -17,7 +17,7 @@ from morphset.manifests.state import require_caught_up, withdrawn_marks
 from morphset.support.errors import MorphsetError
 from morphset.support.files import inside
 
-FORMAT = 2
+FORMAT = 3
 INFO = "dataset.json"
 MANIFEST = "manifest.jsonl"
 SUBJECTS = "subjects.jsonl"

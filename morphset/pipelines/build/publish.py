@@ -19,6 +19,7 @@ from morphset.manifests.protocols import mask_matrix
 from morphset.manifests.protocols.demorphing import demorphing_lists
 from morphset.manifests.protocols.detection import detection_lists, tasks_csv
 from morphset.manifests.records import Record, Reject
+from morphset.manifests.upgrade.formats import as_written_now
 from morphset.measurements.store import MEASURED
 from morphset.pipelines.build.images import RECEIPTS
 from morphset.support.files import PARTIAL_SUFFIX, file_problems, hashes_in_name, inside, sha256_bytes, write_atomic
@@ -55,7 +56,7 @@ def publish(root: Path, contents: Contents, pending: Pending | None = None) -> N
     contents = replace(contents, records=with_shortcuts_apart(root, contents.records, contents.info.easy_methods))
     files = dict(_files(contents))
     hashes = {name: sha256_bytes(text.encode()) for name, text in sorted(files.items())}
-    info = contents.info.model_copy(update={"files": hashes, "complete": True, "pending": None})
+    info = as_written_now(contents.info).model_copy(update={"files": hashes, "complete": True, "pending": None})
     before = read_info(root)
     intact = info == before and not any(file_problems(root, hashes))
     if intact and all((root / name).exists() for name in AUDIT_FILES):
