@@ -100,4 +100,5 @@ def test_a_build_brings_format_1_up_to_date(tmp_path):
     assert [r.sha256 for r in after if r.origin == "imported"] == [r.sha256 for r in before if r.origin == "imported"]
     documents = [record for record in after if record.kind != "probe" and not record.made_outside]
     assert all("capture" in [step.name for step in record.steps] for record in documents)
+    assert {record.holder for record in after if record.medium == "field"} == set(after.subjects)
     assert {record.holder for record in after if record.gate} == set(after.subjects)

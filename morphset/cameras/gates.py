@@ -38,8 +38,10 @@ _MARGIN = 0.16
 _EYE_HEIGHT = 0.44
 """Where the gate's crop puts the eyes, as a share of its height."""
 
-_BUILT_IN_TURN = 12.0
-"""The most degrees of yaw and pitch together at a built-in gate. One photo does not show what more would uncover."""
+_MOST_TURN = 12.0
+_NEAREST = 0.8
+"""A face that is made from one photo bends beyond these degrees of yaw and pitch together, or within these metres.
+The built-in gates keep to both."""
 
 _GREY_BELOW = 1.0
 """A probe whose skin differs by fewer levels between its channels is black and white."""
@@ -82,7 +84,7 @@ BUILT_IN = {
         frame_width=(3.5, 3.8),
         yaw=(-14.0, 14.0),
         pitch=(-11.0, 15.0),
-        distance_metres=(0.8, 1.1),
+        distance_metres=(0.55, 0.9),
         side_light=(0.0, 1.5),
         overhead_light=(0.0, 2.6),
         hall_brightness=(0.25, 0.8),
@@ -123,9 +125,10 @@ def draw_gate(name: str, rng: np.random.Generator, custom: Mapping[str, Gate] | 
     drawn = {key: round(float(rng.uniform(low, high)), 4) for key, (low, high) in gates[name]}
     width = drawn["frame_width"] * drawn["eye_distance"]
     size = [_BLOCK * round(side / _BLOCK) for side in (width, width * _ASPECT)]
-    turn = math.hypot(drawn["yaw"], drawn["pitch"])
-    if name not in (custom or {}) and turn > _BUILT_IN_TURN:
-        drawn |= {key: round(drawn[key] * _BUILT_IN_TURN / turn, 4) for key in ("yaw", "pitch")}
+    if name not in (custom or {}):
+        share = _MOST_TURN / max(math.hypot(drawn["yaw"], drawn["pitch"]), _MOST_TURN)
+        drawn |= {key: round(drawn[key] * share, 4) for key in ("yaw", "pitch")}
+        drawn["distance_metres"] = max(drawn["distance_metres"], _NEAREST)
     seed, visit = rng.integers(1 << 48, size=2).tolist()
     return {"profile": name, "seed": seed, "visit": visit, "size": size, **drawn}
 

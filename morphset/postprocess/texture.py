@@ -29,7 +29,7 @@ def with_grain_of(image: RGB, donor: RGB, where: Array, eye_distance: float) -> 
         values = pixels.astype(np.float32)
         return limit * np.tanh((values - cv2.GaussianBlur(values, (0, 0), _GRAIN * eye_distance)) / limit)
 
-    return _levels(image + where[..., None] * (grain(donor, _MOST_GIVEN) - grain(image, _MOST_TAKEN)))
+    return to_levels(image + where[..., None] * (grain(donor, _MOST_GIVEN) - grain(image, _MOST_TAKEN)))
 
 
 def as_detailed_as(image: RGB, reference: RGB, eye_distance: float, then: Callable[[RGB], RGB] = np.asarray) -> RGB:
@@ -47,7 +47,7 @@ def as_detailed_as(image: RGB, reference: RGB, eye_distance: float, then: Callab
         for band, reached, goal, gain in zip(bands, _bands(result), wanted, gains, strict=True):
             np.clip(gain * goal / _strength(reached, eye_distance), *_GAINS, out=gain)
             planes += band * cv2.resize(gain - 1, size, interpolation=cv2.INTER_LINEAR)
-        result = then(_levels(cv2.cvtColor(planes, cv2.COLOR_YCrCb2RGB)))
+        result = then(to_levels(cv2.cvtColor(planes, cv2.COLOR_YCrCb2RGB)))
     return result
 
 
@@ -63,10 +63,13 @@ def _bands(image: RGB) -> list[Array]:
 
 
 def _strength(band: Array, eye_distance: float) -> Array:
-    """On a coarse grid. The square root lets wide skin count for more than a few edges."""
-    cells = cv2.resize(np.sqrt(np.abs(band)), None, fx=1 / _CELL, fy=1 / _CELL, interpolation=cv2.INTER_AREA)
-    return cv2.GaussianBlur(cells, (0, 0), _POOLED * eye_distance / _CELL) ** 2 + np.float32(0.01)
+    """On a coarse grid. Luma's edges count for more than in a plain mean, and chroma's for less."""
+    powers = np.sqrt(np.abs(band))
+    powers[..., 0] *= np.abs(band[..., 0])
+    cells = cv2.resize(powers, None, fx=1 / _CELL, fy=1 / _CELL, interpolation=cv2.INTER_AREA)
+    pooled = cv2.GaussianBlur(cells, (0, 0), _POOLED * eye_distance / _CELL)
+    return pooled ** np.array([1 / 1.5, 2, 2], np.float32) + np.float32(0.01)
 
 
-def _levels(values: Array) -> RGB:
+def to_levels(values: Array) -> RGB:
     return np.clip(np.rint(values), 0, 255).astype(np.uint8)

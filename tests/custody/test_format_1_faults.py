@@ -148,7 +148,7 @@ def test_a_release_that_is_away_during_the_upgrade_can_still_be_reissued(root, w
     release, key = root.parent / "release", root.parent / "release.key"
     before = open_truth(release, key).records
     release.rename(root.parent / "away")
-    quick = {name: TINY[name] for name in ("printscan", "morphing", "retouch")} | {"gates": {"mode": "never"}}
+    quick = {name: TINY[name] for name in ("field", "printscan", "morphing", "retouch")} | {"gates": {"mode": "never"}}
     recipe = morphset.Dataset.open(root).info.recipe | quick | {"chip": {}}
     build_here(table_of(root.parent / "subjects.csv", range(1, 6)), root, recipe)
     assert {record.sha256 for record in morphset.Dataset.open(root)}.isdisjoint(

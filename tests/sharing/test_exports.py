@@ -31,7 +31,7 @@ def test_datasets_loads_the_imagefolder(copy, tmp_path, monkeypatch):
     loaded = datasets.load_dataset("imagefolder", data_dir=str(tmp_path / "hf"), cache_dir=str(tmp_path / "cache"))
     assert (by_its_card.num_rows, by_its_card.column_names) == (loaded.num_rows, loaded.column_names)
     assert set(loaded) == {"train", "validation", "test"}
-    assert len(loaded["train"]) == len(read_rows(copy.root / "protocols/smad-both/train.csv"))
+    assert len(loaded["train"]) == 3 * len(read_rows(copy.root / "protocols/smad-field/train.csv"))
     assert loaded["train"][0]["image"].size == (413, 531)
     assert loaded["train"][0]["probe"].size in {record.output_size for record in copy if record.gate}
     assert set(loaded["train"]["label"]) == {"morph", "bona_fide"}
@@ -55,7 +55,7 @@ def test_mlcroissant_finds_no_fault_and_misses_nothing(croissant):
 
 def test_croissant_joins_each_image_to_its_label(copy, croissant):
     pictures = list(croissant.records("pictures"))
-    assert len(pictures) == len(read_rows(copy.root / "protocols/smad-both/dev.csv"))
+    assert len(pictures) == 3 * len(read_rows(copy.root / "protocols/smad-field/dev.csv"))
     for picture in pictures:
         record = copy.by_id[Path(picture["pictures/file_name"].decode()).stem]
         assert picture["pictures/label"].decode() == record.kind

@@ -97,7 +97,11 @@ def test_sealing_again_gives_the_same_images_other_names(sealed, tmp_path):
 
 def test_one_task_can_be_sealed_alone(sealed, tmp_path):
     dataset, _, key, _ = sealed
-    assert seal(dataset, tmp_path / "single", key, task="smad").release.protocols == ["smad-digital", "smad-printscan"]
+    assert seal(dataset, tmp_path / "single", key, task="smad").release.protocols == [
+        "smad-digital",
+        "smad-field",
+        "smad-printscan",
+    ]
 
 
 def test_a_hosted_release_keeps_everything(sealed, tmp_path):

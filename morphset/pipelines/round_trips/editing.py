@@ -26,7 +26,7 @@ from morphset.pipelines.round_trips.imports import Imported, code_for, files_in,
 from morphset.pipelines.round_trips.selection import require_current
 from morphset.pipelines.single_image import finish
 from morphset.postprocess.encoding import encode, saved_like
-from morphset.postprocess.texture import as_detailed_as
+from morphset.postprocess.texture import as_detailed_as, to_levels
 from morphset.rendering.blend import Blend
 from morphset.rendering.frame import Frame, frame_for
 from morphset.sharing.exports.card import CARD, card
@@ -44,6 +44,8 @@ SAME_TRIP = (
     f"Have the editor open the images in {BONA_FIDE_FOLDER} and save them, unchanged, just as they save the morphs. "
     "Otherwise the traces of their software mark the morphs alone."
 )
+_FAINT = 6
+"""In levels. A smaller change may be the encoder's, and a larger one is the editor's."""
 _SAME_MORPH = 0.6
 """An edit keeps at least this SFace similarity to the morph that it was made from."""
 _SAME_FRAME = 0.008
@@ -120,18 +122,28 @@ def _import_edit(dataset: Dataset, file: Path, parent: Record, editor: str) -> b
     if parent.kind == "morph" and np.array_equal(pixels, exported):
         raise PhotoRejected("not_edited", "it has not been edited")
     framed = _framed(pixels, exported)
-    if framed is pixels:  # give back what a JPEG has taken, since no capture step covers its blocks
-        lost = exported.astype(int) - saved_like(exported, read_bytes(file))
-        framed = np.clip(pixels + lost, 0, 255).astype(np.uint8)
     steps: list[Step] = [EditStep(editor=editor)]
     if first := parent.step(CaptureStep):
-        # The second capture covers the traces of the editor's encoder. It must leave no more grain than the first.
-        drawn = capture_again(first.drawn, generator(dataset.info.seed, "capture", name))
-        eye_distance = frame_for(parent.output_size).eye_distance
-        framed = as_detailed_as(framed, exported, eye_distance, then=partial(capture, drawn=drawn))
-        steps.append(CaptureStep(drawn=drawn))
+        again = CaptureStep(drawn=capture_again(first.drawn, generator(dataset.info.seed, "capture", name)))
+        framed = _captured(framed, exported, again, saved_as=read_bytes(file) if framed is pixels else None)
+        steps.append(again)
     store(dataset, name, parent, framed, *steps, retouch="manual" if parent.kind == "morph" else "none", editor=editor)
     return True
+
+
+def _captured(edit: RGB, exported: RGB, again: CaptureStep, saved_as: bytes | None) -> RGB:
+    """A second capture covers the traces of the editor's encoder. It must leave no more grain than the first did.
+
+    `saved_as` is the edit's file, if its pixels still lie where they were exported.
+    """
+    reference = exported
+    if saved_as:
+        # What a JPEG has taken is given back, since no capture covers its blocks. The editor's own marks stay whole.
+        change = edit.astype(np.float32) - saved_like(exported, saved_as)
+        edit = to_levels(exported + change)
+        reference = to_levels(exported + change - np.clip(change, -_FAINT, _FAINT))
+    eye_distance = frame_for((exported.shape[1], exported.shape[0])).eye_distance
+    return as_detailed_as(edit, reference, eye_distance, then=partial(capture, drawn=again.drawn))
 
 
 def _parent_of(file: Path, sent: dict[str, Record]) -> Record:

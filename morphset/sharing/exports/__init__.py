@@ -157,4 +157,6 @@ def chosen_media(given: str) -> list[str]:
     name = given.strip().lower().replace("-", "")
     if name not in (*MEDIA, "both", "all"):
         raise MorphsetError(unknown("medium", given, (*MEDIA, "both", "all")))
-    return {"all": [*MEDIA], "both": ["digital", "printscan"]}.get(name, [name])
+    if name == "both":
+        return ["digital", "printscan"]
+    return [medium for medium in MEDIA if name in (medium, "all")]

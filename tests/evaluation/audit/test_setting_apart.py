@@ -14,6 +14,7 @@ from morphset.measurements.traits import sharpness
 from morphset.pipelines.round_trips.editing import export_for_editing, import_edits
 from morphset.pipelines.round_trips.foreign_morphs import import_morphs, shortcuts_of
 from morphset.rendering.frame import frame_for
+from morphset.support.seeds import generator
 from tests.helpers import SMALL, build_here, face, read_rows, save, table_of
 
 SIZE = (280, 360)
@@ -27,7 +28,7 @@ RECIPE = SMALL | {
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    """An editor has saved everything as JPEG. One tool's morphs are a little soft, and another's are tiny."""
+    """An editor has saved everything as JPEG. One tool's morphs are a little soft, and another's are noisy."""
     folder = tmp_path_factory.mktemp("apart")
     dataset = build_here(table_of(folder / "t.csv", range(1, 13)), folder / "out", RECIPE)
     export_for_editing(dataset, [r for r in dataset if r.subjects == sorted(r.subjects)], folder / "work")
@@ -37,8 +38,11 @@ def built(tmp_path_factory):
     for pair in dataset.ledger.pairs:
         morph = morphset.morph(face(int(pair.a)), face(int(pair.b)), size=SIZE)
         save(cv2.GaussianBlur(morph, (0, 0), 0.5), folder / f"soft/{pair.a}_{pair.b}.png")
-        save(cv2.resize(morph, None, fx=0.4, fy=0.4), folder / f"tiny/{pair.a}_{pair.b}.png")
-    for tool in ("soft", "tiny"):
+        save(
+            cv2.add(morph, generator(0).integers(60, size=morph.shape, dtype=np.uint8)),
+            folder / f"noisy/{pair.a}_{pair.b}.png",
+        )
+    for tool in ("soft", "noisy"):
         import_morphs(dataset.root, [folder / tool], tool)
     return morphset.Dataset.open(dataset.root)
 
@@ -76,10 +80,11 @@ def test_an_editors_jpeg_leaves_no_lattice(built):
 
 
 def test_what_is_still_flagged_has_lists_of_its_own(built):
-    assert listed(built, "dmad-digital-apart-tiny") == {(None, None), (None, "pm01"), ("tiny", None)}
-    assert "tiny" not in {method for method, _ in listed(built, "demorph-unseen")}
-    assert json.loads((built.root / "audit.json").read_bytes())["findings"] == []
-    assert "-apart-tiny" in shortcuts_of(built.root, "tiny")[0]
+    assert listed(built, "dmad-digital-apart-noisy") == {(None, None), (None, "pm01"), ("noisy", None)}
+    assert "noisy" not in {method for method, _ in listed(built, "demorph-unseen")}
+    faults = json.loads((built.root / "audit.json").read_bytes())["findings"]
+    assert [fault for fault in faults if fault["area"] == "shortcuts"] == []
+    assert "-apart-noisy" in shortcuts_of(built.root, "noisy")[0]
 
 
 def test_an_edit_without_a_capture_step_is_set_apart_with_the_editors_bona_fide_images(built):

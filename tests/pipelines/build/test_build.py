@@ -32,7 +32,8 @@ def test_every_variant_is_made_once(dataset):
     pair = set(next(record for record in dataset if record.kind == "morph" and record.purpose == "detection").subjects)
     variants = Counter((r.retouch, r.medium, r.alpha) for r in dataset if set(r.subjects) == pair)
     retouched = {("auto", medium, alpha): 6 for medium in ("digital", "printscan") for alpha in (0.3, 0.5)}
-    assert variants == {("none", "digital", 0.3): 6, ("none", "digital", 0.5): 3, **retouched}
+    field = {("auto", "field", alpha): 4 for alpha in (0.3, 0.5)}
+    assert variants == {("none", "digital", 0.3): 6, ("none", "digital", 0.5): 3, **retouched, **field}
 
 
 def test_no_two_images_are_the_same(dataset):

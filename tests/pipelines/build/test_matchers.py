@@ -22,6 +22,7 @@ QUICK = """
 images.size = [413, 531]
 morphing = { methods = ["landmark"], alphas = [0.5] }
 retouch.keep_unretouched = false
+field.cameras = []
 printscan.profiles = []
 gates.mode = "never"
 """

@@ -191,7 +191,7 @@ def test_an_edit_keeps_the_editors_work_and_comes_back_into_the_frame(edited):
     same_size, enlarged = edits
     stored = dataset.image(edit_of(dataset, same_size))
     assert difference(stored, Image.open(edits[same_size])) < 3
-    assert stored[330, 150] == pytest.approx([90, 50, 40], abs=25)
+    assert stored[330, 150].tolist() == pytest.approx([90, 50, 40], abs=25)
     assert difference(dataset.image(edit_of(dataset, enlarged)), dataset.image(enlarged)) < 6
 
 
