@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from typing import Literal, overload
 
 from morphset.api.handouts import handouts
-from morphset.manifests.folder import FORMAT, read_info, read_json
+from morphset.manifests.folder import FORMAT, INFO, RECIPE, read_info, read_json
 from morphset.manifests.inputs.columns import GivenColumns
 from morphset.manifests.inputs.subjects import Source
 from morphset.morphers.gan.devices import choose_device
 from morphset.pipelines.build.build import run
 from morphset.pipelines.build.forecast import Forecast, forecast
 from morphset.pipelines.build.preparation import GivenRecipe, prepare
+from morphset.pipelines.build.recipe_file import is_the_users
 from morphset.pipelines.dataset import NOTES, Dataset
 from morphset.support.progress import Report, Tell, silent
 
@@ -92,6 +93,8 @@ def build(
     dataset = run(job, workers, scheduler, report)
     for note in read_json(dataset.root / NOTES, list[str]):
         tell(note)
+    if is_the_users(dataset.root):
+        tell(f"Your own {RECIPE} in {out} was left alone. Only `recipe=` reads it; {INFO} has the recipe in use.")
     if gone := len(job.population.subjects) - len(dataset.subjects):
         tell(f"Withdrawn ({gone}): left out, though the table still lists them.")
     for handout in handouts(dataset):

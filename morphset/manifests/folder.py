@@ -23,6 +23,7 @@ MANIFEST = "manifest.jsonl"
 SUBJECTS = "subjects.jsonl"
 LEDGER = "ledger.json"
 PAIRS = "pairs.csv"
+RECIPE = "recipe.toml"
 REJECTS = "rejects.csv"
 IMAGES = "images"
 IMPORTED = "imported"
@@ -37,7 +38,7 @@ KEPT = "kept"
 HANDOUTS = "handouts.json"
 AUDIT_FILES = ("audit.html", "audit.json", "datasheet.md")
 OWNED = {
-    *(INFO, MANIFEST, SUBJECTS, LEDGER, PAIRS, REJECTS, HANDOUTS, *AUDIT_FILES),
+    *(INFO, MANIFEST, SUBJECTS, LEDGER, PAIRS, RECIPE, REJECTS, HANDOUTS, *AUDIT_FILES),
     *(IMAGES, IMPORTED, KEPT, LATENTS, PROTOCOLS, SHEETS, PRIVATE),
 }
 """Everything at the top of a dataset's folder that is ours."""

@@ -22,6 +22,7 @@ from morphset.manifests.records import Record, Reject
 from morphset.manifests.upgrade.formats import as_written_now
 from morphset.measurements.store import MEASURED
 from morphset.pipelines.build.images import RECEIPTS
+from morphset.pipelines.build.recipe_file import recipe_file
 from morphset.support.files import PARTIAL_SUFFIX, file_problems, hashes_in_name, inside, sha256_bytes, write_atomic
 
 _OUR_NAME = re.compile(r"[0-9a-f]{16}\.(png|jp2|jpg|json)")
@@ -54,7 +55,7 @@ def mark_unfinished(root: Path, info: Info, pending: Pending | None = None) -> N
 def publish(root: Path, contents: Contents, pending: Pending | None = None) -> None:
     """`pending` says what can finish the work if it is cut short, other than a build."""
     contents = replace(contents, records=with_shortcuts_apart(root, contents.records, contents.info.easy_methods))
-    files = dict(_files(contents))
+    files = dict([*_files(contents), *recipe_file(root, contents.info, contents.ledger)])
     hashes = {name: sha256_bytes(text.encode()) for name, text in sorted(files.items())}
     info = as_written_now(contents.info).model_copy(update={"files": hashes, "complete": True, "pending": None})
     before = read_info(root)
@@ -66,7 +67,7 @@ def publish(root: Path, contents: Contents, pending: Pending | None = None) -> N
     write_info(root, info.model_copy(update={"files": earlier | hashes, "complete": False, "pending": pending}))
     for name, text in files.items():
         write_atomic(root / name, text)
-    for name in earlier.keys() - files.keys():
+    for name in earlier.keys() - files.keys() - {folder.RECIPE}:
         inside(root, name).unlink(missing_ok=True)
     _sweep(root, contents.records)
     write_dataset_audit(DatasetFolder(root, info))

@@ -245,6 +245,17 @@ def test_a_dry_run_plans_what_a_build_makes(small, tmp_path):
     assert (1 - test.least_bpcer) ** test.people == pytest.approx(0.05)
 
 
+def test_the_folders_recipe_makes_the_dataset_again_and_a_users_edit_is_kept(small, tmp_path):
+    written = small.root / "recipe.toml"
+    planned = morphset.build(tmp_path / "t.csv", tmp_path / "again", written, workers=1, dry_run=True)
+    assert planned.recipe == small.recipe
+    assert {record.id for record in planned.records} == small.by_id.keys()
+    edited = written.read_text().replace("morphset-dataset", "mine")
+    written.write_text(edited)
+    assert build_here(tmp_path / "t.csv", small.root).verify() == []
+    assert written.read_text() == edited
+
+
 def test_a_newer_format_is_refused(small):
     info = json.loads((small.root / "dataset.json").read_text())
     (small.root / "dataset.json").write_text(json.dumps(info | {"format": 99}))
