@@ -1,6 +1,7 @@
 """`morphset.morph`."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -42,6 +43,7 @@ def morph(
     get_morpher(method)  # a missing extra is named before any photo is read
     holder = open_face(a, templates)
     hidden = open_face(b, templates)
+    request = replace(request, frame=single_image.as_frame(size, framing, holder.headroom))
     blend = single_image.blend_faces(holder, hidden, method, request)
     if explain:
         from morphset.pipelines.explain import explain as stages

@@ -17,6 +17,7 @@ def portrait(
 ) -> RGB:
     """The bona fide image of a face, through the same resampling as a morph. It is also written to `out`."""
     target = checked_target(out, [face])
-    image = single_image.portrait(open_face(face), size, framing)
+    opened = open_face(face)
+    image = single_image.portrait(opened, size, framing, opened.headroom)
     write_image(target, image)
     return image

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from morphset.pipelines.dataset import Dataset
 
 
+_MOST_EXPLAINED = 10
 Out = Annotated[Path, typer.Option("-o", "--out", metavar="DIR", help="The dataset's folder.")]
 
 
@@ -103,6 +104,9 @@ def show_dataset(dataset: "Dataset", out: Path, seconds: float) -> None:
     else:
         _quality(dataset)
     _left_out(dataset.rejects)
+    if refused := Counter(record.kind.replace("_", " ") for record in dataset if record.refused):
+        counts = ", ".join(f"{count:,} {kind}" for kind, count in sorted(refused.items()))
+        say(f"Stored images that fail the checks or a review, and are in no list: {counts}.")
     say(f"{len(dataset):,} images in {out}, after {seconds:.0f} s.")
     say(f"Start with {out / 'audit.html'}. Beside it are manifest.jsonl, protocols/, pairs.csv and rejects.csv.")
 
@@ -183,5 +187,8 @@ def _left_out(rejects: "list[Reject]") -> None:
     for reason in sorted({reject.reason for reject in rejects}):
         names = [r.path or "+".join(filter(None, (r.subject, r.other))) for r in rejects if r.reason == reason]
         say(f"{reason.replace('_', ' ').capitalize()} ({len(names)}): {some_of(names)}.")
+        if reason == "failed_check":
+            for reject in [reject for reject in rejects if reject.reason == reason][:_MOST_EXPLAINED]:
+                say(f"  {reject.path}: {reject.detail}")
     if not rejects:
         say("Nothing was left out.")

@@ -1,5 +1,7 @@
 """Finding the top of the head, with its hair or covering, against a plain backdrop."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -10,16 +12,23 @@ _UNIT = 20
 _HIGHEST = 3.6
 _LOWEST = 1.2
 """In distances between the eyes, above them."""
+_MARGIN = 0.1
 _HALF_WIDTH = 2.0
 _CONTRAST = 24
 """Levels by which the head differs from the backdrop beside it."""
 
 
-def find_crown(image: RGB, eyes: Points) -> float | None:
-    """How many distances between the eyes the head reaches above them, as far as the photo shows it.
+class Crown(NamedTuple):
+    """In distances between the eyes, above them."""
 
-    None if the head cannot be told from what is behind it.
-    """
+    height: float
+    """As far as the photo shows the head."""
+    headroom: float
+    """What a frame needs to hold it with a margin, but no more than the photo has."""
+
+
+def find_crown(image: RGB, eyes: Points) -> Crown | None:
+    """None if the head cannot be told from what is behind it."""
     height, width = round((_HIGHEST - _LOWEST) * _UNIT), round(2 * _HALF_WIDTH * _UNIT)
     between_eyes = np.array([_HALF_WIDTH, _HIGHEST]) * _UNIT
     matrix = geometry.between(eyes, between_eyes + np.array([[-0.5, 0], [0.5, 0]]) * _UNIT)
@@ -38,4 +47,5 @@ def find_crown(image: RGB, eyes: Points) -> float | None:
     head = np.isin(parts, at_forehead[at_forehead > 0])
     if not head.any() or head[0].mean() > 0.6:
         return None
-    return round(_HIGHEST - (first_row + int(head.any(axis=1).argmax()) - 0.5) / _UNIT, 3)
+    top = _HIGHEST - (first_row + int(head.any(axis=1).argmax()) - 0.5) / _UNIT
+    return Crown(round(top, 2), round(min(top + _MARGIN, _HIGHEST - float(photo_top) / _UNIT), 2))

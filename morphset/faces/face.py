@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from morphset.faces import regions
+from morphset.faces.crown import Crown, find_crown
 from morphset.faces.decode import PhotoRejected, decode, read_bytes
 from morphset.faces.detect import Detection, locate
 from morphset.faces.landmarks import Pose, find_landmarks, read_template, template_beside
@@ -112,6 +113,15 @@ class Face:
     @cached_property
     def eyes(self) -> Points:
         return regions.eye_centres(self.landmarks.mesh)
+
+    @cached_property
+    def crown(self) -> Crown | None:
+        (left, top), (right, bottom) = np.maximum(self.bounds, 0).astype(int)
+        return find_crown(self.pixels[top : bottom + 1, left : right + 1], self.eyes - (left, top))
+
+    @property
+    def headroom(self) -> float | None:
+        return self.crown.headroom if self.crown else None
 
     @cached_property
     def skin(self) -> Array:

@@ -73,16 +73,17 @@ class FaceStore:
             raise MorphsetError(f"No face is known for the photo {sha256[:12]}: {found}")
         return found
 
-    def analyse(self, matchers: list[str], photos: list[tuple[Path, str]]) -> None:
-        for path, sha256 in photos:
-            try:
-                image = self.pixels(path, sha256)
-                landmarks = Landmarks.find(image)
-            except PhotoRejected as error:
-                write_atomic(self.folder / f"{sha256}.json", json.dumps([error.reason, error.detail]))
-                continue
-            embeddings = embed_image(image, matchers, landmarks.detection)
-            write_atomic(self.folder / f"{sha256}.npz", pack(landmarks, **embeddings))
+    def analyse(self, matchers: list[str], path: Path, sha256: str) -> tuple[RGB, Landmarks] | None:
+        """Returns the photo with its landmarks, for whoever has more to measure. None if it shows no usable face."""
+        try:
+            image = self.pixels(path, sha256)
+            landmarks = Landmarks.find(image)
+        except PhotoRejected as error:
+            write_atomic(self.folder / f"{sha256}.json", json.dumps([error.reason, error.detail]))
+            return None
+        embeddings = embed_image(image, matchers, landmarks.detection)
+        write_atomic(self.folder / f"{sha256}.npz", pack(landmarks, **embeddings))
+        return image, landmarks
 
     def keep_only(self, hashes: Collection[str]) -> None:
         """A photo that has left the table must leave no embedding that a withdrawal could not trace."""

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from morphset.manifests.decisions import Decision
 from morphset.manifests.inputs.subjects import Subject
 from morphset.manifests.records import Record, Split, Threshold
 from morphset.support.arrays import Array
@@ -29,6 +30,8 @@ class Member(BaseModel):
     """Hashes of all its photos so far, so that a new id for the same photo changes nothing."""
     face: dict[str, str] = {}
     """Embeddings of its enrolment photo, by which it is known again under another id or in another file."""
+    headroom: float | None = None
+    """For the frame of all its documents, if its hair needs more than is usual."""
 
 
 class Pair(BaseModel):
@@ -74,6 +77,7 @@ class Ledger(BaseModel):
     crossings: list[list[str]] = []
     """Two ids found to be one person after their splits were frozen apart. One of them is left out."""
     thresholds: dict[str, Threshold] = {}
+    decisions: list[Decision] = []
     withdrawn: list[str] = []
     """Digests of the ids and of the photo hashes of people who withdrew."""
     withdrawn_elsewhere: frozenset[str] = Field(default=frozenset(), exclude=True)
@@ -133,6 +137,7 @@ class Ledger(BaseModel):
             "pairs": [pair for pair in self.pairs if gone.isdisjoint(pair.subjects)],
             "duplicate_ids": [group for group in self.duplicate_ids if gone.isdisjoint(group)],
             "crossings": [group for group in self.crossings if gone.isdisjoint(group)],
+            "decisions": [decision for decision in self.decisions if set(decision.photos).isdisjoint(person.photos)],
             "withdrawn": sorted({*self.withdrawn, *person.marks}),
         }
         return self.model_copy(update=changes)

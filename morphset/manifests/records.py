@@ -16,6 +16,7 @@ from morphset.manifests.steps import (
     ReconstructStep,
     Step,
 )
+from morphset.manifests.verdicts import Faults, Review, Verdict
 
 S = TypeVar("S", bound=Step)
 Kind = Literal["bona_fide", "morph", "probe"]
@@ -69,6 +70,13 @@ class Record(Stored):
     steps: list[AnyStep]
     geometry: dict[str, float] = {}
     icao_failures: list[str] = []
+    verdict: Verdict | None = None
+    """Of the photo checks, on a document's stored file. Measures that a recipe or a reviewer waives do not count."""
+    faults: Faults = {}
+    reviews: list[Review] = []
+    """What people decided about it, its pair or its photos."""
+    refused: bool = False
+    """It fails the checks or was rejected in a review, so it is in no detection list."""
     scores: dict[str, list[list[float | None]]] = {}
     """By matcher, by subject, by that subject's real probes in manifest order. Null where no face was found."""
     gate_scores: dict[str, list[list[float | None]]] = {}

@@ -81,6 +81,8 @@ class RetouchStep(Step):
 class FrameStep(Step):
     name = "frame"
     size: tuple[int, int]
+    headroom: float | None = None
+    """Distances between the eyes from them to the top edge, where the holder's hair needs more than is usual."""
 
 
 class CaptureStep(DrawnStep):

@@ -12,6 +12,7 @@ from morphset.faces.matchers import BUILT_IN, matcher_name
 from morphset.faces.matchers.own.code import plugins
 from morphset.faces.matchers.own.matcher import own_key
 from morphset.faces.matchers.own.settings import OwnMatchers
+from morphset.measurements.photo_checks.settings import Checks
 from morphset.morphers.registry import method_name
 from morphset.pipelines.pairing.settings import MatcherNames, Pairing, Splits
 from morphset.postprocess.encoding import CHIPS, Chip, Format
@@ -120,6 +121,7 @@ class Recipe(Settings):
     seed: Annotated[int, Field(ge=0)] = 0
     about: About = About()
     intake: Intake = Intake()
+    checks: Checks = Checks()
     matchers: OwnMatchers = {}
     pairing: Pairing = Pairing()
     splits: Splits = Splits()

@@ -16,15 +16,17 @@ from morphset.support.arrays import RGB, Size
 from morphset.support.errors import MorphsetError
 
 
-def portrait(face: Face, size: Size | int = DEFAULT_SIZE, framing: Framing = "icao") -> RGB:
+def portrait(
+    face: Face, size: Size | int = DEFAULT_SIZE, framing: Framing = "icao", headroom: float | None = None
+) -> RGB:
     """The bona fide image of a face, through the same resampling as a morph."""
-    return finish(Blend.of_one(face, as_frame(size, framing)), retouch=False)
+    return finish(Blend.of_one(face, as_frame(size, framing, headroom)), retouch=False)
 
 
-def as_frame(size: Size | int, framing: str) -> Frame:
+def as_frame(size: Size | int, framing: str, headroom: float | None = None) -> Frame:
     if isinstance(size, Iterable):
-        return frame_for(tuple(size), framing)
-    return frame_for((size, size), framing)
+        return frame_for(tuple(size), framing, headroom)
+    return frame_for((size, size), framing, headroom)
 
 
 def request_for(

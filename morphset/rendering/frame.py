@@ -1,4 +1,4 @@
-"""Where the eyes go in an output image. Both classes get the same frame, so geometry tells nothing."""
+"""Where the eyes go in an output image. All of a holder's documents get one frame, so geometry tells nothing."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -30,6 +30,11 @@ _LAYOUTS = {
     "face": _Layout(eye_distance=0.36, aspect=1.0, eye_height=0.40),
 }
 EYES_MM = _LAYOUTS["icao"].eye_distance * PRINT_MM[0]
+_LOWEST_EYES = 0.495
+"""As a share of the height. ICAO's limit is a half."""
+_USUAL_HEADROOM = 2.22
+_MOST_HEADROOM = 2.9
+"""In distances between the eyes, above them: what the usual passport frame has, and where the face gets too small."""
 _NODES_BETWEEN_EYES = 26
 
 
@@ -62,16 +67,23 @@ class Frame:
         return geometry.between(face.eyes, self.eyes)
 
 
+def extra_headroom(needed: float | None) -> float | None:
+    """None for a head that the usual passport frame holds."""
+    return min(needed, _MOST_HEADROOM) if needed and needed > _USUAL_HEADROOM else None
+
+
 @lru_cache(maxsize=64)
-def frame_for(size: Size, framing: str = "icao") -> Frame:
+def frame_for(size: Size, framing: str = "icao", headroom: float | None = None) -> Frame:
+    """For a head that needs more `headroom`, a passport frame puts the eyes lower, and then makes the face smaller."""
     if framing not in _LAYOUTS:
         raise MorphsetError(unknown("framing", framing, _LAYOUTS))
     if len(size) != 2 or not all(side in SIDES for side in size):
         raise MorphsetError(f"size is (width, height) in whole pixels from {SIDES[0]} to {SIDES[-1]}: {size}")
     width, height = int(size[0]), int(size[1])
     layout = _LAYOUTS[framing]
-    return Frame(
-        size=(width, height),
-        eye_distance=layout.eye_distance * min(width, height * layout.aspect),
-        eye_height=layout.eye_height * height - 0.5,
-    )
+    eye_distance = layout.eye_distance * min(width, height * layout.aspect)
+    above_eyes = layout.eye_height * height
+    if framing == "icao" and (room := extra_headroom(headroom)):
+        above_eyes = max(above_eyes, min(room * eye_distance, _LOWEST_EYES * height))
+        eye_distance = min(eye_distance, above_eyes / room)
+    return Frame((width, height), eye_distance, eye_height=above_eyes - 0.5)

@@ -4,6 +4,7 @@ import pytest
 
 import morphset
 from morphset.faces.face import Face, Landmarks
+from morphset.faces.landmarks import Pose
 from morphset.measurements.traits import sharpness
 from morphset.morphers.base import Request
 from morphset.morphers.registry import get_morpher
@@ -36,13 +37,13 @@ def test_the_renderer_is_a_bicubic_warp():
 @pytest.mark.parametrize("make", [lambda: morphset.portrait(face(1)), lambda: morphset.morph(face(1), face(2))])
 def test_both_classes_are_framed_within_the_icao_limits(make):
     marks = Landmarks.find(make())
-    measured = icao.measure(marks.mesh, 0, 0, FRAME.size)
+    measured = icao.measure(marks.mesh, Pose(0, 0, 0), FRAME.size)
     assert icao.failures(measured) == []
     assert measured["eye_distance"] == pytest.approx(FRAME.eye_distance, abs=2)
 
 
 def test_the_icao_limits_that_fail_are_named():
-    measured = icao.measure(Landmarks.find(morphset.portrait(face(1))).mesh, 0, 0, FRAME.size)
+    measured = icao.measure(Landmarks.find(morphset.portrait(face(1))).mesh, Pose(0, 0, 0), FRAME.size)
     assert icao.failures(measured | {"roll": 9, "eye_distance": 80}) == ["roll", "eye_distance"]
 
 

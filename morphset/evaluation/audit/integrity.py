@@ -11,7 +11,7 @@ from morphset.faces.matchers import BUILT_IN, same_person_pairs
 from morphset.support.arrays import Array, similar_pairs
 
 _NEAR_DUPLICATE = 0.97
-_OF_THE_SITTING = ("yaw", "pitch", "head_width", "head_length")
+_OF_THE_SITTING = ("yaw", "pitch", "head_width", "head_length", "crown_y")
 
 Pairs = list[tuple[Item, Item]]
 

@@ -3,13 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from morphset.evaluation.audit import demographics, false_matches, gallery, integrity, strength, targets
+from morphset.evaluation.audit import demographics, false_matches, gallery, integrity, photo_checks, strength, targets
 from morphset.evaluation.audit.anonymous import anonymised
 from morphset.evaluation.audit.demographics import Census, Counts
 from morphset.evaluation.audit.estimates import estimate
 from morphset.evaluation.audit.integrity import Integrity
 from morphset.evaluation.audit.material import Finding, Material
 from morphset.evaluation.audit.own import from_dataset
+from morphset.evaluation.audit.photo_checks import PhotoChecks
 from morphset.evaluation.audit.shortcuts import attempts, images
 from morphset.evaluation.audit.shortcuts.findings import findings as shortcut_findings
 from morphset.evaluation.audit.shortcuts.judging import SubsetShortcuts
@@ -58,6 +59,7 @@ class Audit:
     false_matches: dict[str, list[GroupRate]] = field(default_factory=dict)
     shortcuts: list[SubsetShortcuts] = field(default_factory=list)
     integrity: Integrity | None = None
+    photo_checks: PhotoChecks | None = None
 
 
 @dataclass(frozen=True)
@@ -81,9 +83,11 @@ def run_audit(material: Material, options: Options, report: Report = silent) -> 
     )
     compared = false_matches.Comparisons.of(material)
     audit.integrity, of_integrity = integrity.examine(material)
+    audit.photo_checks, of_photos = photo_checks.examine(material, census)
     found = [
         *material.notes,
         *of_integrity,
+        *of_photos,
         *_add_people(audit, material, census, options.targets),
         *_add_shortcuts(audit, material),
         *_add_strength(audit, material, census, compared),

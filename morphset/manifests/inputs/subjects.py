@@ -23,6 +23,7 @@ from morphset.manifests.inputs.subject_columns import (
     refuse_unnamed_columns,
 )
 from morphset.manifests.inputs.tables import Table, count_of, read_table, require_named_columns
+from morphset.manifests.verdicts import PhotoVerdict
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.files import IMAGE_SUFFIXES, sha256_file, visible_files
 from morphset.support.paths import find_file
@@ -42,6 +43,8 @@ class Photo:
     sha256: str = ""
     attributes: dict[str, str] = field(default_factory=dict)
     """Further columns that differ between one person's photos."""
+    check: PhotoVerdict | None = None
+    """Of an enrolment photo that a build has checked."""
 
 
 @dataclass

@@ -16,8 +16,8 @@ _OWN_WARPS = ("landmark", "opencv")
 
 
 def is_headline(record: Record, easy_methods: list[str]) -> bool:
-    """Bona fide images and retouched morphs, but for easy methods and whatever has a known shortcut."""
-    return not record.set_apart and is_headline_kind(record, easy_methods)
+    """Bona fide images and retouched morphs, but for easy methods and whatever is refused or has a known shortcut."""
+    return not record.refused and not record.set_apart and is_headline_kind(record, easy_methods)
 
 
 def is_headline_kind(record: Record, easy_methods: list[str]) -> bool:
@@ -106,6 +106,8 @@ class ProtocolSpec:
 
     def why_not(self, record: Record, part: str, easy_methods: list[str]) -> str | None:
         """Why a document does not belong in the train, dev or test part. None if it does."""
+        if record.refused:
+            return f"{record.id} fails the photo checks, or was rejected in a review"
         medium = self.test_medium if self.test_medium and part == "test" else self.medium
         if record.medium not in (("digital", "printscan") if medium == "both" else (medium,)):
             return f"a {record.medium} image does not belong here"

@@ -12,6 +12,9 @@ from morphset.measurements.photo_checks.rules import DOUBTFUL_BELOW, FAILS_BELOW
 from morphset.measurements.photo_checks.view import View
 from morphset.support.arrays import RGB, Points
 
+VERSION = 1
+"""Raise it when a measure or a limit changes. A build then checks everything again."""
+
 
 class Checked(BaseModel):
     scores: dict[str, int]

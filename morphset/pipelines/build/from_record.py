@@ -8,8 +8,11 @@ from typing import Any
 from morphset.cameras.capture import capture
 from morphset.cameras.field import photograph
 from morphset.cameras.gates import gate_capture
+from morphset.faces import regions
+from morphset.faces.crown import Crown, find_crown
 from morphset.faces.decode import read_image
 from morphset.faces.face import Face, Landmarks
+from morphset.faces.landmarks import Pose
 from morphset.faces.store import FaceStore
 from morphset.manifests.folder import IMPORTED, LATENTS, PRIVATE
 from morphset.manifests.records import Record
@@ -46,13 +49,13 @@ class Picture:
 
     pixels: RGB
     mesh: Points
-    yaw: float
-    pitch: float
+    pose: Pose
+    crown: Crown | None
 
     @classmethod
     def found_in(cls, pixels: RGB) -> "Picture":
         marks = Landmarks.find(pixels)
-        return cls(pixels, marks.mesh, marks.yaw, marks.pitch)
+        return cls(pixels, marks.mesh, marks.pose, find_crown(pixels, regions.eye_centres(marks.mesh)))
 
     @property
     def size(self) -> Size:
@@ -60,7 +63,7 @@ class Picture:
 
     @property
     def geometry(self) -> dict[str, float]:
-        return icao.measure(self.mesh, self.yaw, self.pitch, self.size)
+        return icao.measure(self.mesh, self.pose, self.size, self.crown)
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,7 @@ class Made:
     """Before they were encoded."""
     geometry: dict[str, float]
     """Empty for a gate capture, which is no passport photo."""
+    face: tuple[Points, Pose] | None = None
 
 
 def _printed(step: PrintScanStep, picture: Picture) -> Picture:
@@ -118,7 +122,7 @@ class Maker:
             if type(step) in ON_PICTURE:
                 picture = ON_PICTURE[type(step)](step, picture)
         data = encode(picture.pixels, record.encoding)
-        return Made(data, picture.pixels, picture.geometry)
+        return Made(data, picture.pixels, picture.geometry, (picture.mesh, picture.pose))
 
     def face(self, sha256: str, template: bool = False) -> Face:
         if (sha256, template) not in self._faces:
@@ -140,8 +144,8 @@ class Maker:
             if retouching
             else finish(blend, False),
             mesh=blend.mesh(),
-            yaw=holder.yaw + blend.shape * (other.yaw - holder.yaw),
-            pitch=holder.pitch + blend.shape * (other.pitch - holder.pitch),
+            pose=holder.pose.towards(other.pose, blend.shape),
+            crown=blend.holder.crown,
         )
         self._rendered = (blend_key, retouching), picture
         return picture
@@ -149,7 +153,7 @@ class Maker:
     def _blend_of(self, record: Record) -> Blend:
         framing = record.step(FrameStep)
         assert framing
-        frame = frame_for(framing.size)
+        frame = frame_for(framing.size, headroom=framing.headroom)
         latents = self.root / LATENTS
         if morph := record.step(MorphStep):
             holder, hidden = (self.face(source, template=bool(morph.templates)) for source in record.sources)

@@ -9,16 +9,19 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from morphset.faces.decode import PhotoRejected
+from morphset.faces.decode import PhotoRejected, read_image
 from morphset.manifests.folder import LATENTS, PRIVATE
 from morphset.manifests.records import Record, Reject
+from morphset.manifests.verdicts import Faults, verdict_of
+from morphset.measurements.photo_checks.checking import VERSION
 from morphset.measurements.store import Measurements
 from morphset.morphers.registry import get_morpher
+from morphset.pipelines.build.counter import faults_in
 from morphset.pipelines.build.from_record import Maker
 from morphset.pipelines.execution.runner import Runner, chunks, run_stage
 from morphset.postprocess.encoding import decode_chip
 from morphset.postprocess.icao import failures
-from morphset.support.files import sha256_bytes, sha256_file, write_atomic
+from morphset.support.files import inside, sha256_bytes, sha256_file, write_atomic
 from morphset.support.progress import Report
 
 RECEIPTS = f"{PRIVATE}/receipts"
@@ -31,6 +34,9 @@ class Receipt(BaseModel):
     sha256: str = ""
     stamp: tuple[int, int] = (0, 0)
     geometry: dict[str, float] = {}
+    faults: Faults | None = None
+    """None for a probe, which is no document."""
+    checks_version: int = 0
     failure: str = ""
 
 
@@ -62,9 +68,22 @@ def produce(
                 Reject(subject=record.holder, reason="image_failed", detail=detail, other=record.hidden or "")
             )
         else:
-            outside_limits = failures(receipt.geometry) if receipt.geometry else []
-            made.append(record.replace(sha256=receipt.sha256, geometry=receipt.geometry, icao_failures=outside_limits))
+            outside_limits = failures(receipt.geometry, scanned=record.medium == "printscan")
+            record = record.replace(sha256=receipt.sha256, geometry=receipt.geometry, icao_failures=outside_limits)
+            made.append(_with_faults(record, receipt))
     return made, rejects
+
+
+def check_imports(root: Path, imports: list[Record], runner: Runner, report: Report) -> list[Record]:
+    """The records with the faults of their stored files."""
+    waiting = [record for record in imports if not _valid_receipt(root, record)]
+    run_stage(runner, report, "Checking imports", partial(_check, root), chunks(waiting, _BATCH))
+    return [_with_faults(record, _valid_receipt(root, record) or Receipt()) for record in imports]
+
+
+def _with_faults(record: Record, receipt: Receipt) -> Record:
+    verdict = None if receipt.faults is None else verdict_of(receipt.faults)
+    return record.replace(faults=receipt.faults or {}, verdict=verdict)
 
 
 def measure(root: Path, records: Iterable[Record], matchers: list[str], runner: Runner, report: Report) -> None:
@@ -83,6 +102,8 @@ def _valid_receipt(root: Path, record: Record) -> Receipt | None:
     with suppress(OSError, ValueError):
         receipt = Receipt.model_validate_json((root / RECEIPTS / f"{record.id}.json").read_bytes())
         image = root / record.path
+        if receipt.checks_version != VERSION:
+            return None
         if receipt.failure or _stamp(image) == receipt.stamp or sha256_file(image) == receipt.sha256:
             return receipt
     return None
@@ -120,7 +141,7 @@ def _prepare(root: Path, jobs: list[tuple[str, str, Path]]) -> None:
 def _make(root: Path, matchers: list[str], orders: list[Order]) -> None:
     maker = Maker(root, {sha256: path for order in orders for sha256, path in order.photos.items()})
     for record, _ in orders:
-        receipt = Receipt()
+        receipt = Receipt(checks_version=VERSION)
         try:
             made = maker.make(record)
         except PhotoRejected as error:
@@ -132,6 +153,16 @@ def _make(root: Path, matchers: list[str], orders: list[Order]) -> None:
             receipt.geometry = made.geometry
             stored = made.pixels if record.encoding.format == "png" else decode_chip(made.file)
             Measurements(root).take(record.replace(sha256=receipt.sha256), matchers, made.file, stored)
+            if record.kind != "probe":
+                receipt.faults = faults_in(record, stored, made.face)
+        write_atomic(root / RECEIPTS / f"{record.id}.json", receipt.model_dump_json())
+
+
+def _check(root: Path, imports: list[Record]) -> None:
+    for record in imports:
+        path = inside(root, record.path)
+        faults = faults_in(record, read_image(path))
+        receipt = Receipt(sha256=sha256_file(path), stamp=_stamp(path), faults=faults, checks_version=VERSION)
         write_atomic(root / RECEIPTS / f"{record.id}.json", receipt.model_dump_json())
 
 

@@ -1,7 +1,6 @@
 """Intake: who can be used, who is left out and why, and which ids are one person."""
 
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +12,13 @@ from morphset.faces.landmarks import template_beside
 from morphset.faces.matchers import Embeddings, same_person_pairs
 from morphset.faces.matchers.identity import match_together, plainly_differ
 from morphset.faces.store import Analysis, FaceStore
+from morphset.manifests.decisions import photo_item
 from morphset.manifests.inputs.subjects import Photo, Population, Subject
 from morphset.manifests.ledger import Ledger
 from morphset.manifests.records import Reject
-from morphset.pipelines.execution.runner import Runner, chunks, run_stage
+from morphset.manifests.verdicts import PhotoVerdict
+from morphset.pipelines.build.inspection import analyse_missing, inspection
+from morphset.pipelines.execution.runner import Runner
 from morphset.pipelines.recipe import Intake, Recipe
 from morphset.support.arrays import Array, Size
 from morphset.support.errors import MorphsetError
@@ -25,6 +27,8 @@ from morphset.support.progress import Report
 
 MAYBE_SOMEONE_ELSE = "maybe_someone_else"
 """A reason in the rejects file for a photo that stays in the dataset."""
+FAILED_CHECK = "failed_check"
+KEEPING_THEM = "To use photos that fail the checks, set keep_failing or ignore in the recipe's [checks]."
 _PROBE_LIMITS = Intake(least_eye_distance=30, most_yaw=45, most_pitch=45)
 _MOST_CUT_OFF = {"enrolment": 0.03, "probe": 0.15}
 """How far the face may pass the photo's edge, in distances between the eyes. Landmarks err by about the first."""
@@ -38,7 +42,8 @@ class Admitted:
     """Those who can be used, with the photos that can."""
     embeddings: dict[str, Embeddings] = field(default_factory=dict)
     templates: dict[str, str] = field(default_factory=dict)
-    """Hashes of supplied landmark files. This and `embeddings` are by photo hash."""
+    """Hashes of supplied landmark files. This, `embeddings` and `headroom` are by photo hash."""
+    headroom: dict[str, float | None] = field(default_factory=dict)
     rejects: list[Reject] = field(default_factory=list)
     duplicate_ids: list[list[str]] = field(default_factory=list)
     """Each list holds the ids of one person."""
@@ -69,12 +74,29 @@ def hash_photos(population: Population, ledger: Ledger) -> list[Subject]:
     return [subject for subject in population.subjects if not ledger.has_withdrawn(subject)]
 
 
-def analyse_missing(
-    paths: dict[str, Path], matchers: list[str], store: FaceStore, runner: Runner, report: Report
-) -> None:
-    waiting = [(path, sha256) for sha256, path in paths.items() if store.get(sha256, matchers) is None]
-    batches = chunks(waiting, min(32, len(waiting) // 12 + 1))
-    run_stage(runner, report, "Finding faces", partial(store.analyse, matchers), batches)
+class _Counter:
+    """Judges enrolment photos as a passport office would, with the recipe's and the reviewers' exceptions."""
+
+    def __init__(self, recipe: Recipe, ledger: Ledger, store: FaceStore, admitted: Admitted) -> None:
+        self._checks = recipe.checks
+        self._store = store
+        self._admitted = admitted
+        self._decisions = {decision.item: decision for decision in ledger.decisions}
+        self._in_the_dataset = {photo for member in ledger.members.values() for photo in member.photos}
+
+    def require_accepted(self, photo: Photo) -> None:
+        """A photo that an earlier build took stays, so that no check costs a dataset its people."""
+        found = inspection(self._store, photo.sha256)
+        assert found, f"no worker checked {photo.path}: do all workers see {self._store.folder}?"
+        checked = found.checked.without(self._checks.ignore)
+        photo.check = PhotoVerdict(checked.verdict, checked.faults, checked.reasons)
+        self._admitted.headroom[photo.sha256] = found.headroom
+        decision = self._decisions.get(photo_item(photo.sha256))
+        if decision and decision.decision == "reject":
+            raise PhotoRejected("rejected_in_review", f"{decision.reviewer} rejected it. {decision.note}".strip())
+        excused = decision or self._checks.keep_failing or photo.sha256 in self._in_the_dataset
+        if checked.verdict == "fail" and not excused:
+            raise PhotoRejected(FAILED_CHECK, " ".join(checked.reasons))
 
 
 def admit(
@@ -90,9 +112,11 @@ def admit(
                 subject.photos.remove(photo)
             elif photo.sha256:
                 paths[photo.sha256] = population.locate(photo)
-    analyse_missing(paths, recipe.matcher_keys, store, runner, report)
+    enrolled = {photo.sha256 for subject in admitted.everyone for photo in subject.with_role("enrolment")}
+    analyse_missing(paths, recipe.matcher_keys, store, runner, report, to_inspect=enrolled)
+    counter = _Counter(recipe, ledger, store, admitted)
     for subject in admitted.everyone:
-        if photos := _usable_photos(subject, admitted, recipe, store, paths):
+        if photos := _usable_photos(subject, admitted, recipe, store, paths, counter):
             admitted.subjects.append(replace(subject, photos=photos))
     _tell_people_apart(admitted)
     return admitted
@@ -106,7 +130,7 @@ def _refuse_other_people(admitted: Admitted, ledger: Ledger) -> None:
 
 
 def _usable_photos(
-    subject: Subject, admitted: Admitted, recipe: Recipe, store: FaceStore, paths: dict[str, Path]
+    subject: Subject, admitted: Admitted, recipe: Recipe, store: FaceStore, paths: dict[str, Path], counter: _Counter
 ) -> list[Photo]:
     kept: list[Photo] = []
     for photo in subject.with_role("enrolment") + subject.with_role("probe"):
@@ -118,6 +142,8 @@ def _usable_photos(
             enrolled = [admitted.embeddings[other.sha256] for other in kept if other.role == "enrolment"]
             if enrolled and all(plainly_differ(analysis.embeddings, other) for other in enrolled):
                 raise PhotoRejected("someone_else", "both matchers see another person than in the enrolment photo")
+            if photo.role == "enrolment":
+                counter.require_accepted(photo)
             if recipe.morphing.landmarks == "supplied" and not kept:
                 admitted.templates[photo.sha256] = _template_hash(paths[photo.sha256], analysis)
         except PhotoRejected as error:

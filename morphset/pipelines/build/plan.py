@@ -90,13 +90,16 @@ class Planner:
 
     def unnamed(self, subjects: list[Subject], photos: list[Photo], steps: list[Step], **facts: Any) -> Record:
         """A digital image's record without id and path. The steps that all such images share follow `steps`."""
+        holder = self.ledger.members[subjects[0].id]
+        # A probe keeps the usual frame, or a differential detector could tell by the frame whose document it meets.
+        headroom = None if facts["kind"] == "probe" else holder.headroom
         record = Record(
             id="",
             path="",
             subjects=[subject.id for subject in subjects],
             sources=[photo.sha256 for photo in photos],
-            split=self.ledger.members[subjects[0].id].split,
-            steps=[*steps, FrameStep(size=self.recipe.images.size), HUFFMAN_PNG],
+            split=holder.split,
+            steps=[*steps, FrameStep(size=self.recipe.images.size, headroom=headroom), HUFFMAN_PNG],
             **facts,
         )
         if record.kind != "probe":

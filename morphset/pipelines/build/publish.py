@@ -20,7 +20,9 @@ from morphset.manifests.protocols.demorphing import demorphing_lists
 from morphset.manifests.protocols.detection import detection_lists, tasks_csv
 from morphset.manifests.records import Record, Reject
 from morphset.manifests.upgrade.formats import as_written_now
+from morphset.measurements.photo_checks.settings import Checks
 from morphset.measurements.store import MEASURED
+from morphset.pipelines.build.counter import with_verdicts
 from morphset.pipelines.build.images import RECEIPTS
 from morphset.pipelines.build.recipe_file import recipe_file
 from morphset.support.files import PARTIAL_SUFFIX, file_problems, hashes_in_name, inside, sha256_bytes, write_atomic
@@ -54,7 +56,9 @@ def mark_unfinished(root: Path, info: Info, pending: Pending | None = None) -> N
 
 def publish(root: Path, contents: Contents, pending: Pending | None = None) -> None:
     """`pending` says what can finish the work if it is cut short, other than a build."""
-    contents = replace(contents, records=with_shortcuts_apart(root, contents.records, contents.info.easy_methods))
+    checks = Checks.model_validate(contents.info.recipe.get("checks", {}))
+    records = with_verdicts(contents.records, checks, contents.ledger.decisions)
+    contents = replace(contents, records=with_shortcuts_apart(root, records, contents.info.easy_methods))
     files = dict([*_files(contents), *recipe_file(root, contents.info, contents.ledger)])
     hashes = {name: sha256_bytes(text.encode()) for name, text in sorted(files.items())}
     info = as_written_now(contents.info).model_copy(update={"files": hashes, "complete": True, "pending": None})

@@ -12,6 +12,7 @@ from morphset.faces.decode import read_bytes
 from morphset.faces.matchers import BUILT_IN, Embeddings
 from morphset.faces.store import FaceStore
 from morphset.manifests.comparisons import ReturnedScores
+from morphset.manifests.decisions import photo_item
 from morphset.manifests.folder import MANIFEST, Info, read_lines
 from morphset.manifests.imported import read_imported, require_imported_files
 from morphset.manifests.inputs.subjects import Population
@@ -26,8 +27,8 @@ from morphset.pipelines.build.consent import consent_rejects
 from morphset.pipelines.build.environment import library_versions, model_hashes
 from morphset.pipelines.build.from_record import face_store
 from morphset.pipelines.build.identity import FaceLookup, changed_ids, follow_photos
-from morphset.pipelines.build.images import measure, produce
-from morphset.pipelines.build.intake import Admitted, admit
+from morphset.pipelines.build.images import check_imports, measure, produce
+from morphset.pipelines.build.intake import FAILED_CHECK, KEEPING_THEM, Admitted, admit
 from morphset.pipelines.build.labelling import Labeller
 from morphset.pipelines.build.plan import Planner, in_order
 from morphset.pipelines.build.publish import Contents, mark_unfinished, publish, write_ledger
@@ -78,12 +79,22 @@ def make_plan(job: Job, store: FaceStore, runner: Runner, report: Report) -> Pla
     at_gates = people_at_gates(admitted, gates.simulated)
     records = Planner(job.recipe, ledger).records(admitted.subjects, admitted.templates, at_gates)
     set_thresholds_from_scores(ledger, records, job.recipe, job.returned_scores)
-    notes = list(gates.reasons)
+    notes = [*_checked_photos(admitted, ledger), *gates.reasons]
     if gone := [s.id for s in job.population.subjects if known.has_withdrawn(s) and not job.ledger.has_withdrawn(s)]:
         notes.append(f"Left out, since they withdrew from another dataset of these photos: {some_of(gone)}.")
     if changed := [f"{old} is now {new}" for old, new in changed_ids(job.ledger, ledger)]:
         notes.append(f"Splits, pairs and imports follow the photos to their new ids: {some_of(changed)}.")
     return Plan(admitted, ledger, records, notes)
+
+
+def _checked_photos(admitted: Admitted, ledger: Ledger) -> Iterator[str]:
+    """Names the photos that are used although they do not pass, unless a reviewer has accepted them."""
+    decided = {decision.item for decision in ledger.decisions}
+    photos = [p for subject in admitted.subjects for p in subject.photos if photo_item(p.sha256) not in decided]
+    for verdict, title in (("doubtful", "Doubtful photos"), ("fail", "Photos that fail the checks, but stay")):
+        named = [f"{p.path} ({', '.join(p.check.faults)})" for p in photos if p.check and p.check.verdict == verdict]
+        if named:
+            yield f"{title} ({len(named)}): {some_of(named, most=20)}. `morphset.review()` shows them."
 
 
 def _stored_faces(root: Path) -> FaceLookup:
@@ -120,6 +131,7 @@ def run_chain(job: Job, runner: Runner, report: Report) -> None:
     info = describe(recipe, ledger, imported)
     labeller = Labeller.of_build(root, recipe, info.thresholds, job.returned_scores)
     made, failed = produce(root, planned, photos, labeller.keys, changing, report)
+    imported = check_imports(root, imported, changing, report)
     measure(root, made + imported, labeller.keys, changing, report)
     usable = {subject.id for subject in admitted.subjects}
     subjects = [replace(s, split=ledger.members[s.id].split if s.id in usable else None) for s in admitted.everyone]
@@ -164,4 +176,6 @@ def _nobody_paired(admitted: Admitted, ledger: Ledger) -> str:
         )
     if causes := [f"{r.path or r.subject}: {r.detail}" for r in admitted.rejects if r.reason != UNPAIRED]:
         sentences.append(some_of(causes, "; "))
+    if any(reject.reason == FAILED_CHECK for reject in admitted.rejects):
+        sentences.append(KEEPING_THEM)
     return " ".join(sentences)

@@ -13,11 +13,12 @@ from morphset.manifests.protocols import demorphing
 from morphset.manifests.records import SAME_PERSON, Split, unpaired
 from morphset.manifests.splits import deal, stated_splits
 from morphset.pipelines.build.identity import packed_face
-from morphset.pipelines.build.intake import Admitted, source_of
+from morphset.pipelines.build.intake import FAILED_CHECK, KEEPING_THEM, Admitted, source_of
 from morphset.pipelines.build.thresholds import set_thresholds
 from morphset.pipelines.pairing.lookalikes import Couple, Matchmaker
 from morphset.pipelines.pairing.units import Units
 from morphset.pipelines.recipe import Recipe
+from morphset.rendering.frame import extra_headroom
 from morphset.support.errors import MorphsetError, some_of
 
 
@@ -25,7 +26,8 @@ def allocate(admitted: Admitted, recipe: Recipe, before: Ledger, given: list[Cou
     """The ledger with everyone admitted in it. What cannot be placed is added to `admitted.rejects`."""
     if not admitted.subjects:
         causes = [f"{reject.path}: {reject.detail}" for reject in admitted.rejects]
-        raise MorphsetError(f"No photo can be used. {some_of(causes, '; ')}")
+        failed = any(reject.reason == FAILED_CHECK for reject in admitted.rejects)
+        raise MorphsetError(f"No photo can be used. {some_of(causes, '; ')} {KEEPING_THEM if failed else ''}".strip())
     ledger = before.model_copy(deep=True)
     if given is not None:
         ledger.pairs_given = True
@@ -75,7 +77,11 @@ class _Allocation:
 
     @property
     def _couples(self) -> list[Couple]:
-        return [pair.subjects for pair in self.ledger.pairs]
+        """Those who must not be paired again: they are a pair, or were one until a reviewer parted them."""
+        owner = {photo: name for name, member in self.ledger.members.items() for photo in member.photos}
+        parted = [d.photos for d in self.ledger.decisions if (d.about, d.decision) == ("pair", "reject")]
+        former = [(owner[a], owner[b]) for a, b in parted if a in owner and b in owner]
+        return [*(pair.subjects for pair in self.ledger.pairs), *former]
 
     @property
     def _usable_ids(self) -> set[str]:
@@ -191,6 +197,8 @@ class _Allocation:
             member = self.ledger.members[subject.id]
             member.photos = sorted({*member.photos, *(photo.sha256 for photo in subject.photos)})
             member.face = packed_face(self.admitted.embeddings[source_of(subject).sha256])
+            needs = [self.admitted.headroom.get(photo.sha256) or 0 for photo in subject.with_role("enrolment")]
+            member.headroom = extra_headroom(max(needs))
 
     def add_further_partners(self, maker: Matchmaker) -> None:
         splits = {name: member.split for name, member in self.ledger.members.items()}

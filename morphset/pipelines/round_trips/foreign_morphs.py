@@ -162,10 +162,11 @@ class _Importer:
         )
         capturing = record.step(CaptureStep)
         assert capturing
-        framed = portrait(face, record.output_size)
+        headroom = self._dataset.ledger.members[record.holder].headroom
+        framed = portrait(face, record.output_size, headroom=headroom)
         captured = partial(capture, drawn=capturing.drawn)
         if holders_image:  # the tool's resampling and blending have blurred it, and ours has again
-            eye_distance = frame_for(record.output_size).eye_distance
+            eye_distance = frame_for(record.output_size, headroom=headroom).eye_distance
             finished = as_detailed_as(framed, self._dataset.image(holders_image), eye_distance, then=captured)
         else:
             finished = captured(framed)

@@ -12,7 +12,7 @@ from morphset.manifests.owners import Owners
 from morphset.manifests.records import Record
 from morphset.manifests.steps import Step
 from morphset.pipelines.build.from_record import Picture
-from morphset.pipelines.build.images import measure, produce
+from morphset.pipelines.build.images import check_imports, measure, produce
 from morphset.pipelines.build.labelling import Labeller
 from morphset.pipelines.build.plan import Planner, in_order
 from morphset.pipelines.build.publish import Contents, publish
@@ -79,7 +79,11 @@ def write_import(dataset: Dataset, record: Record, pixels: RGB) -> Record:
     """The record is written first, so that a withdrawal can trace every image."""
     geometry = Picture.found_in(pixels).geometry
     data = encode(pixels, record.encoding)
-    record = record.replace(sha256=sha256_bytes(data), geometry=geometry, icao_failures=failures(geometry))
+    record = record.replace(
+        sha256=sha256_bytes(data),
+        geometry=geometry,
+        icao_failures=failures(geometry, scanned=record.medium == "printscan"),
+    )
     write_atomic(listing_of(dataset.root, record), record.model_dump_json() + "\n")
     write_atomic(dataset.file(record), data)
     return record
@@ -93,7 +97,7 @@ def take_in(dataset: Dataset, report: Report, without: Set[str] = frozenset()) -
     require_imported_files(root, imports)
     simulated = [record for record in dataset if record.origin == "simulated" and record.parent not in without]
     owners = Owners(dataset.ledger, [*simulated, *imports])
-    imports = [owners.up_to_date(record) for record in imports]
+    imports = check_imports(root, [owners.up_to_date(record) for record in imports], in_process, report)
     new = [record for record in imports if record.id not in dataset.by_id]
     media = {record.medium for record in simulated}  # only a build gives a dataset another medium
     copies = [r for r in Planner(dataset.recipe, dataset.ledger).copies_of_imports(new) if r.medium in media]

@@ -21,7 +21,8 @@ from morphset.manifests.permissions import refusing
 from morphset.manifests.records import SPLITS
 from morphset.manifests.splits import stated_splits
 from morphset.pipelines.build.from_record import face_store
-from morphset.pipelines.build.intake import admit, analyse_missing, hash_photos, source_of
+from morphset.pipelines.build.inspection import analyse_missing
+from morphset.pipelines.build.intake import admit, hash_photos, source_of
 from morphset.pipelines.dataset import Dataset
 from morphset.pipelines.execution.runner import Runner
 from morphset.pipelines.pairing.allocation import allocate

@@ -135,7 +135,7 @@ def _notes(contents: Contents, form: str, chose_splits: bool, held_back: int) ->
 
 def _is_wanted(record: Record, dataset: DatasetFolder, easy: bool) -> bool:
     if easy and record.kind == "morph" and record.purpose == "detection":
-        return True
+        return not record.refused
     return is_headline(record, dataset.info.easy_methods)
 
 
