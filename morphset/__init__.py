@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from morphset.api.morph import morph
     from morphset.api.portrait import portrait
     from morphset.api.protocols import protocols
+    from morphset.api.review import review
     from morphset.api.seal import seal
     from morphset.api.sheets import sheets
     from morphset.api.synth import synth
@@ -60,6 +61,7 @@ __all__ = [
     "open_set",
     "portrait",
     "protocols",
+    "review",
     "seal",
     "sheets",
     "synth",
@@ -93,6 +95,7 @@ _HOMES = {
     "open_set": "sets.open",
     "portrait": "api.portrait",
     "protocols": "api.protocols",
+    "review": "api.review",
     "seal": "api.seal",
     "sheets": "api.sheets",
     "synth": "api.synth",

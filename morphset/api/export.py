@@ -6,6 +6,7 @@ from pathlib import Path
 
 from morphset.manifests.permissions import usable_for_work
 from morphset.pipelines.dataset import Dataset
+from morphset.pipelines.review.worksheet import request_for_retouching
 from morphset.pipelines.round_trips.editing import SAME_TRIP, export_for_editing
 from morphset.pipelines.round_trips.selection import Selection
 from morphset.sharing import exports
@@ -50,9 +51,12 @@ def export(
 
     opened = Dataset.open(dataset)
     if form == "editing":
-        default_splits = () if ids else exports.OPEN_SPLITS
+        sent = not (methods or quality or ids) and any(map(request_for_retouching, opened))
+        default_splits = () if ids or sent else exports.OPEN_SPLITS
         id_file = Path(ids).expanduser() if ids else None
-        selection = Selection(as_names(splits) or default_splits, as_names(methods), quality, id_file)
+        selection = Selection(
+            as_names(splits) or default_splits, as_names(methods), quality, id_file, sent_for_retouching=sent
+        )
         exported = _for_editing(opened, selection, target, in_house)
     else:
         exported = exports.export(
@@ -77,4 +81,6 @@ def _for_editing(dataset: Dataset, selection: Selection, target: Path, in_house:
     morphs = usable_for_work(dataset, chosen, in_house)
     count = export_for_editing(dataset, morphs, target)
     notes = ["Keep each id in its file's name for `morphset.import_files()`.", SAME_TRIP]
+    if selection.sent_for_retouching:
+        notes.append("These are the morphs that a review sent for retouching. worksheet.html has the notes.")
     return Exported(target, count, held_back=len(chosen) - len(morphs), notes=notes)

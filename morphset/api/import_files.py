@@ -4,6 +4,8 @@ from pathlib import Path
 
 from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.inputs.columns import GivenColumns
+from morphset.pipelines.review.deciding import import_decisions
+from morphset.pipelines.review.decisions_file import TABLE_SUFFIXES
 from morphset.pipelines.round_trips.editing import import_edits
 from morphset.pipelines.round_trips.foreign_morphs import import_morphs, shortcuts_of
 from morphset.pipelines.round_trips.importing import forget_missing_imports
@@ -32,7 +34,7 @@ def import_files(
     report: Report = silent,
     tell: Tell = quiet,
 ) -> Imported:
-    """Add scanned sheets, manually retouched morphs, or another tool's morphs.
+    """Add scanned sheets, manually retouched morphs, another tool's morphs, or a review's decisions.
 
     `undo` takes back those of one editor, scanner or method instead, and with `yes=False` only says what would go.
     """
@@ -57,6 +59,8 @@ def import_files(
         result = import_edits(root, paths, editor, report)
     elif printer and scanner and len(names) == 2:
         result = import_scans(root, paths, printer, scanner, report)
+    elif not names and all(path.suffix.lower() in TABLE_SUFFIXES for path in paths):
+        result = import_decisions(root, paths, report)
     else:
         raise MorphsetError(
             "Give `printer=` and `scanner=` for scans, `editor=` for edited morphs, or `method=` for another tool's."

@@ -44,7 +44,7 @@ def verify(
     try:
         for one in handouts(dataset):
             if one.remark:
-                action = "Destroy" if one.kind == "sheets" else "Reissue"
+                action = "Destroy" if one.kind in ("sheets", "review page") else "Reissue"
                 advice.append(f"{action} the {one.kind}: {one.path} (it {one.remark})")
     except UnclearPermissions as doubt:
         advice.append(str(doubt))

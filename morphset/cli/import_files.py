@@ -16,7 +16,7 @@ def import_(
     dataset: DatasetArgument,
     files: Annotated[
         list[Path] | None,
-        typer.Argument(help="Scans of sheets, edited morphs or another tool's morphs: files, folders or a table."),
+        typer.Argument(help="Scans, edited morphs, another tool's morphs or decisions: files, folders or a table."),
     ] = None,
     printer: Annotated[str | None, typer.Option(metavar="NAME", help="For scans.")] = None,
     scanner: Annotated[str | None, typer.Option(metavar="NAME", help="For scans.")] = None,
@@ -37,7 +37,7 @@ def import_(
     ] = False,
     yes: YesOption = False,
 ) -> None:
-    """Add scanned sheets, manually retouched morphs, or another tool's morphs; or take them back."""
+    """Add scanned sheets, retouched morphs, another tool's morphs or a review's decisions; or take images back."""
     run = partial(
         morphset.import_files,
         dataset,
@@ -67,7 +67,7 @@ def import_(
     if forget_missing:
         say(f"Forgot {len(result.removed)} imported images whose files are lost.")
     if files:
-        say(f"Added {result.added} images; {result.already_there} were there already.")
+        say(f"Added {result.added} {result.what}; {result.already_there} were there already.")
     if files and method:
         for line in result.shortcuts or ["The audit flags no shortcut for this method; audit.html has its figures."]:
             say(line)

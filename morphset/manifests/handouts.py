@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from morphset.manifests.records import Record
 
-Kind = Literal["sealed release", "export", "sheets"]
+Kind = Literal["sealed release", "export", "sheets", "review page"]
 Use = Literal["public", "hosted", "open", "work"]
 """A sealed test that is handed out, or that stays with its host; images whose classes anyone may learn; or images
 for the dataset's own printer or editors."""
@@ -120,10 +120,15 @@ class Handout(BaseModel):
         return self.use in ("public", "hosted")
 
     @property
+    def is_one_file(self) -> bool:
+        """It serves the lab's own work, and is destroyed where another handout would be reissued."""
+        return self.kind in ("sheets", "review page")
+
+    @property
     def title(self) -> str:
         return f"the {self.kind} {self.path}"
 
     @property
     def advice(self) -> str:
-        action = "Destroy" if self.kind == "sheets" else "Reissue"
+        action = "Destroy" if self.is_one_file else "Reissue"
         return f"{action} the {self.kind}: {self.path}"

@@ -172,7 +172,7 @@ class Journal:
             if handout.source != str(self.source) and Path(handout.source).exists():
                 continue  # its own command may be at work
             path = Path(handout.path)
-            if handout.kind == "sheets" and private_partial(path).exists():
+            if handout.is_one_file and private_partial(path).exists():
                 private_partial(path).unlink()
             if not handout.copied and is_partial(path):
                 discard_partial(path)

@@ -108,6 +108,14 @@ class Ledger(BaseModel):
             ids |= more
         return sorted(ids)
 
+    @property
+    def couples(self) -> list[tuple[str, str]]:
+        """Those who must not be paired again: they are a pair, or were one until a reviewer parted them."""
+        owner = {photo: name for name, member in self.members.items() for photo in member.photos}
+        parted = [one.photos for one in self.decisions if (one.about, one.decision) == ("pair", "reject")]
+        former = [(owner[a], owner[b]) for a, b in parted if a in owner and b in owner]
+        return [*(pair.subjects for pair in self.pairs), *former]
+
     def unpaired(self, usable: set[str]) -> list[str]:
         """Those among the usable people who have no usable partner."""
         pairs = [pair for pair in self.pairs if pair.purpose == "detection" and usable.issuperset(pair.subjects)]

@@ -21,7 +21,7 @@ def handing_out(journal: Journal, handout: Handout) -> Iterator[Path]:
     with ExitStack() as filling:
         try:
             with journal.alone():
-                _refuse_if_unsafe(handout, journal)
+                refuse_if_unsafe(handout, journal)
                 folder = filling.enter_context(new_folder(target))
                 journal.put(begun)
             yield folder
@@ -32,7 +32,7 @@ def handing_out(journal: Journal, handout: Handout) -> Iterator[Path]:
             raise
 
 
-def _refuse_if_unsafe(new: Handout, journal: Journal) -> None:
+def refuse_if_unsafe(new: Handout, journal: Journal) -> None:
     earlier = journal.entries()
     for handout in earlier:
         if Path(new.path).resolve().is_relative_to(Path(handout.path).resolve()) and new.path != handout.path:

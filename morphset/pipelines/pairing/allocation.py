@@ -48,7 +48,7 @@ def allocate(admitted: Admitted, recipe: Recipe, before: Ledger, given: list[Cou
     ledger.partners = recipe.pairing.partners
     if recipe.protocols.shared_demorphing:
         allocation.add_demorphing_pairs(maker)
-    _score_pairs(ledger, len(before.pairs), admitted, recipe)
+    _score_pairs(ledger, admitted, recipe)
     allocation.list_unpaired()
     return ledger
 
@@ -74,14 +74,6 @@ class _Allocation:
         self.ledger = ledger
         self.stated = stated_splits(admitted.everyone)
         self.units = Units(_bound_splits(self.stated, ledger))
-
-    @property
-    def _couples(self) -> list[Couple]:
-        """Those who must not be paired again: they are a pair, or were one until a reviewer parted them."""
-        owner = {photo: name for name, member in self.ledger.members.items() for photo in member.photos}
-        parted = [d.photos for d in self.ledger.decisions if (d.about, d.decision) == ("pair", "reject")]
-        former = [(owner[a], owner[b]) for a, b in parted if a in owner and b in owner]
-        return [*(pair.subjects for pair in self.ledger.pairs), *former]
 
     @property
     def _usable_ids(self) -> set[str]:
@@ -137,7 +129,7 @@ class _Allocation:
 
     def _joined(self, maker: Matchmaker, among: list[str], splits: Mapping[str, str | None]) -> list[Couple]:
         pairs = []
-        for a, b in maker.match(among, self._couples, same=splits):
+        for a, b in maker.match(among, self.ledger.couples, same=splits):
             if self.units.join(a, b):
                 pairs.append((a, b))
         return pairs
@@ -145,7 +137,7 @@ class _Allocation:
     def given_pairs(self, given: list[Couple]) -> list[Couple]:
         usable = self._usable_ids
         present = {subject.id for subject in self.admitted.everyone}
-        known = set(map(frozenset, self._couples))
+        known = set(map(frozenset, self.ledger.couples))
         first_id = first_ids(self.ledger.duplicate_ids)
         pairs = []
         for a, b in given:
@@ -166,7 +158,7 @@ class _Allocation:
     def deal_newcomers(self, newcomers: set[str]) -> None:
         members = self.ledger.members
         if newcomers:
-            for a, b in self._couples:
+            for a, b in self.ledger.couples:
                 self.units.join(a, b)
             units: dict[str, list[Subject]] = {}
             for subject in self.admitted.subjects:
@@ -205,7 +197,7 @@ class _Allocation:
         while True:
             counts = self._partner_counts()
             wanting = [name for name in maker.ids if counts[name] < self.recipe.pairing.partners]
-            pairs = maker.match(wanting, self._couples, same=splits)
+            pairs = maker.match(wanting, self.ledger.couples, same=splits)
             if not pairs:
                 return
             self.add_pairs(pairs)
@@ -220,9 +212,9 @@ class _Allocation:
             return [name for name in train if name not in done]
 
         both_seen = [name for name in waiting_for(demorphing.SEEN) if name in seen]
-        self.add_pairs(maker.match(both_seen, self._couples), demorphing.SEEN)
+        self.add_pairs(maker.match(both_seen, self.ledger.couples), demorphing.SEEN)
         is_seen = {name: name in seen for name in waiting_for(demorphing.ONE_SEEN)}
-        self.add_pairs(maker.match(list(is_seen), self._couples, differ=is_seen), demorphing.ONE_SEEN)
+        self.add_pairs(maker.match(list(is_seen), self.ledger.couples, differ=is_seen), demorphing.ONE_SEEN)
 
     def add_pairs(self, couples: list[Couple], purpose: str = "detection") -> None:
         next_turn = {pair.split: pair.turn + 1 for pair in self.ledger.pairs if pair.purpose == purpose}
@@ -244,7 +236,7 @@ class _Allocation:
                     self.admitted.reject(name, SAME_PERSON, detail, other=first)
 
 
-def _score_pairs(ledger: Ledger, first_new: int, admitted: Admitted, recipe: Recipe) -> None:
+def _score_pairs(ledger: Ledger, admitted: Admitted, recipe: Recipe) -> None:
     """How alike each new pair is before morphing. A user's model may have changed, so with one all pairs are."""
     keys = recipe.embedding_keys(recipe.labelling.matchers)
     subjects = {subject.id: subject for subject in admitted.subjects}
@@ -260,8 +252,8 @@ def _score_pairs(ledger: Ledger, first_new: int, admitted: Admitted, recipe: Rec
         return True
 
     has_own_matcher = any(name in recipe.matchers for name in keys)
-    for pair in ledger.pairs[0 if has_own_matcher else first_new :]:
-        if keys and pair.a in subjects and pair.b in subjects:
+    for pair in ledger.pairs:
+        if keys and (has_own_matcher or not pair.scores) and pair.a in subjects and pair.b in subjects:
             a, b = subjects[pair.a], subjects[pair.b]
             pair.scores = {name: round(score(key, source_of(a), source_of(b)), 5) for name, key in keys.items()}
             photos_match = all(ledger.thresholds[key].accepts(pair.scores[name]) for name, key in keys.items())

@@ -8,7 +8,7 @@ import numpy as np
 from morphset.manifests.inputs.subjects import SITE
 from morphset.manifests.ledger import first_ids
 from morphset.pipelines.build.intake import Admitted, source_of
-from morphset.pipelines.pairing.neighbours import Candidates
+from morphset.pipelines.pairing.neighbours import Candidates, nearest
 from morphset.pipelines.pairing.solver import best_matching
 from morphset.pipelines.recipe import Recipe
 from morphset.support.arrays import Array
@@ -70,14 +70,29 @@ class Matchmaker:
         differ: Mapping[str, Hashable] | None = None,
     ) -> list[Couple]:
         """One new partner each. People must agree in `same` and disagree in `differ`, where they are listed."""
+        return [(among[a], among[b]) for a, b in best_matching(self._allowed(among, existing, same, differ))]
+
+    def best_for_each(
+        self, count: int, existing: Sequence[Couple], same: Mapping[str, Hashable]
+    ) -> dict[str, list[str]]:
+        """Everyone's most similar new partners, best first, whoever else wants them."""
+        rows, _ = nearest(self._allowed(self.ids, existing, same, None), count)
+        return {name: [self.ids[row] for row in own if row >= 0] for name, own in zip(self.ids, rows, strict=True)}
+
+    def _allowed(
+        self,
+        among: Sequence[str],
+        existing: Sequence[Couple],
+        same: Mapping[str, Hashable] | None,
+        differ: Mapping[str, Hashable] | None,
+    ) -> Candidates:
         people = self.people.subset(np.array([self.rows[name] for name in among], int))
-        people = replace(
+        return replace(
             people,
             same=np.column_stack([people.same, codes([(same or {}).get(name) for name in among])]),
             differ=np.column_stack([people.differ, codes([(differ or {}).get(name) for name in among])]),
             barred=self._earlier_partners(among, existing),
         )
-        return [(among[a], among[b]) for a, b in best_matching(people)]
 
     def _earlier_partners(self, among: Sequence[str], existing: Sequence[Couple]) -> Array:
         """A row of person codes for each of `among`."""

@@ -21,6 +21,7 @@ from morphset.manifests.protocols.specs import editors_batch
 from morphset.manifests.records import Record
 from morphset.manifests.steps import CaptureStep, EditStep, Step
 from morphset.pipelines.dataset import Dataset
+from morphset.pipelines.review.worksheet import is_a_worksheets_source, write_worksheet
 from morphset.pipelines.round_trips.importing import importing
 from morphset.pipelines.round_trips.imports import Imported, code_for, files_in, store
 from morphset.pipelines.round_trips.selection import require_current
@@ -72,6 +73,7 @@ def export_for_editing(dataset: Dataset, records: list[Record], target: Path) ->
             write_atomic(folder / CARD, card(dataset, morphs))
             for record in morphs:
                 shutil.copyfile(dataset.file(record), folder / f"{record.id}.png")
+            write_worksheet(dataset, morphs, folder)
             (folder / BONA_FIDE_FOLDER).mkdir()
             for record in portraits:
                 shutil.copyfile(dataset.file(record), folder / BONA_FIDE_FOLDER / f"{record.id}.png")
@@ -80,7 +82,7 @@ def export_for_editing(dataset: Dataset, records: list[Record], target: Path) ->
 
 def import_edits(root: Path, edits: Sequence[Path], editor: str, report: Report = silent) -> Imported:
     editor = code_for("editor", editor)
-    files = list(files_in(edits))
+    files = [file for file in files_in(edits) if not is_a_worksheets_source(file)]
     result = Imported()
     with importing(root, report) as dataset:
         # An edit belongs to the pixels that were exported, which a rebuild may have replaced since.

@@ -30,6 +30,8 @@ from morphset.support.progress import Report
 class Imported:
     added: int = 0
     already_there: int = 0
+    what: str = "images"
+    """Or `decisions`, from a review."""
     skipped: list[str] = field(default_factory=list)
     """Each names a file, page or photo, and the cause."""
     notes: list[str] = field(default_factory=list)

@@ -8,6 +8,7 @@ from pathlib import Path
 from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.protocols.specs import is_headline, is_headline_kind
 from morphset.manifests.records import SPLITS, Record
+from morphset.pipelines.review.worksheet import request_for_retouching
 from morphset.sharing.exports import chosen_splits
 from morphset.support.errors import MorphsetError, some_of, unknown
 from morphset.support.files import read_text
@@ -22,6 +23,8 @@ class Selection:
     quality: str | None = None
     ids: Path | None = None
     """Any text file that holds record ids, such as a protocol list."""
+    sent_for_retouching: bool = False
+    """Only the morphs that a reviewer sent."""
 
     def of(self, dataset: DatasetFolder) -> list[Record]:
         documents = [record for record in dataset if record.medium == "digital" and record.kind != "probe"]
@@ -34,6 +37,8 @@ class Selection:
             if absent := sorted(listed - dataset.by_id.keys()):
                 raise MorphsetError(f"{self.ids} names records that are not in the dataset: {some_of(absent)}")
             documents = [record for record in documents if record.id in listed]
+        elif self.sent_for_retouching:
+            documents = list(filter(request_for_retouching, documents))
         else:
             documents = [record for record in documents if self._is_of_a_wanted_kind(record, dataset)]
 
@@ -47,7 +52,9 @@ class Selection:
 
     def _is_of_a_wanted_kind(self, record: Record, dataset: DatasetFolder) -> bool:
         """A method that is named is taken even if it is easy or set apart."""
-        return is_headline_kind(record, []) if self.methods else is_headline(record, dataset.info.easy_methods)
+        if self.methods:
+            return not record.refused and is_headline_kind(record, [])
+        return is_headline(record, dataset.info.easy_methods)
 
 
 def require_current(dataset: DatasetFolder, records: list[Record]) -> None:
