@@ -17,7 +17,7 @@ from morphset.manifests.inputs.subjects import Photo, Population, Subject
 from morphset.manifests.ledger import Ledger
 from morphset.manifests.records import Reject
 from morphset.manifests.verdicts import PhotoVerdict
-from morphset.pipelines.build.inspection import analyse_missing, inspection
+from morphset.pipelines.build.inspection import analyse_missing, inspection_of
 from morphset.pipelines.execution.runner import Runner
 from morphset.pipelines.recipe import Intake, Recipe
 from morphset.support.arrays import Array, Size
@@ -86,8 +86,7 @@ class _Counter:
 
     def require_accepted(self, photo: Photo) -> None:
         """A photo that an earlier build took stays, so that no check costs a dataset its people."""
-        found = inspection(self._store, photo.sha256)
-        assert found, f"no worker checked {photo.path}: do all workers see {self._store.folder}?"
+        found = inspection_of(self._store, photo.sha256)
         checked = found.checked.without(self._checks.ignore)
         photo.check = PhotoVerdict(checked.verdict, checked.faults, checked.reasons)
         self._admitted.headroom[photo.sha256] = found.headroom
@@ -113,7 +112,7 @@ def admit(
             elif photo.sha256:
                 paths[photo.sha256] = population.locate(photo)
     enrolled = {photo.sha256 for subject in admitted.everyone for photo in subject.with_role("enrolment")}
-    analyse_missing(paths, recipe.matcher_keys, store, runner, report, to_inspect=enrolled)
+    analyse_missing(paths, recipe.matcher_keys, store, runner, report, {sha256: sha256 in enrolled for sha256 in paths})
     counter = _Counter(recipe, ledger, store, admitted)
     for subject in admitted.everyone:
         if photos := _usable_photos(subject, admitted, recipe, store, paths, counter):

@@ -1,26 +1,16 @@
 """Deciding whose probes are replaced by simulated gate captures in the D-MAD lists, and saying why."""
 
-import io
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import partial
-from pathlib import Path
-
-import numpy as np
 
 from morphset.cameras.settings import Gates
-from morphset.cameras.sitting import MOST_PEOPLE, compare_sittings, surround
-from morphset.faces import regions
+from morphset.cameras.sitting import MOST_PEOPLE, compare_sittings
 from morphset.faces.matchers import get_matcher
 from morphset.faces.store import FaceStore
-from morphset.manifests.inputs.subjects import Photo, Population, Subject
+from morphset.manifests.inputs.subjects import Photo, Subject
+from morphset.pipelines.build.inspection import surround_of
 from morphset.pipelines.build.intake import Admitted
-from morphset.pipelines.execution.runner import Runner, chunks, run_stage
 from morphset.support.arrays import Array
-from morphset.support.files import write_atomic
-from morphset.support.progress import Report
-
-_BATCH = 16
 
 
 @dataclass
@@ -30,9 +20,7 @@ class GateChoice:
     reasons: list[str] = field(default_factory=list)
 
 
-def choose_gates(
-    subjects: list[Subject], population: Population, gates: Gates, store: FaceStore, runner: Runner, report: Report
-) -> GateChoice:
+def choose_gates(subjects: list[Subject], gates: Gates, store: FaceStore) -> GateChoice:
     """Each site is judged by itself, since one lab may have real gate photos and another none."""
     sites: dict[str, list[Subject]] = defaultdict(list)
     for subject in subjects:
@@ -47,12 +35,9 @@ def choose_gates(
         everyone = {subject.id for people in sites.values() for subject in people}
         return GateChoice(everyone, [f"Because gates.mode is always, the dmad- lists {simulating}"])
     samples = {site: sorted(map(_two_photos, people), key=_by_hash)[:MOST_PEOPLE] for site, people in sites.items()}
-    photos = {photo.sha256: photo for sample in samples.values() for both in sample for photo in both}
-    waiting = [(population.locate(photo), sha256) for sha256, photo in photos.items() if not _file(store, sha256)]
-    run_stage(runner, report, "Comparing sittings", partial(_measure, store), chunks(waiting, _BATCH))
     choice = GateChoice()
     for site, sample in sorted(samples.items()):
-        sitting = compare_sittings([(_load(store, enrolled), _load(store, probe)) for enrolled, probe in sample])
+        sitting = compare_sittings([(surround_of(store, a.sha256), surround_of(store, b.sha256)) for a, b in sample])
         where = f"At {site or 'no site'}: " if len(sites) > 1 else ""
         if sitting.shared:
             choice.simulated |= {subject.id for subject in sites[site]}
@@ -94,24 +79,3 @@ def _two_photos(subject: Subject) -> tuple[Photo, Photo]:
 
 def _by_hash(photos: tuple[Photo, Photo]) -> str:
     return photos[0].sha256
-
-
-def _file(store: FaceStore, sha256: str) -> Path | None:
-    path = store.folder / f"{sha256}.surround.npy"
-    if path.exists():
-        return path
-    return _file(store.beneath, sha256) if store.beneath else None
-
-
-def _load(store: FaceStore, photo: Photo) -> Array:
-    path = _file(store, photo.sha256)
-    assert path, f"no worker measured {photo.path}: do all workers see {store.folder}?"
-    return np.load(path)
-
-
-def _measure(store: FaceStore, photos: list[tuple[Path, str]]) -> None:
-    for path, sha256 in photos:
-        eyes = regions.eye_centres(store.known(sha256).landmarks.mesh)
-        stored = io.BytesIO()
-        np.save(stored, surround(store.pixels(path, sha256), eyes))
-        write_atomic(store.folder / f"{sha256}.surround.npy", stored.getvalue())

@@ -75,7 +75,7 @@ def make_plan(job: Job, store: FaceStore, runner: Runner, report: Report) -> Pla
     ledger = allocate(admitted, job.recipe, ledger, job.pairs)
     if not job.ledger.members and not ledger.pairs:
         raise MorphsetError(_nobody_paired(admitted, ledger))
-    gates = choose_gates(admitted.subjects, job.population, job.recipe.gates, store, runner, report)
+    gates = choose_gates(admitted.subjects, job.recipe.gates, store)
     at_gates = people_at_gates(admitted, gates.simulated)
     records = Planner(job.recipe, ledger).records(admitted.subjects, admitted.templates, at_gates)
     set_thresholds_from_scores(ledger, records, job.recipe, job.returned_scores)
