@@ -3,6 +3,8 @@
 Landmarks are placed on a covered face too. So each feature must also show in the pixels where they put it.
 """
 
+import math
+
 import cv2
 import numpy as np
 
@@ -11,7 +13,7 @@ from morphset.measurements.photo_checks.view import UNIT, View, tint
 from morphset.support import geometry
 
 _LIDS = ([159, 145], [386, 374])
-_INNER_LIPS = [13, 14]
+_MIDDLE_OF_THE_LIPS = [0, 13, 14, 17]
 _UPPER_LIP_LINE = [191, 80, 81, 82, 13, 312, 311, 310, 415]
 _LOWER_LIP_LINE = [95, 88, 178, 87, 14, 317, 402, 318, 324]
 _LOWER_LIP = [88, 178, 87, 14, 317, 402, 318, 405, 314, 17, 84, 181]
@@ -49,7 +51,9 @@ def eye_brightness(view: View) -> float:
 
 
 def mouth_opening(view: View) -> float:
-    return geometry.span(view.points[_INNER_LIPS]) / UNIT
+    """The gap over the thickness of both lips. Landmarks leave a wider gap between full lips that are closed."""
+    top, upper_edge, lower_edge, bottom = view.points[_MIDDLE_OF_THE_LIPS]
+    return math.dist(upper_edge, lower_edge) / max(math.dist(top, upper_edge) + math.dist(lower_edge, bottom), 1)
 
 
 def lip_line(view: View) -> float:
@@ -58,7 +62,7 @@ def lip_line(view: View) -> float:
     One side is enough, since a dark upper lip or a moustache may be as dark as the line.
     """
     line = (view.points[_UPPER_LIP_LINE] + view.points[_LOWER_LIP_LINE]).astype(np.float32) / 2
-    gap = round(mouth_opening(view) * UNIT / 2)
+    gap = round(geometry.span(view.points[_MIDDLE_OF_THE_LIPS[1:3]]) / 2)
     offsets = np.arange(-_REACH - gap, _REACH + gap + 1, dtype=np.float32)[:, None]
     smooth = cv2.blur(view.grey, (7, 1))
     columns = np.repeat(line[None, :, 0], len(offsets), axis=0)

@@ -81,7 +81,7 @@ RULES = {
         Rule(features.iris_edge, 0.15, 0.09, _IRIS_HIDDEN),
         Rule(features.eye_brightness, 0.56, 0.48, "the eyes are dark; take off tinted glasses, or light the eyes"),
     ],
-    "MouthClosed": [Rule(features.mouth_opening, 0.03, 0.065, "the mouth is open; ask for closed lips")],
+    "MouthClosed": [Rule(features.mouth_opening, 0.11, 0.2, "the mouth is open; ask for closed lips")],
     "MouthOcclusionPrevention": [
         Rule(features.lip_line, 0.17, 0.11, _MOUTH_HIDDEN),
         Rule(features.lip_redness, 0.45, 0.3, _MOUTH_HIDDEN),

@@ -9,7 +9,9 @@ from PIL import Image
 from morphset.faces.store import FaceStore
 from morphset.manifests.inputs.subjects import Photo, Population, Subject, read_subjects
 from morphset.manifests.ledger import Ledger
+from morphset.measurements.photo_checks.checking import Checked
 from morphset.pipelines.build import intake
+from morphset.pipelines.build.inspection import Inspection
 from morphset.pipelines.execution.runner import in_process
 from morphset.pipelines.recipe import Recipe
 from morphset.support import geometry
@@ -44,7 +46,9 @@ def cut_at(edge, share):
 @pytest.mark.parametrize("edge", ["left", "top", "right", "bottom"])
 @pytest.mark.parametrize(("share", "reasons"), [(0.25, ["face_cut_off"]), (-0.08, [])])
 def test_a_face_must_be_whole_but_may_be_cropped_tight(edge, share, reasons, reasons_for, tmp_path):
-    assert reasons_for(save(cut_at(edge, share), tmp_path / "a.jpg")) == reasons
+    path = save(cut_at(edge, share), tmp_path / "a.jpg")
+    assert reasons_for(path, recipe={"checks": {"ignore": "CropOfTheFaceImage"}}) == reasons
+    assert reasons_for(path) == (reasons or (["failed_check"] if edge == "top" else []))
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".tif", ".png"])
@@ -91,9 +95,11 @@ def admit_faces(monkeypatch, tmp_path, people):
         subjects.append(Subject(name, photos))
     monkeypatch.setattr(intake, "hash_photos", lambda population, ledger: population.subjects)
     monkeypatch.setattr(intake, "upright_size", lambda path: (9999, 9999))
+    monkeypatch.setattr(intake, "analyse_missing", lambda *arguments: None)
+    monkeypatch.setattr(intake, "inspection_of", lambda *_: Inspection(checked=Checked(scores={}), headroom=None))
     landmarks = face(1).landmarks
     store = SimpleNamespace(
-        get=lambda sha256, matchers=(): SimpleNamespace(landmarks=landmarks, embeddings=faces[sha256]), analyse=print
+        get=lambda sha256, matchers=(): SimpleNamespace(landmarks=landmarks, embeddings=faces[sha256])
     )
     return intake.admit(Population(tmp_path, subjects, []), Recipe(), Ledger(), store, in_process, silent)
 
