@@ -1,16 +1,18 @@
-"""How often the 95% intervals hold the true rate, in simulated sets that are meant to break them.
+"""How often the 95% intervals hold the true rate, how wide they are, and how often the tests err, in simulated sets.
 
 python -m benchmarks.coverage [REPEATS]
 """
 
+import math
 import sys
 from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
-from morphset.evaluation.metrics.comparison import rank
+from morphset.evaluation.metrics.comparison import positions
 from morphset.evaluation.metrics.curves import curve_of
+from morphset.evaluation.metrics.differences import Outcomes, find_differences
 from morphset.evaluation.metrics.rates import OPERATING_POINTS, CurveRates, Sample, decision_rates
 from morphset.evaluation.metrics.subsets import deviation_rounds
 from morphset.sets.trial import Trial
@@ -39,18 +41,22 @@ class World:
     """Scores are rounded to this."""
 
 
-WORLDS = {
+ORDINARY = {
     "31 people, EER 16%": World(31, 2.0),
+    "100 people, EER 12%": World(100, 2.4, personal=0.5, attempts=1),
+    "60 people, 6 equal methods": World(60, 2.0, personal=0.1, attempts=1, methods=6),
+    "60 people, scores in whole steps": World(60, 2.0, steps=1.0),
+    "300 people, one attempt each": World(300, 2.0, personal=0.0, attempts=1, methods=1),
+}
+HARD = {
     "31 people, EER 2%": World(31, 4.0),
     "8 people, EER 16%": World(8, 2.0),
     "31 people, 8% always wrong, others never": World(31, 12.0, hopeless=0.08),
     "31 people, 5% always wrong, others rarely": World(31, 4.5, personal=0.0, attempts=10, hopeless=0.05),
     "30 people, each in 6 pairs": World(30, 2.5, personal=0.9, attempts=2, partners=6),
     "40 people, some with 10 times the attempts": World(40, 2.5, personal=0.9, attempts=2, uneven=True),
-    "60 people, 6 equal methods": World(60, 2.0, personal=0.1, attempts=1, methods=6),
-    "60 people, scores in whole steps": World(60, 2.0, steps=1.0),
-    "300 people, one attempt each": World(300, 2.0, personal=0.0, attempts=1, methods=1),
 }
+WORLDS = ORDINARY | HARD
 
 
 @dataclass(frozen=True)
@@ -141,52 +147,85 @@ def coverage(world, repeats):
     return {name: (np.mean(held[name]), np.mean(widths[name])) for name in RATES}
 
 
-def false_differences(world, repeats):
-    """How often the paired test tells two equally good detectors apart."""
+def false_differences(world, repeats, rate="eer"):
+    """How often the paired test tells two equally good detectors apart, among all pairs of many."""
     rng = np.random.default_rng(2)
     drawn = draw_trials(world, world.people, rng)
     sample = drawn.sample()
-    told_apart = []
-    for _ in range(repeats):
-        rates = {name: CurveRates(sample, draw_scores(world, drawn, rng), sample.everyone) for name in "ab"}
-        eers = {name: rates[name].curve.eer for name in rates}
-        _, comparisons = rank(eers, {name: rates[name].eer_rounds for name in rates}, world.people)
-        told_apart.append(comparisons[0].supported)
-    return np.mean(told_apart)
+    curves = [CurveRates(sample, draw_scores(world, drawn, rng), sample.everyone) for _ in range(repeats)]
+    if rate == "eer":
+        values = [one.curve.eer for one in curves]
+        rounds = [one.eer_rounds.low for one in curves]
+    else:
+        values = [one.at(OPERATING_POINTS[rate]).value for one in curves]
+        rounds = [one.rounds_at(OPERATING_POINTS[rate]).low for one in curves]
+    shown = sum(position.best - 1 for position in positions(np.array(values), np.array(rounds), world.people))
+    return shown / math.comb(repeats, 2)
 
 
-def deviation_coverage(world, repeats):
-    """How often the interval holds the true deviation of a harder half of the people."""
+def deviation_coverage(world, repeats, shift=0.5):
+    """How often the interval holds the true deviation of each half of the people, and its mean width in percent.
+
+    In one half the classes lie twice `shift` further apart.
+    """
     rng = np.random.default_rng(3)
 
-    def with_hard_half(drawn):
-        half = drawn.first < (drawn.first.max() + 1) // 4 * 2
+    def with_halves(drawn):
+        hard = drawn.first < (drawn.first.max() + 1) // 4 * 2
         scores = draw_scores(world, drawn, rng)
-        return scores + np.where(half, 0, np.where(drawn.attack, 0.5, -0.5)), half
+        return scores + np.where(hard, 0, np.where(drawn.attack, shift, -shift)), (hard, ~hard)
 
     population = draw_trials(world, POPULATION, rng)
-    scores, half = with_hard_half(population)
-    truth = 100 * (curve_of(scores[half], population.attack[half]).eer / curve_of(scores, population.attack).eer - 1)
+    scores, halves = with_halves(population)
+    eer = curve_of(scores, population.attack).eer
+    truths = [100 * (curve_of(scores[half], population.attack[half]).eer / eer - 1) for half in halves]
     drawn = draw_trials(world, world.people, rng)
     sample = drawn.sample()
-    held = []
-    for _ in range(repeats):
-        scores, half = with_hard_half(drawn)
-        overall, subset = CurveRates(sample, scores, sample.everyone), CurveRates(sample, scores, half)
-        if overall.curve.eer:
-            deviation = 100 * (subset.curve.eer / overall.curve.eer - 1)
-            low, high = deviation_rounds(subset.eer_rounds, overall.eer_rounds).interval(deviation)
+    held, widths = [], []
+    for _ in range(repeats // 2):
+        scores, halves = with_halves(drawn)
+        overall = CurveRates(sample, scores, sample.everyone)
+        for half, truth in zip(halves if overall.curve.eer else (), truths, strict=False):
+            subset = CurveRates(sample, scores, half)
+            low, high = deviation_rounds(subset, overall).interval(100 * (subset.curve.eer / overall.curve.eer - 1))
             held.append(low <= truth <= high)
-    return np.mean(held)
+            widths.append(high - low)
+    return np.mean(held), np.mean(widths)
+
+
+def groups_told_apart(world, repeats, shares=(0.5, 0.5), bpcers=None):
+    """How often a column's groups are found to differ in APCER or BPCER. They are equal unless `bpcers` are given."""
+    rng = np.random.default_rng(4)
+    drawn = draw_trials(world, world.people, rng)
+    people = np.column_stack([drawn.first, drawn.second])
+    group = np.searchsorted(np.cumsum(shares) * world.people, drawn.first // 2 * 2, side="right")
+    found = []
+    for _ in range(repeats):
+        wrong = (draw_scores(world, drawn, rng) >= 0) != drawn.attack
+        if bpcers:
+            refused = rng.random(world.people)[drawn.first] < np.array(bpcers)[group]
+            wrong = np.where(drawn.attack, wrong, refused)
+        questions = [
+            Outcomes("column", rate, wrong[own], people[own], {n: group[own] == n for n in range(len(shares))}, 0.5)
+            for rate, own in (("apcer", drawn.attack), ("bpcer", ~drawn.attack))
+        ]
+        found.append(any(difference.significant for difference in find_differences(questions)))
+    return np.mean(found)
 
 
 def main():
-    repeats = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
-    print(f"| Set | {' | '.join(RATES)} | deviation | false differences |")
+    repeats = int(sys.argv[1]) if len(sys.argv) > 1 else 400
+    print(f"| Set | {' | '.join(RATES)} | deviation | equal detectors told apart, by EER and BPCER10 | equal groups |")
     for name, world in WORLDS.items():
-        cells = [f"{held:.1%} ({width:.0%})" for held, width in coverage(world, repeats).values()]
-        cells += [f"{deviation_coverage(world, repeats):.1%}", f"{false_differences(world, repeats):.1%}"]
+        cells = [f"{100 * held:.1f} ({100 * width:.0f})" for held, width in coverage(world, repeats).values()]
+        held, width = deviation_coverage(world, repeats)
+        detectors = [false_differences(world, repeats // 4, rate) for rate in ("eer", "bpcer10")]
+        groups = [groups_told_apart(world, repeats, shares) for shares in ((0.5, 0.5), (0.5, 0.25, 0.15, 0.1))]
+        cells += [f"{100 * held:.1f} ({width:.0f})"]
+        cells += [", ".join(f"{100 * share:.1f}" for share in shares) for shares in (detectors, groups)]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    found = groups_told_apart(World(100, 2.0, attempts=1), 5 * repeats, bpcers=(0.55, 0.25))
+    print(f"A BPCER of 55% against 25%, with 50 people in each group, is found in {found:.1%} of sets.")
 
 
 if __name__ == "__main__":

@@ -147,7 +147,7 @@ class OneDetector:
             deviation, interval = 0.0, (0.0, 0.0)
         elif on_curve and not no_deviation:
             deviation = 100 * (on_curve.curve.eer - overall_eer) / overall_eer
-            rounds = deviation_rounds(on_curve.eer_rounds, self._overall.eer_rounds)
+            rounds = deviation_rounds(on_curve, self._overall)
             interval = rounds.interval(deviation)
             self.deviations[group.attribute, group.value] = deviation, rounds
         return Subset(

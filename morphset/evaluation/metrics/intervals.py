@@ -2,10 +2,11 @@
 
 Each round gives every person a random weight (a Bayesian bootstrap) and works the rate out again. A bootstrap alone
 knows only the errors that it has seen, so it is too narrow when there are few. Each round therefore adds one unseen
-person: always right for the lower bound, always wrong for the upper. This is Gaffke's bound. With one trial for each
-person it is the Clopper-Pearson interval.
+person, who is right for the lower bound and wrong for the upper, as in Gaffke's bound. They count for less the more
+errors the sample has shown. With one trial for each person this comes close to the mid-p binomial interval.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,11 @@ Interval = tuple[float, float]
 ROUNDS = 2000
 TAIL = 0.025
 """The chance that is left on each side of an interval."""
+_WEIGHTS = -np.log((np.arange(ROUNDS) + 0.5) / ROUNDS)
+"""The quantiles of the exponential distribution."""
+_UNSEEN_PART = 0.8
+_DIGITS = 10
+"""Of a bound: far more than are shown, but free of floating point's noise."""
 _NEGLIGIBLE = 1e-9
 _MOST_WEIGHTS = 2000
 """With more people than this, several share a weight. That keeps the memory small and leaves the spread as it is."""
@@ -73,8 +79,8 @@ class Rounds:
 
     def interval(self, value: float, lower_tail: float = TAIL) -> Interval:
         """It always holds `value`, the figure of the sample itself."""
-        low = round(float(np.quantile(self.low, lower_tail)), 6)
-        high = round(float(np.quantile(self.high, 1 - TAIL)), 6)
+        low = float(np.quantile(self.low, lower_tail).round(_DIGITS)) + 0.0
+        high = float(np.quantile(self.high, 1 - TAIL).round(_DIGITS)) + 0.0
         return min(low, value), max(high, value)
 
     def complement(self) -> "Rounds":
@@ -83,6 +89,32 @@ class Rounds:
     @staticmethod
     def mean(several: Sequence["Rounds"]) -> "Rounds":
         return Rounds(np.mean([one.low for one in several], axis=0), np.mean([one.high for one in several], axis=0))
+
+
+def with_unseen(hits: Array, total: Array, seen: tuple[Array, Array], size: float) -> Rounds:
+    """The share of `hits` in the `total` weight, with rounds along the last axis, and with an unseen person.
+
+    `seen` counts the sample's own hits and other trials, and `size` the trials of a person.
+    """
+    if_hit = _unseen_trials(hits, seen[0], size) * _WEIGHTS
+    if_not = _unseen_trials(total - hits, seen[1], size) * _WEIGHTS
+    return Rounds((hits / (total + if_not)).clip(0, 1), ((hits + if_hit) / (total + if_hit)).clip(0, 1))
+
+
+def _unseen_trials(rounds: Array, seen: Array, size: float) -> Array:
+    """How many trials of one outcome the unseen person brings, where the sample has `seen` such trials.
+
+    With none seen, it is most of a person's. With many, it is half of what a person who has any typically has, which
+    is the variance of their weight over its mean.
+    """
+    typical = np.minimum(rounds.var(axis=-1, keepdims=True) / np.maximum(seen, 1), size)
+    doubt = size / (size + seen)
+    return doubt * _UNSEEN_PART * size + (1 - doubt) * typical / 2
+
+
+def trials_to_show(limit: float, size: float) -> float:
+    """How many trials without an error it takes to show that a rate is within the limit. A person has `size`."""
+    return _UNSEEN_PART * size * -math.log(TAIL) * (1 - limit) / limit
 
 
 def number_people(people: Sequence[Sequence[str]]) -> Array:
@@ -111,11 +143,9 @@ class Bootstrap:
         families = _families(self.people, int(self.people.max()) + 1)
         count = min(int(families.max()) + 1, _MOST_WEIGHTS)
         weight_rows = rng.permutation(families.max() + 1)[families] % count
-        # Each row holds the exponential distribution's quantiles in a random order, which is steadier than free draws.
-        quantiles = -np.log((np.arange(ROUNDS) + 0.5) / ROUNDS)
-        weights = rng.permuted(np.tile(quantiles, (count, 1)), axis=1)
+        # Each row holds the same weights in a random order, which is steadier than free draws.
+        weights = rng.permuted(np.tile(_WEIGHTS, (count, 1)), axis=1)
         self._weights, self._terms = _trial_weights(np.sort(weight_rows[self.people], axis=1), weights)
-        self._unseen = quantiles
 
     def count_people(self, members: Array) -> int:
         return count_people(self.people[members])
@@ -128,23 +158,26 @@ class Bootstrap:
             table += sign * np.bincount(bins * rows + row_of_trial[members], amounts, count * rows)
         return csr_array(table.reshape(count, rows)) @ self._weights
 
-    def unseen(self, members: Array, sizes: Array | None = None) -> Array:
-        """The unseen person's weight in each round. They have as many trials as the person of a typical trial."""
+    def typical_size(self, members: Array, sizes: Array | None = None) -> float:
+        """How many trials the person of a typical trial has. So many has the unseen person."""
         people = self.people[members]
         amounts = np.ones(len(people)) if sizes is None else sizes[members]
         two_people = people[:, 0] != people[:, 1]
         appearances = np.concatenate([people[:, 0], people[two_people, 1]])
         trials_of = np.bincount(appearances, np.concatenate([amounts, amounts[two_people]]))
-        return self._unseen * np.average(trials_of, weights=trials_of)
+        return float(np.average(trials_of, weights=trials_of))
 
     def share(self, values: Array, members: Array, sizes: Array | None = None) -> Rounds:
         """The mean over `members` of values from 0 to 1. With `sizes`, each trial counts that many times."""
         own_values = values[members].astype(float)
         own_sizes = np.ones(len(own_values)) if sizes is None else sizes[members]
-        hits = self.totals(members, amounts=own_sizes * own_values)[0]
-        unseen = self.unseen(members, sizes)
-        total = self.totals(members, amounts=own_sizes)[0] + unseen
-        return Rounds(np.clip(hits / total, 0, 1), np.clip((hits + unseen) / total, 0, 1))
+        hits = own_sizes * own_values
+        return with_unseen(
+            self.totals(members, amounts=hits)[0],
+            self.totals(members, amounts=own_sizes)[0],
+            seen=(hits.sum(), (own_sizes - hits).sum()),
+            size=self.typical_size(members, sizes),
+        )
 
     def rate(self, hits: Array, members: Array, lower_tail: float = TAIL) -> Rate:
         own = hits[members]

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from morphset.evaluation.metrics.curves import Curve, curve_of, equal_error, lowest_where
-from morphset.evaluation.metrics.intervals import ROUNDS, TAIL, Bootstrap, Rate, Rounds
+from morphset.evaluation.metrics.intervals import ROUNDS, TAIL, Bootstrap, Rate, Rounds, trials_to_show, with_unseen
 from morphset.sets.trial import ATTACK, MORPH, Trial
 from morphset.support.arrays import Array
 
@@ -91,7 +91,7 @@ class _OneClass:
         places = np.flatnonzero(members)
         self._places = places[np.argsort(scores[places])]
         self._scores = scores[self._places]
-        self._unseen = bootstrap.unseen(places)
+        self._size = bootstrap.typical_size(places)
         self.tasks = len(places)
         self.people = bootstrap.count_people(places)
 
@@ -104,13 +104,14 @@ class _OneClass:
         bins = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
         below = np.zeros((len(thresholds), ROUNDS))
         np.cumsum(self._bootstrap.totals(self._places, bins, len(starts) - 1), axis=0, out=below[1:])
-        total = below[-1] + self._unseen
-        return Rounds(below / total, (below + self._unseen) / total)
+        return with_unseen(below, below[-1], (starts[:, None], self.tasks - starts[:, None]), self._size)
+
+    def weight(self) -> Array:
+        return self._bootstrap.totals(self._places)[0]
 
     def people_to_show(self, limit: float) -> int:
         """How many people without an error it takes to show that this class's error is within the limit."""
-        unseen_share = float(np.quantile(self._unseen, 1 - TAIL)) / self.tasks
-        return math.ceil(self.people * unseen_share * (1 - limit) / limit)
+        return math.ceil(self.people * trials_to_show(limit, self._size) / self.tasks)
 
 
 class CurveRates:
@@ -132,6 +133,11 @@ class CurveRates:
         """APCER and BPCER as [threshold, round], at these points of the curve."""
         thresholds = self.curve.thresholds[places]
         return self._attacks.share_below(thresholds), self._bona_fide.share_below(thresholds).complement()
+
+    @cached_property
+    def class_weights(self) -> Array:
+        """[class, round]."""
+        return np.array([self._attacks.weight(), self._bona_fide.weight()])
 
     @cached_property
     def _whole_curve(self) -> tuple[Rounds, Rounds]:

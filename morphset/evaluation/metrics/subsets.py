@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from morphset.evaluation.metrics.intervals import Rounds
-from morphset.evaluation.metrics.rates import Sample
+from morphset.evaluation.metrics.rates import CurveRates, Sample
 from morphset.manifests.inputs.columns import standard_name
 from morphset.manifests.inputs.subjects import MISSING, attribute_name
 from morphset.sets.trial import Trial
@@ -17,6 +17,8 @@ from morphset.support.errors import MorphsetError, unknown
 MOST_GROUPS = 200
 FEWEST_PEOPLE = 10
 """A subset with fewer people in a class gets no deviation, unless they are all the people of that class."""
+_UNSEEN_IN_DEVIATIONS = 0.3
+"""They raise both EERs, so a part of them is enough. `benchmarks/coverage.py` measures that."""
 _OTHER_NAMES = {"retouching": "retouch", "species": "method"}
 
 
@@ -70,8 +72,18 @@ def why_no_deviation(sample: Sample, group: Group) -> str | None:
     return None
 
 
-def deviation_rounds(subset: Rounds, overall: Rounds) -> Rounds:
-    """In percent. It is lowest with the unseen person wrong and outside the subset, and highest with them inside."""
-    if_right = np.divide(subset.low, overall.low, out=np.zeros_like(overall.low), where=overall.low > 0)
-    highest = np.maximum(subset.high / overall.high, if_right)
-    return Rounds(100 * (subset.low / overall.high - 1), 100 * (highest - 1))
+def deviation_rounds(subset: CurveRates, overall: CurveRates) -> Rounds:
+    """In percent. It is lowest with the unseen person wrong and outside the subset, and highest with them inside.
+
+    The rounds also vary the subset's size, which moves the overall EER although the set has fixed it. So the part of
+    the deviation that follows that size is taken out.
+    """
+    own, whole = subset.eer_rounds, overall.eer_rounds
+    own_with_unseen = own.low + _UNSEEN_IN_DEVIATIONS * (own.high - own.low)
+    whole_with_unseen = whole.low + _UNSEEN_IN_DEVIATIONS * (whole.high - whole.low)
+    ratios = np.column_stack([own.low, own_with_unseen]) / np.maximum(whole_with_unseen, 1e-12)[:, None]
+    sizes = (subset.class_weights / overall.class_weights).T
+    sizes -= sizes.mean(axis=0)
+    slopes = np.linalg.solve(sizes.T @ sizes + 1e-9 * np.eye(2), sizes.T @ ratios)
+    low, high = 100 * (np.maximum(ratios - sizes @ slopes, 0) - 1).T
+    return Rounds(low, high)
