@@ -198,7 +198,7 @@ def _columns(trials: Sequence[Trial], available: Sequence[str], asked: Sequence[
     groups = {name: list(groups_of(trials, name)) for name in names}
     varied = [name for name in CORE_ATTRIBUTES if sum(one.value != MISSING for one in groups.get(name, ())) > 1]
     compared = [name for name in dict.fromkeys((*asked, *varied)) if name in groups]
-    return Columns(groups, ["alpha", ACCEPTED, *compared], compared)
+    return Columns(groups, ["alpha", ACCEPTED, *asked], compared)
 
 
 def _notes(benchmark: Benchmark, trials: Sequence[Trial], sealed: str | None) -> list[str]:

@@ -23,6 +23,7 @@ class Columns:
     groups: Mapping[str, list[Group]]
     with_all_rates: Sequence[str]
     compared: Sequence[str]
+    """Their groups get the EER and the rates at the threshold, at least."""
 
 
 class OneDetector:
@@ -89,11 +90,12 @@ class OneDetector:
         for attribute, groups in columns.groups.items():
             shown = view.shown(groups)
             is_compared = attribute in columns.compared
-            rated = view.with_decisions(shown, self.flagged) if attribute in columns.with_all_rates else []
+            has_rates = is_compared or attribute in columns.with_all_rates
+            rated = view.with_decisions(shown, self.flagged) if has_rates else []
             rated_values = {group.value for group in rated}
             for group in shown:
                 if group.value in rated_values or self._has_both_classes(group):
-                    subsets.append(self._subset(group, group.value in rated_values, is_compared))
+                    subsets.append(self._subset(group, group.value in rated_values, columns))
             if is_compared and rated:
                 questions += self._questions(attribute, rated)
         curve, distribution = view.figures(self._overall.curve)
@@ -130,7 +132,7 @@ class OneDetector:
         classes = self._sample.attack[group.members]
         return bool(classes.any() and not classes.all())
 
-    def _subset(self, group: Group, all_rates: bool, is_compared: bool) -> Subset:
+    def _subset(self, group: Group, has_rates: bool, columns: Columns) -> Subset:
         sample, members = self._sample, group.members
         on_curve = None
         if members.all():
@@ -138,8 +140,10 @@ class OneDetector:
         elif self._has_both_classes(group):
             on_curve = CurveRates(sample, self._view.values_for(members, self.flagged), members)
         rates: dict[str, Rate] = {}
-        if all_rates:
-            rates = (on_curve.all() if on_curve else {}) | decision_rates(sample, self.flagged, members)
+        if has_rates:
+            if on_curve:
+                rates = on_curve.all() if group.attribute in columns.with_all_rates else {"eer": on_curve.eer()}
+            rates |= decision_rates(sample, self.flagged, members)
         overall_eer = self._overall.curve.eer
         no_deviation = why_no_deviation(sample, group) if overall_eer else "the overall EER is 0"
         deviation, interval = None, None
@@ -161,5 +165,5 @@ class OneDetector:
             no_deviation=no_deviation,
             rates=rates,
             failures=self._view.failures(members),
-            curve=self._view.group_curve(on_curve.curve) if on_curve and is_compared else None,
+            curve=self._view.group_curve(on_curve.curve) if on_curve and group.attribute in columns.compared else None,
         )

@@ -122,7 +122,8 @@ def _rate_tables(evaluation: Evaluation, attribute: str | None = None) -> Iterat
         ],
         keys=2,
     )
-    yield _with_caveats(rates, evaluation)
+    if attribute is None or attribute in evaluation.by:
+        yield _with_caveats(rates, evaluation)
     yield ResultTable(
         name=f"{prefix}at-threshold",
         caption=f"Errors at one threshold on {where}, {_IN_PERCENT}. {ISO_NAMES}",
