@@ -68,7 +68,9 @@ def main() -> None:
             runs = {"csv and roc_curve": cost(folder, ["-c", PLAIN]), "evaluate": cost(folder, EVALUATE)}
             if against and trials == SIZES[0]:
                 runs[f"evaluate of {against.name}"] = cost(folder, EVALUATE, against.resolve())
-            rows += [[f"{trials:,}", name, f"{seconds:.1f}", f"{memory:.0f}"] for name, (seconds, memory) in runs.items()]
+            rows += [
+                [f"{trials:,}", name, f"{seconds:.1f}", f"{memory:.0f}"] for name, (seconds, memory) in runs.items()
+            ]
     show("Large tests", ["Trials", "Program", "Processor seconds", "MB"], rows)
 
 

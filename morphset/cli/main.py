@@ -1,6 +1,7 @@
 """The `morphset` command."""
 
 import errno
+import gc
 import signal
 import sys
 from typing import Annotated
@@ -82,6 +83,7 @@ def _options(version: Annotated[bool, typer.Option("--version", help="Show the v
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(50_000)  # by default, a large table's rows are searched for cycles again and again
     try:
         app(prog_name="morphset")
     except MorphsetError as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from morphset.manifests.inputs.attributes import age_group, standard_age
 from morphset.manifests.inputs.subjects import MISSING
@@ -14,7 +15,7 @@ Attributes = dict[str, tuple[str, ...]]
 """The groups that a trial belongs to, by column. A person with two traits is in two groups of `traits`."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Trial:
     """Paths have forward slashes, and are relative to the folder of the set."""
 
@@ -48,6 +49,7 @@ class Trial:
         return paths
 
 
+@lru_cache(maxsize=4096)
 def groups_in(column: str, cell: str) -> tuple[str, ...]:
     """The groups that a table's cell stands for. An age gives its band, and `moles;freckles` gives two traits."""
     if column == "age" and (age := standard_age(cell)) is not None:

@@ -46,20 +46,21 @@ def resolve_attribute(given: str, available: Sequence[str]) -> str:
 
 def groups_of(trials: Sequence[Trial], attribute: str) -> Iterator[Group]:
     """An attribute that only attacks have, such as alpha, is tried against all the bona fide trials."""
-    indices: dict[str, list[int]] = defaultdict(list)
-    for index, trial in enumerate(trials):
-        for value in trial.attributes.get(attribute, ()):
-            indices[value].append(index)
-    if len(indices) > MOST_GROUPS:
-        raise MorphsetError(f"The column {attribute!r} has {len(indices):,} values; the limit is {MOST_GROUPS} groups.")
-    if not indices:
-        return
-    bona_fide = np.array([not trial.is_attack for trial in trials], bool)
-    of_attacks_only = not any(attribute in trial.attributes for trial in trials if not trial.is_attack)
-    for value in sorted(indices, key=lambda value: (value == MISSING, value)):
-        members = bona_fide.copy() if of_attacks_only else np.zeros(len(trials), bool)
-        members[indices[value]] = True
-        yield Group(attribute, value, members, of_attacks_only)
+    numbers: dict[tuple[str, ...] | None, int] = {}
+    cell_of = np.array([numbers.setdefault(trial.attributes.get(attribute), len(numbers)) for trial in trials], int)
+    cells_with: dict[str, list[int]] = defaultdict(list)
+    for cell, number in numbers.items():
+        for value in cell or ():
+            cells_with[value].append(number)
+    if len(cells_with) > MOST_GROUPS:
+        count = len(cells_with)
+        raise MorphsetError(f"The column {attribute!r} has {count:,} values; the limit is {MOST_GROUPS} groups.")
+    lacks_it = cell_of == numbers.get(None, -1)
+    bona_fide = np.array([not trial.is_attack for trial in trials], bool) if lacks_it.any() else ~lacks_it
+    of_attacks_only = bool(lacks_it[bona_fide].all())
+    for value in sorted(cells_with, key=lambda value: (value == MISSING, value)):
+        members = np.isin(cell_of, cells_with[value])
+        yield Group(attribute, value, members | bona_fide if of_attacks_only else members, of_attacks_only)
 
 
 def why_no_deviation(sample: Sample, group: Group) -> str | None:

@@ -8,6 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from morphset.manifests.inputs.cells import HEADER_WITHIN, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Cells, over_limit, readings
@@ -199,7 +200,7 @@ def _read_body(
                 raise over_limit(path, MAX_ROWS, "rows")
             if len(table.rows) * len(names) > MAX_CELLS:
                 raise over_limit(path, MAX_CELLS, "cells")
-            values = [clean(cell) for cell in cells]
+            values = list(map(clean, cells))
             if any(values[len(names) :]):
                 raise table.error(number, "it has more cells than the header; quote values that hold the separator")
             row = dict(itertools.zip_longest(names, values[: len(names)], fillvalue=""))
@@ -215,9 +216,13 @@ def _repeats_header(values: Cells, standard_headers: list[str]) -> bool:
     """Files that were joined have the header again in the middle."""
     if len(values) < 2 or len(values) != len(standard_headers) or values[0].isdigit():
         return False
+    last = values[0][-1:].casefold()
+    if last.isalnum() and not standard_headers[0].endswith(last):  # a quick way out for nearly every row
+        return False
     return all(standard_name(value) == header for value, header in zip(values, standard_headers, strict=True))
 
 
+@lru_cache(maxsize=4096)  # equal cells then share their memory too
 def clean(cell: str) -> str:
     cell = cell.strip()
     if not cell.isascii():

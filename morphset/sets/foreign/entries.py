@@ -16,7 +16,7 @@ VERSION = "version"
 """The cell that says which copy of a set an image is in, where its folders hold several, such as a cropped one."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Entry:
     """One image."""
 

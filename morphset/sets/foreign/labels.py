@@ -1,6 +1,5 @@
 """Which class each label of a table means. Tools disagree on whether 1 is a morph, so that is never assumed."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
@@ -155,6 +154,6 @@ def _by_path(row: Row) -> str | None:
 
 def subjects_in(row: Row) -> list[str]:
     """From `subject` and `subject_b`, or from one cell such as `001;113`."""
-    cells = [row.get(column, "") for column in ("subject", "subject_b")]
-    names = [name.strip() for cell in cells for name in re.split("[;|+]", cell)]
+    cells = f"{row.get('subject', '')};{row.get('subject_b', '')}"
+    names = map(str.strip, cells.replace("|", ";").replace("+", ";").split(";"))
     return list(dict.fromkeys(name for name in names if not is_missing(name)))

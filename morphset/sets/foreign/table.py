@@ -15,7 +15,7 @@ from morphset.sets.foreign.labels import TRUE_MEANS, has_both_classes, read_labe
 from morphset.sets.foreign.people import name_people_by, require_faces_to_agree
 from morphset.sets.foreign.wide import image_columns, with_a_row_an_image
 from morphset.support.errors import MorphsetError
-from morphset.support.paths import find_file
+from morphset.support.paths import FileFinder, find_file
 
 ALIASES = {
     **subjects.ALIASES,
@@ -120,8 +120,9 @@ def _entries(table: Table, classes: dict[str, str]) -> list[Entry]:
     """An image that stands in several rows, each with another probe, is one entry."""
     entries: dict[tuple[str, str | None], Entry] = {}
     first_listed: dict[str, Entry] = {}
+    find = FileFinder(table.path.parent)
     for number, row in table.rows:
-        entry = _entry(table, number, row, classes[row["label"]])
+        entry = _entry(table, number, row, classes[row["label"]], find)
         first = first_listed.setdefault(entry.name, entry)
         if (first.kind == MORPH) != (entry.kind == MORPH):
             raise table.error(number, f"{entry.name} has another label in row {first.row}")
@@ -133,13 +134,13 @@ def _entries(table: Table, classes: dict[str, str]) -> list[Entry]:
     return listed + _probes_without_rows(table, listed)
 
 
-def _entry(table: Table, number: int, row: dict[str, str], kind: str) -> Entry:
+def _entry(table: Table, number: int, row: dict[str, str], kind: str, find: FileFinder) -> Entry:
     if not row["path"]:
         raise table.error(number, "the path is empty")
     name = row["path"].replace("\\", "/")
     if kind == BONA_FIDE and role_name(row.get("role", "")) == "probe":
         kind = PROBE
-    entry = Entry(name, find_file(table.path.parent, name), kind, subjects_in(row), row=number)
+    entry = Entry(name, find(name), kind, subjects_in(row), row=number)
     if not is_missing(row.get("split", "")):
         entry.split = split_name(row["split"]) or row["split"].casefold()
     if kind == MORPH:

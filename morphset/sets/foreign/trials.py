@@ -12,12 +12,14 @@ class ForeignTrials:
 
     def __init__(self, found: ForeignSet) -> None:
         self.root = found.root.absolute()
+        self._start = self.root.as_posix().rstrip("/") + "/"
         self.documents = [entry for entry in found.entries if entry.kind != PROBE]
         self.attempts = found.attempts()
         self._people = {person.id: person.attributes for person in found.people}
         self._columns = {kind: _filled_columns(found.of_kind(kind)) for kind in (BONA_FIDE, MORPH, PROBE)}
         of_people = {name for attributes in self._people.values() for name in attributes}
         self._of_documents = sorted(of_people | self._columns[BONA_FIDE])
+        self._described: dict[tuple[object, ...], Attributes] = {}
 
     def single(self, split: str | None = None) -> list[Trial]:
         """For S-MAD, from one split or from all."""
@@ -31,7 +33,7 @@ class ForeignTrials:
         attributes = self._attributes(document)
         image = self._path_of(document)
         if probe is not None:
-            attributes |= self.probe_attributes(probe)
+            attributes = attributes | self.probe_attributes(probe)
         return Trial(
             task=f"{document.name} with {probe.name}" if probe else document.name,
             image=image,
@@ -48,10 +50,17 @@ class ForeignTrials:
         return {name if name == "gate" else f"probe_{name}": groups for name, groups in own.items()}
 
     def _attributes(self, document: Entry) -> Attributes:
+        """Images that are described alike share one dict, which saves most of a large table's time and memory."""
+        of_holder = self._people.get(document.subjects[0], {}) if document.subjects else {}
+        key = document.kind, document.method, document.split, tuple(document.cells.items()), tuple(of_holder.items())
+        if key not in self._described:
+            self._described[key] = self._describe(document, of_holder)
+        return self._described[key]
+
+    def _describe(self, document: Entry, of_holder: dict[str, str]) -> Attributes:
         """A column that is empty for every bona fide image, such as alpha, describes the morphs only."""
         cells = {name: cell for name, cell in document.cells.items() if not is_missing(cell)}
         cells |= {name: standard_value(name, cells[name]) for name in CORE_ATTRIBUTES if name in cells}
-        of_holder = self._people.get(document.subjects[0], {}) if document.subjects else {}
         attributes = attributes_from(of_holder | cells, self._of_documents)
         if document.kind == MORPH:
             attributes |= attributes_from(cells, sorted(self._columns[MORPH].difference(self._of_documents)))
@@ -62,12 +71,13 @@ class ForeignTrials:
 
     def _path_of(self, entry: Entry) -> str:
         """The file as it is really spelled, which on Linux may differ in case from what a table says."""
-        path = entry.path.absolute()
-        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+        path = entry.path.absolute().as_posix()
+        return f"{path}/".removeprefix(self._start).removesuffix("/") or "."
 
 
 def _filled_columns(entries: list[Entry]) -> set[str]:
-    return {name for entry in entries for name, cell in entry.cells.items() if not is_missing(cell)}
+    cells = {named_cell for entry in entries for named_cell in entry.cells.items()}
+    return {name for name, cell in cells if not is_missing(cell)}
 
 
 def _once_each(trials: list[Trial]) -> list[Trial]:
