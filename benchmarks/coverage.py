@@ -12,7 +12,7 @@ import numpy as np
 
 from morphset.evaluation.metrics.comparison import positions
 from morphset.evaluation.metrics.curves import curve_of
-from morphset.evaluation.metrics.differences import Outcomes, find_differences
+from morphset.evaluation.metrics.differences import Outcomes, Trials, find_differences
 from morphset.evaluation.metrics.rates import OPERATING_POINTS, CurveRates, Sample, decision_rates
 from morphset.evaluation.metrics.subsets import deviation_rounds
 from morphset.sets.trial import Trial
@@ -206,7 +206,7 @@ def groups_told_apart(world, repeats, shares=(0.5, 0.5), bpcers=None):
             refused = rng.random(world.people)[drawn.first] < np.array(bpcers)[group]
             wrong = np.where(drawn.attack, wrong, refused)
         questions = [
-            Outcomes("column", rate, wrong[own], people[own], {n: group[own] == n for n in range(len(shares))}, 0.5)
+            Outcomes.among("column", rate, Trials(wrong[own], people[own]), {n: group[own] == n for n in set(group)})
             for rate, own in (("apcer", drawn.attack), ("bpcer", ~drawn.attack))
         ]
         found.append(any(difference.significant for difference in find_differences(questions)))

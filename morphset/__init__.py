@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from morphset.api.synth import synth
     from morphset.api.train import train
     from morphset.api.verify import verify
+    from morphset.api.vulnerability import vulnerability
     from morphset.api.withdraw import withdraw
     from morphset.faces.face import Face
     from morphset.pipelines.dataset import Dataset
@@ -67,6 +68,7 @@ __all__ = [
     "synth",
     "train",
     "verify",
+    "vulnerability",
     "withdraw",
 ]
 
@@ -101,6 +103,7 @@ _HOMES = {
     "synth": "api.synth",
     "train": "api.train",
     "verify": "api.verify",
+    "vulnerability": "api.vulnerability",
     "withdraw": "api.withdraw",
 }
 

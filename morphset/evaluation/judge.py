@@ -16,12 +16,12 @@ from morphset.evaluation.metrics.curves import curve_of
 from morphset.evaluation.metrics.detection import ACCEPTED, MeanDeviation
 from morphset.evaluation.metrics.intervals import Rounds, percent
 from morphset.evaluation.metrics.rates import Sample
-from morphset.evaluation.metrics.subsets import attribute_names, groups_of
+from morphset.evaluation.metrics.subsets import attribute_names, compared_columns, groups_of
 from morphset.evaluation.metrics.thresholds import DevThreshold, parse_threshold
 from morphset.evaluation.one_detector import Columns, OneDetector
 from morphset.evaluation.results import ProtocolResult
 from morphset.evaluation.scores import Scores
-from morphset.manifests.inputs.subjects import CORE_ATTRIBUTES, MISSING
+from morphset.manifests.inputs.subjects import CORE_ATTRIBUTES
 from morphset.manifests.protocols.detection import tier
 from morphset.manifests.protocols.specs import TIERS
 from morphset.sets.attacks.presentations import NOVELTY
@@ -196,8 +196,7 @@ def _result(
 def _columns(trials: Sequence[Trial], available: Sequence[str], asked: Sequence[str]) -> Columns:
     names = [name for name in dict.fromkeys((*SUBSET_ATTRIBUTES, *asked)) if name in available]
     groups = {name: list(groups_of(trials, name)) for name in names}
-    varied = [name for name in CORE_ATTRIBUTES if sum(one.value != MISSING for one in groups.get(name, ())) > 1]
-    compared = [name for name in dict.fromkeys((*asked, *varied)) if name in groups]
+    compared = [name for name in compared_columns(trials, asked) if name in groups]
     return Columns(groups, ["alpha", ACCEPTED, *asked], compared)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from morphset.evaluation.disclosure.full import FullView
 from morphset.evaluation.metrics.detection import Result, Subset
-from morphset.evaluation.metrics.differences import Outcomes, find_differences
+from morphset.evaluation.metrics.differences import Outcomes, Trials, find_differences
 from morphset.evaluation.metrics.intervals import Rate, Rounds
 from morphset.evaluation.metrics.rates import OPERATING_POINTS, CurveRates, apcer_by_species, decision_rates
 from morphset.evaluation.metrics.subsets import Group, deviation_rounds, why_no_deviation
@@ -125,8 +125,7 @@ class OneDetector:
             classes["bpcer"] = ~sample.attack
         for rate, tasks in classes.items():
             members = {group.value: group.members[tasks] for group in groups}
-            errors = wrong[tasks]
-            yield Outcomes(attribute, rate, errors, sample.bootstrap.people[tasks], members, float(errors.mean()))
+            yield Outcomes.among(attribute, rate, Trials(wrong[tasks], sample.bootstrap.people[tasks]), members)
 
     def _has_both_classes(self, group: Group) -> bool:
         classes = self._sample.attack[group.members]

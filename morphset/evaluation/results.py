@@ -9,6 +9,7 @@ from morphset.evaluation.metrics.detection import Evaluation, Result
 from morphset.evaluation.metrics.intervals import Rounds
 from morphset.evaluation.reports.detection_tables import all_tables
 from morphset.evaluation.reports.screen import screenful
+from morphset.evaluation.reports.tables import records_of
 from morphset.evaluation.scores import Scores
 from morphset.sets.benchmark import Benchmark
 from morphset.support.errors import MorphsetError, unknown
@@ -38,10 +39,7 @@ class ProtocolResult(Evaluation):
 
     def table(self, name: str) -> list[dict[str, Any]]:
         """The rows of a table such as `rates` or `ranking`, as its CSV file has them. Rates are in percent."""
-        tables = {table.name: table for table in all_tables(self)}
-        if name not in tables:
-            raise MorphsetError(unknown("table", name, list(tables)))
-        return tables[name].records()
+        return records_of(all_tables(self), name)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from sklearn.metrics import roc_curve
 
 from morphset.api.results import Results
 from morphset.evaluation.judge import judge
+from morphset.evaluation.metrics.comparison import positions
 from morphset.evaluation.metrics.intervals import percent
 from morphset.evaluation.results import Scored
 from morphset.evaluation.scores import Scores
@@ -208,3 +209,71 @@ def test_a_detector_without_a_dev_threshold_is_left_out():
 def test_a_threshold_that_means_nothing_is_refused(threshold):
     with pytest.raises(MorphsetError, match="threshold="):
         judge(SMAD, [noisy(SMAD, 1)], threshold=threshold, dev=SMAD)
+
+
+def test_a_detector_that_refuses_more_women_draws_a_finding_unasked():
+    benchmark = made_up(people=160)
+    female = np.array([task.attributes["gender"] == ("female",) for task in benchmark.tasks])
+    refused = np.random.default_rng(0).random(len(female)) < np.where(female, 0.55, 0.25)
+    result = judge(benchmark, [Scores("biased", np.where(benchmark.morph | refused, 0.9, 0.1))])
+    found = {one["rate"]: one for one in result.to_dict()["detectors"][0]["differences"]}
+    assert (found["bpcer"]["column"], found["bpcer"]["groups"]) == ("gender", ["female", "male"])
+    assert (found["bpcer"]["significant"], found["apcer"]["significant"]) == (True, False)
+    assert "biased: By gender, BPCER differs" in repr(result)
+
+
+def test_a_column_of_attacks_is_compared_in_apcer_alone():
+    differences = judge(SMAD, [noisy(SMAD, 1)], by=["method"]).detectors[0].differences
+    assert [one.rate for one in differences if one.column == "method"] == ["apcer"]
+
+
+def test_a_rate_that_the_sample_cannot_bound_says_how_many_people_would():
+    rate = judge(SMAD, [Scores("perfect", SMAD.morph * 1.0)]).detectors[0].rates["bpcer10"]
+    assert str(rate) == "0.0% [no bound]"
+    for people, is_bounded in ((rate.people_to_bound - 4, False), (rate.people_to_bound + 2, True)):
+        larger = made_up(people)
+        result = judge(larger, [Scores("perfect", larger.morph * 1.0)])
+        assert (result.detectors[0].rates["bpcer10"].interval[1] < 1) == is_bounded
+        assert ("BPCER10 (about" in repr(result)) != is_bounded
+
+
+def ranges(result, rate, names):
+    values = np.array([result.detector(name).rates[rate].value for name in names])
+    return positions(values, np.array([result.rounds[name][rate].low for name in names]), result.people)
+
+
+@pytest.mark.parametrize("rate", ["eer", "bpcer10", "bpcer20", "bpcer100"])
+def test_a_perfect_detector_stands_above_a_useless_one_in_every_order(rate):
+    result = judge(SMAD, [Scores("perfect", SMAD.morph * 1.0), Scores("useless", np.ones(72))])
+    assert list(map(str, ranges(result, rate, ["perfect", "useless"]))) == ["1", "2"]
+
+
+def test_unrelated_entries_leave_what_is_known_of_the_best_as_it_was():
+    benchmark = made_up(people=100)
+    result = judge(benchmark, [noisy(benchmark, 1.5, "a"), noisy(benchmark, 1, "b"), noisy(benchmark, -1, "poor", 1)])
+    alone, among_many = ranges(result, "eer", "ab"), ranges(result, "eer", ["a", "b", *["poor"] * 499])
+    assert list(map(str, alone)) == list(map(str, among_many[:2])) == ["1", "2"]
+    assert str(among_many[-1]) == "3 [3, 501]"
+
+
+def test_many_detectors_still_print_a_screenful():
+    result = judge(SMAD, [Scores(f"d{n}", np.round(noisy(SMAD, 1, seed=n).values, 1)) for n in range(30)])
+    lines = repr(result).splitlines()
+    assert len(lines) < 45
+    assert all(any(f" d{n} " in line for line in lines) for n in range(30))
+
+
+def test_dmad_is_also_rated_on_the_accepted_attempts_and_against_the_matcher():
+    """The detector knows only the morphs that the matcher refuses."""
+    dmad = made_up(people=40, probes=2)
+    refused = np.array([task.species == "opencv" for task in dmad.tasks])
+    dmad = dmad.with_tasks(
+        replace(task, attributes=task.attributes | {"accepted": ("no" if no else "yes",)})
+        for task, no in zip(dmad.tasks, refused, strict=True)
+    )
+    result = judge(dmad, [Scores("lazy", refused * 1.0), noisy(dmad, 3, "matcher")])
+    rows = {(row["Subset"], row["Detector"]): row for row in result.table("rates")}
+    assert (rows["overall", "lazy"]["EER"], rows["accepted by the matcher", "lazy"]["EER"]) == (25, 50)
+    assert rows["overall", "matcher"]["Note"] == "the line to beat"
+    assert "EER, accepted" in repr(result)
+    assert "No detector is shown to beat matcher" in repr(result)

@@ -16,6 +16,8 @@ from morphset.evaluation.audit.shortcuts.findings import findings as shortcut_fi
 from morphset.evaluation.audit.shortcuts.judging import SubsetShortcuts
 from morphset.evaluation.audit.strength import GroupRate
 from morphset.evaluation.audit.targets import TargetGap, Targets
+from morphset.evaluation.metrics.differences import Difference, find_differences
+from morphset.evaluation.metrics.impostors import Impostors
 from morphset.evaluation.reports.pages import histogram, render_page, to_json
 from morphset.manifests.folder import AUDIT_FILES, DatasetFolder
 from morphset.manifests.inputs.attributes import AGE_BANDS
@@ -57,6 +59,8 @@ class Audit:
     """Every row is of the headline morphs."""
     high_quality_of_others: list[GroupRate] = field(default_factory=list)
     false_matches: dict[str, list[GroupRate]] = field(default_factory=dict)
+    differences: list[Difference] = field(default_factory=list)
+    """Between groups, in morph success and in false matches."""
     shortcuts: list[SubsetShortcuts] = field(default_factory=list)
     integrity: Integrity | None = None
     photo_checks: PhotoChecks | None = None
@@ -81,7 +85,7 @@ def run_audit(material: Material, options: Options, report: Report = silent) -> 
         demographics=census.count(),
         reading=material.reading,
     )
-    compared = false_matches.Comparisons.of(material)
+    compared = false_matches.impostors_of(material)
     audit.integrity, of_integrity = integrity.examine(material)
     audit.photo_checks, of_photos = photo_checks.examine(material, census)
     found = [
@@ -129,16 +133,16 @@ def _add_shortcuts(audit: Audit, material: Material) -> list[Finding]:
     return list(shortcut_findings(audit.shortcuts, rebuild_helps=is_ours and not captured, is_ours=is_ours))
 
 
-def _add_strength(
-    audit: Audit, material: Material, census: Census, compared: false_matches.Comparisons
-) -> list[Finding]:
+def _add_strength(audit: Audit, material: Material, census: Census, compared: Impostors) -> list[Finding]:
     audit.high_quality = strength.headline_shares(material, census)
     audit.high_quality_of_others = strength.other_shares(material)
     audit.false_matches = false_matches.rates(material, compared, census)
-    return [*strength.findings(material, audit.high_quality), *false_matches.findings(audit.false_matches)]
+    questions = [*strength.outcomes(material, census), *false_matches.outcomes(material, compared, census)]
+    audit.differences = find_differences(questions)
+    return list(strength.findings(material, audit.differences))
 
 
-def _plots(material: Material, compared: false_matches.Comparisons) -> list[str]:
+def _plots(material: Material, compared: Impostors) -> list[str]:
     plots = []
     for name, groups in false_matches.distributions(material, compared).items():
         threshold = material.thresholds[name]

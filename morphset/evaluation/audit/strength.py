@@ -8,8 +8,9 @@ import numpy as np
 
 from morphset.evaluation.audit.demographics import FEWEST_PEOPLE, Census
 from morphset.evaluation.audit.material import Finding, Item, Material
-from morphset.evaluation.metrics.intervals import Bootstrap
-from morphset.manifests.inputs.subjects import CORE_ATTRIBUTES, MISSING
+from morphset.evaluation.metrics.differences import MORPH_SUCCESS, Difference, Outcomes, Trials, not_shown
+from morphset.evaluation.metrics.intervals import Bootstrap, number_people
+from morphset.manifests.inputs.subjects import CORE_ATTRIBUTES
 from morphset.manifests.records import Threshold
 
 _MOST_GROUPS = 12
@@ -39,7 +40,23 @@ def compared_attributes(census: Census) -> list[str]:
 
 
 def headline_shares(material: Material, census: Census) -> list[GroupRate]:
-    """The share of headline morphs that are of high quality. A morph counts for the group of each of its people."""
+    """The share of headline morphs that are of high quality."""
+    return _rates(*_headline_groups(material, census))
+
+
+def outcomes(material: Material, census: Census) -> Iterator[Outcomes]:
+    morphs, groups = _headline_groups(material, census)
+    if not morphs:
+        return
+    is_high = np.array([morph.quality == "high" for morph in morphs])
+    trials = Trials(is_high, number_people([morph.subjects for morph in morphs]))
+    for column in compared_attributes(census):
+        members = {value: np.unique(group.morphs) for (name, value), group in groups.items() if name == column}
+        yield Outcomes.among(column, MORPH_SUCCESS, trials, members)
+
+
+def _headline_groups(material: Material, census: Census) -> tuple[list[Item], dict[tuple[str, str], _Group]]:
+    """A morph counts for the group of each of its people."""
     morphs = [item for item in _labelled(material) if item.headline]
     subjects = {subject.id: subject for subject in census.people}
     factors = list(dict.fromkeys(name for morph in morphs for name in morph.factors))
@@ -56,7 +73,7 @@ def headline_shares(material: Material, census: Census) -> list[GroupRate]:
                     groups[attribute, value].people.add(person.id)
     order = [*factors, *attributes]
     in_order = sorted(groups, key=lambda key: (order.index(key[0]), key[1]))
-    return _rates(morphs, {key: groups[key] for key in in_order})
+    return morphs, {key: groups[key] for key in in_order}
 
 
 def other_shares(material: Material) -> list[GroupRate]:
@@ -86,7 +103,7 @@ def _rates(morphs: list[Item], groups: dict[tuple[str, str], _Group]) -> list[Gr
         share, interval = None, None
         if len(group.people) >= FEWEST_PEOPLE:
             rate = bootstrap.rate(is_high, members)
-            share = round(rate.value, 6)
+            share = rate.value
             interval = rate.interval
         rows.append(GroupRate(attribute, value, len(group.people), int(members.sum()), share, interval))
     return rows
@@ -99,19 +116,14 @@ def best_scores(item: Item, matcher: str, threshold: Threshold) -> list[float | 
     return [best(own, default=None) for own in known]
 
 
-def findings(material: Material, shares: list[GroupRate]) -> Iterator[Finding]:
-    for attribute in CORE_ATTRIBUTES:
-        judged = [row for row in shares if row.attribute == attribute and row.interval and row.value != MISSING]
-        if not judged:
-            continue
-        low = min(judged, key=lambda row: row.rate or 0)
-        high = max(judged, key=lambda row: row.rate or 0)
-        if low.interval and high.interval and low.interval[1] < high.interval[0]:
-            text = (
-                f"By {attribute}, {high.rate:.0%} of morphs are high quality for {high.value} "
-                f"but {low.rate:.0%} for {low.value}."
-            )
-            yield Finding(0, "strength", text, "Report detector errors for each group apart.")
+def findings(material: Material, differences: list[Difference]) -> Iterator[Finding]:
+    for one in differences:
+        if one.significant and one.rate == MORPH_SUCCESS:
+            yield Finding(0, "strength", one.sentence(), "Report detector errors for each group apart.")
+        elif one.significant:
+            yield Finding(0, "strength", one.sentence(), "Its quality labels may be flattered; add another matcher.")
+    for text in not_shown(list(dict.fromkeys(one.column for one in differences)), differences):
+        yield Finding(0, "strength", text, "More people would show smaller gaps.")
     records = [item.record for item in material.items if item.record]
     for matcher in sorted({name for record in records for name in record.steered_by}):
         methods = sorted({record.method for record in records if matcher in record.steered_by and record.method})

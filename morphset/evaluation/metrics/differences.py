@@ -6,8 +6,10 @@ with its mid-p value. The two groups that differ most clearly are tested, and al
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import gammaln, ndtri, softmax, xlogy
@@ -18,6 +20,7 @@ from morphset.support.arrays import Array
 
 FEWEST_PEOPLE = 5
 """A group with fewer is not compared."""
+MORPH_SUCCESS = "morph success rate"
 _POWER = 0.8
 
 
@@ -41,37 +44,63 @@ class Difference:
     visible_gap: float
     """The smallest gap between the two groups that this sample would show four times in five."""
 
-    def sentence(self, title: str) -> str:
-        """`title` names the rate."""
-        if not self.significant:
-            seen = f"a gap below {percent(self.visible_gap)} points" if self.visible_gap < 1 else "any gap"
-            return f"No difference in {title} by {self.column} is shown; the sample is too small to see {seen}."
+    def sentence(self) -> str:
+        """Of a difference that is significant."""
         higher, lower = self.groups
         low, high = self.gap_interval
         return (
-            f"{title} differs by {self.column}: {percent(self.rates[higher])}% for {higher} against "
+            f"By {self.column}, {title_of(self.rate)} differs: {percent(self.rates[higher])}% for {higher} against "
             f"{percent(self.rates[lower])}% for {lower}, a gap of {percent(self.gap)} points "
-            f"[{percent(low)}, {percent(high)}] (p {p_text(self.p)}). "
+            f"[{percent(low)}, {percent(high)}] (p {'< 0.001' if self.p < 0.001 else f'= {self.p:.3f}'}). "
             f"The worst group has {self.ratio:.1f} times the overall rate."
         )
 
 
+class Trials(NamedTuple):
+    errors: Array
+    """Whether each ended in an error."""
+    people: Array
+    """[trial, 2], as from `number_people`."""
+
+
 @dataclass(frozen=True)
 class Outcomes:
-    """Trials that each ended in an error or not, with the groups of one column."""
+    """One rate in the groups of one column."""
 
     column: str
     rate: str
-    errors: Array
-    people: Array
-    """[trial, 2], from `number_people`."""
-    groups: Mapping[str, Array]
-    """Masks of the trials."""
+    groups: Mapping[str, Trials]
     overall: float
 
+    @classmethod
+    def among(cls, column: str, rate: str, trials: Trials, members: Mapping[str, Array]) -> Self:
+        """`members` are masks of the trials, or their places."""
+        groups = {name: Trials(trials.errors[own], trials.people[own]) for name, own in members.items()}
+        return cls(column, rate, groups, float(trials.errors.mean()))
 
-def p_text(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"= {p:.3f}"
+
+def title_of(rate: str) -> str:
+    return rate.upper() if rate in ("apcer", "bpcer") else f"the {rate}"
+
+
+def not_shown(columns: Sequence[str], differences: Sequence[Difference]) -> Iterator[str]:
+    """For each column, a sentence on the gaps that could have been missed."""
+    for column in columns:
+        tested = [one for one in differences if one.column == column]
+        if not tested:
+            yield f"By {column}, there are no two groups of {FEWEST_PEOPLE} people that can be compared."
+        unseen: dict[str, float] = defaultdict(float)
+        for one in tested:
+            if not one.significant:
+                unseen[one.rate] = max(unseen[one.rate], one.visible_gap)
+        if unseen:
+            further = "further " if any(one.significant for one in tested) else ""
+            gaps = ", ".join(f"{_points(gap)} points in {title_of(rate)}" for rate, gap in unseen.items())
+            yield f"By {column}, no {further}difference is shown. The sample is too small to see gaps below {gaps}."
+
+
+def _points(gap: float) -> str:
+    return percent(gap) if gap < 0.1 else f"{100 * gap:.0f}"
 
 
 def find_differences(questions: Iterable[Outcomes]) -> list[Difference]:
@@ -84,21 +113,17 @@ def find_differences(questions: Iterable[Outcomes]) -> list[Difference]:
     ]
 
 
-def _large_groups(outcomes: Outcomes) -> dict[str, Array]:
-    return {
-        name: members
-        for name, members in outcomes.groups.items()
-        if name != MISSING and count_people(outcomes.people[members]) >= FEWEST_PEOPLE
-    }
+def _large_groups(outcomes: Outcomes) -> dict[str, Trials]:
+    known = {name: trials for name, trials in outcomes.groups.items() if name != MISSING}
+    return {name: trials for name, trials in known.items() if count_people(trials.people) >= FEWEST_PEOPLE}
 
 
 class _Test:
-    def __init__(self, outcomes: Outcomes, groups: Mapping[str, Array]) -> None:
+    def __init__(self, outcomes: Outcomes, groups: Mapping[str, Trials]) -> None:
         self._outcomes = outcomes
         self._names = list(groups)
-        parts = [(outcomes.errors[members].astype(float), outcomes.people[members]) for members in groups.values()]
-        self._rates = np.array([errors.mean() for errors, _ in parts])
-        self._sizes = _independent_trials(parts)
+        self._rates = np.array([trials.errors.mean() for trials in groups.values()])
+        self._sizes = _independent_trials([Trials(errors.astype(float), people) for errors, people in groups.values()])
 
     def difference(self, tests: int) -> Difference:
         """Its p-value is corrected for the pairs of this column, but not yet for the other `tests`."""
@@ -134,8 +159,8 @@ def _log_likelihood(errors: Array, sizes: Array) -> Array:
     return xlogy(errors, errors / sizes) + xlogy(sizes - errors, np.maximum(1 - errors / sizes, 0))
 
 
-def _independent_trials(groups: Sequence[tuple[Array, Array]]) -> Array:
-    """For each group's (errors, people), how many independent trials would give as precise a rate.
+def _independent_trials(groups: Sequence[Trials]) -> Array:
+    """For each group, how many independent trials would give as precise a rate.
 
     Two correlations are estimated over all groups: between trials of the same people, and between trials that have
     one person in common. One unseen person, whose trials all end alike, keeps the first from resting on few errors.

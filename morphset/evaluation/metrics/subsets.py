@@ -9,7 +9,7 @@ import numpy as np
 from morphset.evaluation.metrics.intervals import Rounds
 from morphset.evaluation.metrics.rates import CurveRates, Sample
 from morphset.manifests.inputs.columns import standard_name
-from morphset.manifests.inputs.subjects import MISSING, attribute_name
+from morphset.manifests.inputs.subjects import CORE_ATTRIBUTES, MISSING, attribute_name
 from morphset.sets.trial import Trial
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError, unknown
@@ -61,6 +61,16 @@ def groups_of(trials: Sequence[Trial], attribute: str) -> Iterator[Group]:
     for value in sorted(cells_with, key=lambda value: (value == MISSING, value)):
         members = np.isin(cell_of, cells_with[value])
         yield Group(attribute, value, members | bona_fide if of_attacks_only else members, of_attacks_only)
+
+
+def compared_columns(trials: Sequence[Trial], asked: Sequence[str]) -> list[str]:
+    """Those that were asked for, and gender, age and ethnicity where they vary."""
+
+    def varies(column: str) -> bool:
+        cells = {trial.attributes.get(column, ()) for trial in trials}
+        return len(set().union(*cells) - {MISSING}) > 1
+
+    return list(dict.fromkeys((*asked, *filter(varies, CORE_ATTRIBUTES))))
 
 
 def why_no_deviation(sample: Sample, group: Group) -> str | None:

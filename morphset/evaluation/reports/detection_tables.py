@@ -189,7 +189,9 @@ def _difference_tables(evaluation: Evaluation) -> Iterator[ResultTable]:
     differences = [(result.detector, one) for result in evaluation.detectors for one in result.differences]
     if differences:
         what = f"Differences between groups on {_where(evaluation)}, at each detector's threshold"
-        yield difference_table(what, "Detector", differences, {"apcer": "APCER", "bpcer": "BPCER"})
+        table = difference_table(what, [one for _, one in differences])
+        rows = [[name, *row] for (name, _), row in zip(differences, table.rows, strict=True)]
+        yield replace(table, header=["Detector", *table.header], rows=rows, keys=table.keys + 1)
 
 
 def _subset_tables(evaluation: Evaluation) -> Iterator[ResultTable]:

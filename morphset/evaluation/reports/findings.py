@@ -1,11 +1,10 @@
 """What a result says, in sentences."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from morphset.evaluation.metrics.detection import Evaluation, Result
-from morphset.evaluation.metrics.differences import FEWEST_PEOPLE
+from morphset.evaluation.metrics.differences import not_shown
 from morphset.evaluation.metrics.rates import TITLES
 from morphset.support.errors import some_of
 
@@ -46,7 +45,7 @@ def against_the_matcher(evaluation: Evaluation) -> Iterator[str]:
 
 def differences_shown(evaluation: Evaluation) -> list[str]:
     return [
-        f"{result.detector}: {difference.sentence(difference.rate.upper())}"
+        f"{result.detector}: {difference.sentence()}"
         for result in in_order(evaluation)
         for difference in result.differences
         if difference.significant
@@ -54,20 +53,7 @@ def differences_shown(evaluation: Evaluation) -> list[str]:
 
 
 def differences_not_shown(evaluation: Evaluation) -> Iterator[str]:
-    """For each column, the widest of the gaps that could have been missed."""
-    for column in evaluation.compared:
-        tested = [one for result in evaluation.detectors for one in result.differences if one.column == column]
-        if not tested:
-            yield f"By {column}, there are no two groups of {FEWEST_PEOPLE} people that can be compared."
-            continue
-        unseen: dict[str, float] = defaultdict(float)
-        for one in tested:
-            if not one.significant:
-                unseen[one.rate] = max(unseen[one.rate], one.visible_gap)
-        if unseen:
-            further = "further " if any(one.significant for one in tested) else ""
-            gaps = " or ".join(f"{math.ceil(100 * gap)} points of {rate.upper()}" for rate, gap in unseen.items())
-            yield f"By {column}, no {further}difference is shown. The sample is too small to see gaps below {gaps}."
+    return not_shown(evaluation.compared, [one for result in evaluation.detectors for one in result.differences])
 
 
 def unbounded_rates(evaluation: Evaluation, names: Sequence[str] = tuple(TITLES)) -> Iterator[str]:

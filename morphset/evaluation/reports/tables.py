@@ -2,13 +2,14 @@
 
 import itertools
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from morphset.evaluation.metrics.differences import Difference
+from morphset.evaluation.metrics.differences import Difference, title_of
 from morphset.evaluation.metrics.intervals import Interval, Rate, percent
 from morphset.manifests.inputs.tables import to_csv
+from morphset.support.errors import MorphsetError, unknown
 
 _ROWS_A_PAGE = 44
 _LINE_POINTS = 505
@@ -135,24 +136,39 @@ def p_cell(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def difference_table(
-    what: str, whose: str, differences: Sequence[tuple[str, Difference]], titles: Mapping[str, str]
-) -> ResultTable:
-    """Each difference comes with the name of its detector or matcher. `titles` are those of the rates."""
+def records_of(tables: Iterable[ResultTable], name: str) -> list[dict[str, Any]]:
+    by_name = {table.name: table for table in tables}
+    if name not in by_name:
+        raise MorphsetError(unknown("table", name, list(by_name)))
+    return by_name[name].records()
+
+
+def difference_table(what: str, differences: Sequence[Difference]) -> ResultTable:
     rows: list[list[Cell]] = []
-    for name, one in differences:
+    for one in differences:
         gap = Change(100 * one.gap, (100 * one.gap_interval[0], 100 * one.gap_interval[1]), decimals=1)
         ratio = None if one.ratio is None else Change(one.ratio, decimals=2, signed=False)
         visible = Change(100 * one.visible_gap, decimals=1, signed=False)
         verdict = "yes" if one.significant else "no"
-        rows.append([name, one.column, titles[one.rate], *one.groups, gap, ratio, p_cell(one.p), verdict, visible])
+        rows.append(
+            [
+                one.column,
+                title_of(one.rate).removeprefix("the "),
+                *one.groups,
+                gap,
+                ratio,
+                p_cell(one.p),
+                verdict,
+                visible,
+            ]
+        )
     caption = (
         f"{what}. The gap, in points with its 95% interval, is that of the two groups that differ most clearly. "
         "The ratio is the worst group's rate over the whole's. The p-values count people, and are corrected for "
         "the number of tests. Gaps below the visible one are likely to be missed."
     )
-    header = [whose, "Column", "Rate", "Higher", "Lower", "Gap", "Ratio", "p", "Significant", "Visible gap"]
-    return ResultTable("differences", caption, header, rows, keys=3)
+    header = ["Column", "Rate", "Higher", "Lower", "Gap", "Ratio", "p", "Significant", "Visible gap"]
+    return ResultTable("differences", caption, header, rows, keys=2)
 
 
 def _text(cell: Cell) -> str:
