@@ -13,6 +13,7 @@ from pathlib import Path
 
 import morphset
 from benchmarks.common import LONDON, show
+from morphset.detectors.baselines.features.workers import end_idle_workers
 from morphset.detectors.load import load_detector
 from morphset.detectors.score import score
 from morphset.evaluation.judge import judge
@@ -30,6 +31,7 @@ PROTOCOLS = ("dmad-digital", "dmad-printscan", "smad-digital", "smad-printscan")
 
 def cpu_seconds() -> float:
     """Of this process and of its ended workers."""
+    end_idle_workers()
     times = os.times()
     return times.user + times.system + times.children_user + times.children_system
 

@@ -5,6 +5,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,7 +40,7 @@ class Attempt(NamedTuple):
 
 
 def attempts_of(benchmark: Benchmark) -> list[Attempt]:
-    file = benchmark.file
+    file = cache(benchmark.file)
     return [
         Attempt(file(trial.image), file(trial.probe) if trial.probe else None, tuple(map(file, trial.more_images)))
         for trial in benchmark.tasks
@@ -152,9 +153,14 @@ class Detector(ABC):
             )
 
 
+def benchmark_files(benchmark: Benchmark) -> list[Path]:
+    """Each image and probe once."""
+    return [benchmark.file(path) for path in {path for trial in benchmark.tasks for path in trial.paths}]
+
+
 def require_files(benchmark: Benchmark) -> None:
     """A missing file is a fault of the set, and must not count as a detector's failure."""
-    for file in {file for trial in benchmark.tasks for file in benchmark.files(trial)}:
+    for file in benchmark_files(benchmark):
         if not file.is_file():
             advice = "" if benchmark.origin == "foreign" else "; run `morphset.verify()`"
             raise MorphsetError(f"{file} is missing{advice}.")

@@ -10,7 +10,17 @@ from typing import IO
 
 import numpy as np
 
-from morphset.detectors.base import Attempt, Detector, Failure, Outcome, Run, RunOptions, attempts_of, require_files
+from morphset.detectors.base import (
+    Attempt,
+    Detector,
+    Failure,
+    Outcome,
+    Run,
+    RunOptions,
+    attempts_of,
+    benchmark_files,
+    require_files,
+)
 from morphset.detectors.sandbox.secrets import Secrets
 from morphset.evaluation.scores import Scores
 from morphset.faces.decode import PhotoRejected, read_image
@@ -106,7 +116,7 @@ def _settle(test: Benchmark, options: RunOptions, report: Report) -> Run:
         options = replace(options, recipe=test.root)
     if test.origin != "release" or options.trust:
         return Run(options, report=report)
-    images = {file for trial in test.tasks for file in test.files(trial)}
+    images = benchmark_files(test)
     names = {trial.task for trial in test.tasks} | {image.stem for image in images}
     return Run(
         options, Secrets([test.root, user_cache(), handouts_folder(), *options.secrets], names, images), report=report

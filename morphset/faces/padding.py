@@ -23,9 +23,15 @@ def pad(pixels: RGB, eyes: Points) -> tuple[RGB, Points]:
     padded = cv2.copyMakeBorder(pixels, top, bottom, left, right, cv2.BORDER_REPLICATE)
     across = _distance_outside(left, width, padded.shape[1])
     down = _distance_outside(top, height, padded.shape[0])
-    faded = np.minimum(np.hypot(across, down[:, None]) / np.float32(_FADE * geometry.span(eyes)), 1)
-    plain = np.full_like(padded, _backdrop(pixels))
-    return cv2.blendLinear(padded, plain, 1 - faded, faded), np.array([left, top], float)
+    backdrop = _backdrop(pixels)
+    beside = slice(top, top + height)
+    for rows, columns in np.s_[:top, :], np.s_[top + height :, :], np.s_[beside, :left], np.s_[beside, left + width :]:
+        strip = padded[rows, columns]
+        if strip.size:
+            distance = np.hypot(across[columns], down[rows, None])
+            faded = np.minimum(distance / np.float32(_FADE * geometry.span(eyes)), 1)
+            strip[:] = cv2.blendLinear(strip, np.full_like(strip, backdrop), 1 - faded, faded)
+    return padded, np.array([left, top], float)
 
 
 def _backdrop(pixels: RGB) -> Array:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from morphset.manifests.folder import DERIVED, LATENTS, PRIVATE, read_info
 from morphset.sets.release import is_release
-from morphset.support.files import hashes_in_name, user_cache, write_atomic
+from morphset.support.files import hashes_in_name, inside, user_cache, write_atomic
 from morphset.support.folders import make_private
 
 _OF_OTHER_SETS = "derived"
@@ -25,7 +25,7 @@ class Entry:
     images: Sequence[Path]
     home: Path | None
     """None if nothing may be kept of these images."""
-    name: str
+    name: Path
 
     def read(self) -> bytes | None:
         try:
@@ -45,17 +45,22 @@ class ImageCache:
 
     def __init__(self, keeps: bool = True) -> None:
         self._keeps = keeps
-        self._home_of = cache(_home_of)
-        self._real_path = cache(Path.resolve)
+        self._home_of_folder = cache(_home_of)
+        self._home_of = cache(self._find_home)
+
+    def _find_home(self, image: Path) -> Path | None:
+        return self._home_of_folder(Path(os.path.normpath(image.absolute())).parent, image.resolve().parent)
 
     def entry(self, kind: str, images: Sequence[Path], hashes: Sequence[str], suffix: str) -> Entry:
         """The place for one kind of measurement of an image, or of several together."""
-        homes = {
-            self._home_of(Path(os.path.normpath(image.absolute())).parent, self._real_path(image).parent)
-            for image in (images if self._keeps else ())
-        }
+        homes = set(map(self._home_of, images if self._keeps else ()))
         # No single withdrawal could find a file that came from two datasets.
-        return Entry(images, homes.pop() if len(homes) == 1 else None, f"{kind}/{'-'.join(hashes)}{suffix}")
+        return Entry(images, homes.pop() if len(homes) == 1 else None, Path(kind, "-".join(hashes) + suffix))
+
+
+def entry_in_dataset(root: Path, kind: str, image: Path, sha256: str, suffix: str) -> Entry:
+    """For a dataset's own work, which begins before its folder can be told for one."""
+    return Entry([image], root / DERIVED if (root / PRIVATE).is_dir() else None, inside(Path(kind), sha256 + suffix))
 
 
 def cached_files(root: Path, hashes: Collection[str]) -> list[Path]:

@@ -1,4 +1,4 @@
-"""Embeddings and traits of a dataset's stored images, measured once and cached in its private folder."""
+"""Embeddings and traits of a dataset's stored images, measured once and cached."""
 
 import base64
 from collections.abc import Iterable
@@ -13,16 +13,17 @@ from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 from morphset.faces.decode import PhotoRejected, decode, read_bytes
 from morphset.faces.detect import locate
 from morphset.faces.matchers import embed_image
-from morphset.manifests.folder import PRIVATE
 from morphset.manifests.records import Record
+from morphset.manifests.upgrade.measured import measured_by_id
+from morphset.measurements.cache import Entry, ImageCache, entry_in_dataset
 from morphset.measurements.residuals import residuals_of
 from morphset.measurements.surround import thumbnail
 from morphset.measurements.traits import fingerprint, traits_of
 from morphset.support.arrays import RGB, Array
 from morphset.support.errors import MorphsetError
-from morphset.support.files import inside, sha256_bytes, write_atomic
+from morphset.support.files import inside, sha256_bytes
 
-MEASURED = f"{PRIVATE}/measured"
+_KIND = "measured"
 _VERSION = 3
 """Raise it when a trait is added or changed. Cached images are then measured again, and keep their embeddings."""
 
@@ -105,25 +106,32 @@ class Measurements:
         if sha256_bytes(data) != record.sha256:
             raise MorphsetError(f"{self.root / record.path} has changed since it was recorded")
         measurement = measure_image(data, matchers, earlier=stored)
-        if (self.root / PRIVATE).is_dir():
-            with suppress(OSError):  # someone else's dataset may be read-only
-                write_atomic(self._path(record), measurement.model_dump_json())
+        self._entry(record).write(measurement.model_dump_json().encode())
         return measurement
 
     def take(self, record: Record, matchers: list[str], data: bytes, pixels: RGB) -> None:
         """Measure a file that has just been written, and whose pixels are at hand."""
-        write_atomic(self._path(record), measure_image(data, matchers, pixels).model_dump_json())
+        self._entry(record).write(measure_image(data, matchers, pixels).model_dump_json().encode())
 
-    def _path(self, record: Record) -> Path:
-        return inside(self.root / MEASURED, f"{record.id}.json")
+    def _entry(self, record: Record) -> Entry:
+        return entry_in_dataset(self.root, _KIND, inside(self.root, record.path), record.sha256, ".json")
 
     def _stored(self, record: Record) -> Embedded | None:
         """A whole `Measurement` if this version wrote it."""
         for kind in (Measurement, Embedded):
             with suppress(OSError, ValueError):
-                stored = kind.model_validate_json(self._path(record).read_bytes())
+                data = self._entry(record).read() or measured_by_id(self.root, record).read_bytes()
+                stored = kind.model_validate_json(data)
                 return stored if stored.sha256 == record.sha256 else None
         return None
+
+
+def measured_embedding(matcher: str, cache: ImageCache, image: Path, sha256: str) -> Array | None:
+    """The one that a build has made to label the image, whichever set now lists it."""
+    with suppress(ValueError):
+        data = cache.entry(_KIND, [image], [sha256], ".json").read()
+        return Embedded.model_validate_json(data or b"").embeddings.get(matcher)
+    return None
 
 
 def _is_enough(stored: Embedded | None, matchers: list[str]) -> bool:

@@ -25,6 +25,13 @@ def displacement_field(a: Points, b: Points, shape: float, frame: Frame) -> Arra
     return field
 
 
+def interpolate(points: Points, values: Array, grid: tuple[int, int]) -> Array:
+    """Values at the nodes of a grid, linear over the points' Delaunay triangles, and NaN outside them."""
+    field = np.full((*grid, 2), np.nan)
+    _rasterise(points, np.column_stack([values, values]), triangulate(points), field)
+    return field[..., 0]
+
+
 @kernel
 def triangulate(points: Points) -> Array:
     """Delaunay triangles by Bowyer and Watson's method, as rows of three indices.

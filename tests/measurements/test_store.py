@@ -6,9 +6,11 @@ import pytest
 
 from morphset.manifests.records import Record
 from morphset.measurements.residuals import residuals_of
-from morphset.measurements.store import MEASURED, Measurements
+from morphset.measurements.store import Measurements
 from morphset.support.files import sha256_file
 from tests.helpers import probe
+
+MEASURED = ".morphset/measured"
 
 
 @pytest.fixture

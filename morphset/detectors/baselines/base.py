@@ -112,7 +112,7 @@ class FeatureDetector(Baseline):
     def fit(self, train: Benchmark, features: FeatureStore, dev: Benchmark | None = None) -> None:
         if len(train.tasks) > MOST_TRAINING_TRIALS:
             self.remarks.append(f"learnt from a random {MOST_TRAINING_TRIALS:,} of the {len(train.tasks):,} trials")
-            train = _sample_of(train)
+            train = sample_of(train, MOST_TRAINING_TRIALS)
         examples = self.examples(attempts_of(train), features)
         trials = [train.tasks[example.trial] for example in examples]
         morph = np.array([trial.is_attack for trial in trials])
@@ -169,10 +169,10 @@ def people_in(trial: Trial) -> tuple[str, ...]:
     return trial.people or (trial.image,)
 
 
-def _sample_of(train: Benchmark) -> Benchmark:
+def sample_of(train: Benchmark, count: int) -> Benchmark:
     """The smaller class is kept whole, unless it would fill more than half of the sample."""
     rng = np.random.default_rng(0)
     smaller, larger = sorted([np.flatnonzero(train.morph), np.flatnonzero(~train.morph)], key=len)
-    of_smaller = rng.permutation(smaller)[: MOST_TRAINING_TRIALS // 2]
-    of_larger = rng.permutation(larger)[: MOST_TRAINING_TRIALS - len(of_smaller)]
+    of_smaller = rng.permutation(smaller)[: count // 2]
+    of_larger = rng.permutation(larger)[: count - len(of_smaller)]
     return train.with_tasks(train.tasks[index] for index in sorted([*of_smaller, *of_larger]))

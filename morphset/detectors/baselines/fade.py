@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from morphset.detectors.base import Attempt
-from morphset.detectors.baselines.base import Baseline, FeatureDetector, FixedBaseline
+from morphset.detectors.baselines.base import Baseline, FeatureDetector, FixedBaseline, sample_of
 from morphset.detectors.baselines.classifiers import Classifier, Logistic
 from morphset.detectors.baselines.features.embeddings import embedding_feature
 from morphset.detectors.baselines.features.face import AnalysedImage
@@ -16,6 +16,7 @@ from morphset.morphers.registry import get_morpher
 from morphset.postprocess.retouch.steps import retouch
 from morphset.rendering.frame import frame_for
 from morphset.rendering.render import render
+from morphset.sets.benchmark import Benchmark
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError, unknown
 
@@ -25,6 +26,8 @@ PAPER_THRESHOLDS = (0.3699, 0.4565, 0.5469)
 _DEMORPHING_FACTOR = 0.3
 _SIZE = (248, 319)
 """Of the demorphed image. It has 64 pixels between the eyes, a little more than dlib's network reads."""
+_TRIALS_FOR_A_THRESHOLD = 240
+"""Each costs a demorphing, and more of them hardly move one threshold."""
 _VERSION = 1
 
 
@@ -43,6 +46,9 @@ class LearntFade(FeatureDetector):
 
     def new_classifier(self) -> Classifier:
         return Logistic()
+
+    def fit(self, train: Benchmark, features: FeatureStore, dev: Benchmark | None = None) -> None:
+        super().fit(sample_of(train, _TRIALS_FOR_A_THRESHOLD), features)
 
     def vectors(self, attempts: Sequence[Attempt], features: FeatureStore) -> list[Array | None]:
         return _distances(attempts, features)

@@ -11,6 +11,7 @@ from morphset.manifests.state import read_notes, remember
 from morphset.manifests.upgrade.entries import images_to_keep
 from morphset.manifests.upgrade.faults import abandoned_copies
 from morphset.manifests.upgrade.latents import discard_unproven_latents, doubtful_latents
+from morphset.manifests.upgrade.measured import move_measurements
 from morphset.support.errors import MorphsetError
 from morphset.support.folders import close_to_others
 
@@ -18,6 +19,7 @@ from morphset.support.folders import close_to_others
 def upgrade(dataset: DatasetFolder, rebuilding: bool = False) -> None:
     """The caller holds the lock. Latents go only before a build, which alone can make their images again."""
     upgrade_state_folder()
+    move_measurements(dataset)
     if dataset.info.format != 1:
         return
     close_to_others(dataset.root)

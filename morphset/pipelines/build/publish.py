@@ -21,7 +21,6 @@ from morphset.manifests.protocols.detection import detection_lists, tasks_csv
 from morphset.manifests.records import Record, Reject
 from morphset.manifests.upgrade.formats import as_written_now
 from morphset.measurements.photo_checks.settings import Checks
-from morphset.measurements.store import MEASURED
 from morphset.pipelines.build.counter import with_verdicts
 from morphset.pipelines.build.images import RECEIPTS
 from morphset.pipelines.build.recipe_file import recipe_file
@@ -128,7 +127,7 @@ def _sweep(root: Path, records: list[Record]) -> None:
     for path in (root / folder.IMAGES).glob("*/*/*"):
         if _OUR_NAME.fullmatch(path.name) and path not in paths:
             path.unlink()
-    for path in [*(root / RECEIPTS).glob("*.json"), *(root / MEASURED).glob("*.json")]:
+    for path in list((root / RECEIPTS).glob("*.json")):
         if path.stem not in ids:
             path.unlink()
     for path in stray_files(root, read_imported(root)):

@@ -1,6 +1,7 @@
 """Baselines on protocols, as `morphset evaluate` runs them."""
 
 import re
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,12 +13,16 @@ from morphset.detectors.baselines import base
 from morphset.detectors.baselines.registry import is_detector_name, new_baseline
 from morphset.detectors.baselines.saved import save_baseline
 from morphset.detectors.load import load_detector
+from morphset.faces.decode import read_image
+from morphset.manifests.folder import DatasetFolder
+from morphset.manifests.upgrade.measured import move_measurements
 from morphset.pipelines.withdrawal import withdraw
 from morphset.sets.benchmark import Benchmark
 from morphset.sets.open import open_set
+from morphset.sets.trial import Trial
 from morphset.support.errors import MorphsetError
 from tests.detectors.helpers import run_detector, train_baseline
-from tests.helpers import copy_of
+from tests.helpers import copy_of, save
 
 DOCS = Path(__file__).parents[3] / "docs/detectors.md"
 
@@ -138,3 +143,26 @@ def test_a_withdrawal_erases_the_features_of_that_person(dataset, tmp_path):
     withdraw(copy.root, morph.people[1])
     assert not cached(morph)
     assert cached(stranger)
+
+
+def test_a_withdrawal_erases_the_features_of_their_copies_in_a_table(dataset, tmp_path, monkeypatch):
+    """The copy is encoded anew, so no hash leads from the person to it."""
+    monkeypatch.setenv("MORPHSET_CACHE", str(tmp_path / "cache"))
+    copy = copy_of(dataset, tmp_path)
+    test = Benchmark.open(copy.root, "dmad-digital")
+    trial = test.tasks[0]
+    image, live = (save(read_image(file), tmp_path / f"{number}.bmp") for number, file in enumerate(test.files(trial)))
+    run_detector("matcher", Benchmark(tmp_path, "dmad", "all", [Trial("task", image.name, live.name)]))
+    assert list((tmp_path / "cache").rglob("*.npy"))
+    withdraw(copy.root, trial.people[0])
+    assert not [path for path in (tmp_path / "cache/derived").rglob("*") if path.is_file()]
+
+
+def test_the_matcher_takes_the_embeddings_that_the_build_made(dataset, tmp_path):
+    test = Benchmark.open(copy_of(dataset, tmp_path).root, "dmad-digital")
+    test = test.with_tasks(test.tasks[:2])
+    move_measurements(DatasetFolder.open(test.root))
+    from_the_build = run_detector("matcher", test).values
+    assert not (test.root / ".morphset/derived/features").exists()
+    shutil.rmtree(test.root / ".morphset/derived")
+    assert run_detector("matcher", test).values == pytest.approx(from_the_build, abs=1e-4)

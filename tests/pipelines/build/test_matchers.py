@@ -100,7 +100,7 @@ def test_a_changed_model_gets_new_scores_and_a_new_threshold_but_the_same_pairs(
 def someone_elses(own, tmp_path, monkeypatch):
     """It comes with its code, and its recipe and private folder point at that."""
     copy = copy_of(own, tmp_path)
-    shutil.rmtree(copy.root / ".morphset/measured")
+    shutil.rmtree(copy.root / ".morphset/derived/measured")
     code = shutil.copy(own.root.with_name("mine.py"), copy.root)
     info = json.loads((copy.root / "dataset.json").read_bytes())
     info["recipe"]["matchers"]["mine"]["function"] = f"{code}:embed"

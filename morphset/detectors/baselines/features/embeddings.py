@@ -14,6 +14,7 @@ from morphset.faces.matchers.own.matcher import own_key
 from morphset.faces.matchers.own.settings import OwnMatchers
 from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.matchers import key_of
+from morphset.measurements.store import measured_embedding
 from morphset.support.arrays import Array
 from morphset.support.documents import read_toml
 from morphset.support.errors import MorphsetError
@@ -25,7 +26,7 @@ DEFAULT_MATCHER = "sface"
 
 
 def embedding_feature(key: str) -> Feature:
-    return Feature(f"embeddings-1-{digest(key)[:12]}", partial(_embedding, key))
+    return Feature(f"embeddings-1-{digest(key)[:12]}", partial(_embedding, key), partial(measured_embedding, key))
 
 
 def find_matcher(name: str, recipe: Path | None) -> str:

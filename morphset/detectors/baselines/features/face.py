@@ -11,6 +11,7 @@ from morphset.faces import regions
 from morphset.faces.decode import read_image
 from morphset.faces.detect import Detection
 from morphset.faces.face import Face, Landmarks
+from morphset.measurements.cache import Entry
 from morphset.support import geometry
 from morphset.support.arrays import RGB, Array, Points
 
@@ -36,9 +37,13 @@ _STORED_LANDMARKS = np.dtype(
 )
 
 
-def analyse(path: Path) -> Array:
-    """The landmarks of the face in an image file, as one record that NumPy can store."""
-    landmarks = Landmarks.find(read_image(path))
+def analyse(path: Path, kept_crop: Entry | None = None) -> Array:
+    """The landmarks of the face in an image file, as one record that NumPy can store.
+
+    The grey crop is cached on the way, since the texture features would each decode the file for it.
+    """
+    pixels = read_image(path)
+    landmarks = Landmarks.find(pixels)
     record = np.zeros((), _STORED_LANDMARKS)
     record["five_points"] = landmarks.detection.points
     record["width"] = landmarks.detection.width
@@ -48,7 +53,14 @@ def analyse(path: Path) -> Array:
     record["points68"] = landmarks.points68
     record["yaw"] = landmarks.yaw
     record["pitch"] = landmarks.pitch
+    if kept_crop:
+        eyes = regions.eye_centres(record["mesh"].astype(float))
+        kept_crop.write(cv2.cvtColor(_crop(pixels, eyes), cv2.COLOR_RGB2GRAY).tobytes())
     return record
+
+
+def _crop(pixels: RGB, eyes: Points) -> RGB:
+    return geometry.cut_out(pixels, geometry.between(eyes, _CROP_EYES), (CROP_SIDE, CROP_SIDE))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +71,7 @@ class AnalysedImage:
     sha256: str
     analysis: Array
     """What `analyse` found."""
+    kept_crop: Entry | None = None
 
     @cached_property
     def pixels(self) -> RGB:
@@ -87,10 +100,13 @@ class AnalysedImage:
     @cached_property
     def crop(self) -> RGB:
         """The face from the brows to the lips, levelled, with 150 pixels between the eyes."""
-        return geometry.cut_out(self.pixels, geometry.between(self.eyes, _CROP_EYES), (CROP_SIDE, CROP_SIDE))
+        return _crop(self.pixels, self.eyes)
 
     @cached_property
     def grey_crop(self) -> Array:
+        kept = self.kept_crop.read() if self.kept_crop else None
+        if kept and len(kept) == CROP_SIDE**2:
+            return np.frombuffer(kept, np.uint8).reshape(CROP_SIDE, CROP_SIDE).copy()
         return cv2.cvtColor(self.crop, cv2.COLOR_RGB2GRAY)
 
     @cached_property

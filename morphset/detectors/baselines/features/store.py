@@ -4,6 +4,7 @@ import io
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -13,10 +14,11 @@ import numpy as np
 
 from morphset.detectors.base import Attempt, Failure
 from morphset.detectors.baselines.features.face import ANALYSIS_VERSION, AnalysedImage, analyse
+from morphset.detectors.baselines.features.workers import borrowed_pool
 from morphset.faces.decode import PhotoRejected, read_bytes
 from morphset.measurements.cache import Entry, ImageCache
 from morphset.pipelines.execution.runner import chunks
-from morphset.pipelines.execution.workers import Pool, all_cores
+from morphset.pipelines.execution.workers import all_cores
 from morphset.support.arrays import Array
 from morphset.support.files import sha256_bytes
 from morphset.support.progress import Report, silent
@@ -25,7 +27,7 @@ _IMAGES_IN_A_BATCH = 16
 _PAIRS_IN_A_BATCH = 96
 _DECODED_IMAGES = 24
 """How many a worker holds, so that it decodes a probe once for all the pairs of a batch."""
-_LEAST_FOR_WORKERS = 48
+_LEAST_FOR_WORKERS = 32
 """For fewer items, starting workers takes longer than it saves."""
 
 Files = tuple[Path, ...]
@@ -41,10 +43,12 @@ class Feature:
     """Its folder in the cache. Give it another version number whenever `compute` would give other numbers."""
     compute: Callable[..., Array]
     """Takes one `AnalysedImage` or two, and may raise `PhotoRejected`. Workers import it, so it is no lambda."""
+    recall: Callable[[ImageCache, Path, str], Array | None] | None = None
+    """Finds it, by an image and its hash, among what was measured for another purpose."""
 
 
 class FeatureStore:
-    """Use it in a `with` block, which ends its workers. A feature is None where it could not be computed."""
+    """Use it in a `with` block, which holds its workers. A feature is None where it could not be computed."""
 
     def __init__(
         self, report: Report = silent, workers: int | None = None, cached: bool = True, recipe: Path | None = None
@@ -53,16 +57,18 @@ class FeatureStore:
         self.report = report
         self.recipe = recipe
         self._cache = ImageCache(keeps=cached)
-        self._pool = Pool(workers or all_cores())
+        self._worker_count = workers or all_cores()
+        self._stack = ExitStack()
         self._hashes: dict[Path, str] = {}
         self._analyses: dict[Path, Array] = {}
         self._failures: dict[Files, str] = {}
 
     def __enter__(self) -> Self:
+        self._pool = self._stack.enter_context(borrowed_pool(self._worker_count))
         return self
 
-    def __exit__(self, *details: object) -> None:
-        self._pool.__exit__(*details)
+    def __exit__(self, *details: Any) -> None:
+        self._stack.__exit__(*details)
 
     def of_images(self, feature: Feature, images: Sequence[Path]) -> list[Array | None]:
         return self._feature_of(feature, [(image,) for image in images])
@@ -107,6 +113,10 @@ class FeatureStore:
         readable = [files for files in dict.fromkeys(wanted) if all(self.sha256_of(file) for file in files)]
         name = f"{feature.name}.{ANALYSIS_VERSION}"
         values = self._from_cache(name, readable)
+        if feature.recall:
+            unknown = [files for files in readable if files not in values]
+            recalled = {files: feature.recall(self._cache, files[0], self._hashes[files[0]]) for files in unknown}
+            values |= {files: value for files, value in recalled.items() if value is not None}
         missing = [files for files in readable if files not in values]
         self._analyse(file for files in missing for file in files)
         with_faces = [files for files in missing if all(file in self._analyses for file in files)]
@@ -122,11 +132,13 @@ class FeatureStore:
         wanted: list[Files] = [files for files in new if files not in self._failures]
         values = self._from_cache(name, wanted)
         batches = _batches([files for files in wanted if files not in values])
-        values |= self._compute(name, "Finding faces", _analyse_batch, batches, batches)
+        jobs = [[self._source(file) for (file,) in batch] for batch in batches]
+        values |= self._compute(name, "Finding faces", _analyse_batch, batches, jobs)
         self._analyses |= {files[0]: analysis for files, analysis in values.items()}
 
     def _source(self, file: Path) -> "_Source":
-        return _Source(file, self._hashes[file], self._analyses[file])
+        grey_crop = self._cache.entry(f"features/grey-{ANALYSIS_VERSION}", [file], [self._hashes[file]], ".raw")
+        return _Source(file, self._hashes[file], self._analyses.get(file), grey_crop)
 
     def _entry(self, name: str, files: Files) -> Entry:
         return self._cache.entry(f"features/{name}", files, [self._hashes[file] for file in files], ".npy")
@@ -200,11 +212,12 @@ def _batches(items: list[Files]) -> list[list[Files]]:
 class _Source(NamedTuple):
     path: Path
     sha256: str
-    analysis: Array
+    analysis: Array | None
+    grey_crop: Entry
 
 
-def _analyse_batch(batch: list[Files]) -> list[Array | Failure]:
-    return [_value_or_failure(analyse, file) for (file,) in batch]
+def _analyse_batch(batch: list[_Source]) -> list[Array | Failure]:
+    return [_value_or_failure(analyse, source.path, source.grey_crop) for source in batch]
 
 
 def _compute_batch(compute: Callable[..., Array], batch: list[tuple[_Source, ...]]) -> list[Array | Failure]:
@@ -213,7 +226,9 @@ def _compute_batch(compute: Callable[..., Array], batch: list[tuple[_Source, ...
 
     @lru_cache(maxsize=_DECODED_IMAGES if only_pairs_share_images else 0)
     def opened(path: Path) -> AnalysedImage:
-        return AnalysedImage(path, sources[path].sha256, sources[path].analysis)
+        _, sha256, analysis, grey_crop = sources[path]
+        assert analysis is not None
+        return AnalysedImage(path, sha256, analysis, grey_crop)
 
     return [_value_or_failure(compute, *(opened(source.path) for source in item)) for item in batch]
 

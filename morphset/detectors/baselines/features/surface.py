@@ -2,10 +2,10 @@
 
 import cv2
 import numpy as np
-from scipy.interpolate import griddata
 
 from morphset.detectors.baselines.features.face import AnalysedImage
 from morphset.faces import regions
+from morphset.morphers.field import interpolate
 from morphset.support import geometry
 from morphset.support.arrays import RGB, Array
 
@@ -60,8 +60,7 @@ def _normals(points: Array, cells: int) -> Array:
     """cells x cells x 3, from the slope of the mesh's depth. Beside the face they point at the camera."""
     surface = points[: regions.FACE_POINTS]
     step = SIDE / cells
-    centres = (np.arange(cells) + 0.5) * step - 0.5
-    depth = griddata(surface[:, :2], surface[:, 2], tuple(np.meshgrid(centres, centres)))
+    depth = interpolate((surface[:, :2] + 0.5) / step - 0.5, surface[:, 2], (cells, cells))
     slope_y, slope_x = np.nan_to_num(np.gradient(depth, step))
     normals = np.dstack([slope_x, slope_y, np.ones_like(depth)])
     return normals / np.linalg.norm(normals, axis=2, keepdims=True)
