@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from morphset.manifests.records import Record
+from morphset.manifests.upgrade.measured import move_measurements
 from morphset.measurements.residuals import residuals_of
 from morphset.measurements.store import Measurements
 from morphset.support.files import sha256_file
@@ -43,3 +44,14 @@ def test_another_matcher_does_not_evict_the_first(tmp_path, record):
 def test_flat_images_of_any_size_have_finite_residuals(shape):
     residuals = residuals_of(np.zeros((*shape, 3), np.uint8), None)
     assert np.isfinite([*residuals.traits.values(), *residuals.statistics, *residuals.resaved]).all()
+
+
+def test_an_upgrade_moves_the_measurements_into_the_one_cache(tmp_path, record):
+    class OneRecord(list):
+        root = tmp_path
+
+    old = {"sha256": record.sha256, "matchers": ["mine"], "embeddings": {"mine": "AACAPw=="}}
+    (tmp_path / MEASURED / "a.json").write_text(json.dumps(old), encoding="utf-8")
+    move_measurements(OneRecord([record]))
+    assert not (tmp_path / MEASURED).exists()
+    assert Measurements(tmp_path).get(record, ["mine"]).embeddings["mine"].tolist() == [1.0]

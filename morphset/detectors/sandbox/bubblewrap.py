@@ -64,7 +64,7 @@ class Sandbox:
             *_ISOLATION,
             *(() if is_setuid else ("--disable-userns",)),
             *(*size, "--tmpfs", "/", "--dir", "/tmp/home", "--proc", "/proc", "--remount-ro", "/proc"),
-            *("--dev", "/dev", *size, "--tmpfs", "/dev/shm", "--remount-ro", "/dev"),
+            *("--dev", "/dev", *size, "--tmpfs", "/dev/shm", "--remount-ro", "/dev/pts", "--remount-ro", "/dev"),
             *view.bubblewrap_options(),
             *_mount_options(mounts),
             *("--dir", str(folder), "--chdir", str(folder)),

@@ -25,6 +25,7 @@ _POLL_SECONDS = 0.002
 _HARMLESS_DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
 _CHANGE_BY_THEMSELVES = ("Vm", "Rss", "SigQ", "Hugetlb")
 """Lines of a process's status that follow the whole machine's memory and signals."""
+_NETWORK_STATE = ("dev", "unix", "ip6_flowlabel")
 _KCMP = {"x86_64": 312, "aarch64": 272}
 _KCMP_MEMORY = 1
 
@@ -54,6 +55,8 @@ class Template:
         self._family: list[psutil.Process] = []
         """Bubblewrap's init process, and the template."""
         self._scratch: list[Scratch] = []
+        self._members: list[psutil.Process] = []
+        """Those two and the copy, once they have settled."""
         self._before: list[str] = []
 
     def next_copy(self) -> Copy:
@@ -131,8 +134,9 @@ class Template:
 
     def _state(self) -> list[str]:
         """What one process can change in another. The count of context switches shows if the template has run."""
-        lines = []
         init, template = (Path(f"/proc/{member.pid}") for member in self._family)
+        # A closed connection on the sandbox's own loopback lingers, with its ports.
+        lines = [_read(file) for name in _NETWORK_STATE if (file := init / "net" / name).exists()]
         for task in (init, *sorted(template.glob("task/*"))):
             ignored = (
                 (*_CHANGE_BY_THEMSELVES, "State", "voluntary", "nonvol") if task == init else _CHANGE_BY_THEMSELVES

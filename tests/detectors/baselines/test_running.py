@@ -14,8 +14,6 @@ from morphset.detectors.baselines.registry import is_detector_name, new_baseline
 from morphset.detectors.baselines.saved import save_baseline
 from morphset.detectors.load import load_detector
 from morphset.faces.decode import read_image
-from morphset.manifests.folder import DatasetFolder
-from morphset.manifests.upgrade.measured import move_measurements
 from morphset.pipelines.withdrawal import withdraw
 from morphset.sets.benchmark import Benchmark
 from morphset.sets.open import open_set
@@ -161,7 +159,7 @@ def test_a_withdrawal_erases_the_features_of_their_copies_in_a_table(dataset, tm
 def test_the_matcher_takes_the_embeddings_that_the_build_made(dataset, tmp_path):
     test = Benchmark.open(copy_of(dataset, tmp_path).root, "dmad-digital")
     test = test.with_tasks(test.tasks[:2])
-    move_measurements(DatasetFolder.open(test.root))
+    shutil.rmtree(test.root / ".morphset/derived/features", ignore_errors=True)
     from_the_build = run_detector("matcher", test).values
     assert not (test.root / ".morphset/derived/features").exists()
     shutil.rmtree(test.root / ".morphset/derived")

@@ -103,6 +103,14 @@ WAYS_TO_REMEMBER = {
             os.kill(template, signal.SIGSTOP)
             return len(seen)
         """,
+    "a closed connection": """
+        import socket
+        def score(image):
+            lingering = len(open("/proc/net/tcp").readlines()) - 1
+            with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname()):
+                server.accept()[0].close()
+            return lingering
+        """,
     "a helper process": """
         if not os.fork():
             time.sleep(60)
