@@ -9,7 +9,7 @@ from morphset.evaluation.audit.sources import gather
 from morphset.evaluation.audit.targets import read_targets
 from morphset.manifests.inputs.attributes import AGE_BANDS
 from morphset.manifests.inputs.columns import GivenColumns
-from morphset.sets.open import GivenPath, GivenPaths
+from morphset.sets.open import GivenPath, GivenPaths, GivenWords
 from morphset.sets.trial_set import TrialSet
 from morphset.support.errors import MorphsetError, some_of
 from morphset.support.files import write_private
@@ -24,6 +24,8 @@ def audit(
     datasheet: GivenPath | None = None,
     morphs: GivenPaths = None,
     probes: GivenPaths = None,
+    bona_fide: GivenWords = None,
+    people: str | None = None,
     columns: GivenColumns = None,
     targets: str | Sequence[str] = (),
     age_bands: str | Sequence[int] = AGE_BANDS,
@@ -41,7 +43,9 @@ def audit(
     refuse_overwriting(files, [source.path if isinstance(source, TrialSet) else Path(source).expanduser()])
     wanted = read_targets([targets] if isinstance(targets, str) else targets)
     options = Options(wanted, _band_starts(age_bands), images, estimate)
-    outputs = run_audit(gather(source, columns, morphs, probes, report, tell), options, report)
+    outputs = run_audit(
+        gather(source, columns, morphs, probes, report, tell, bona_fide=bona_fide, people=people), options, report
+    )
     for path, text in zip(files, (outputs.html, outputs.json, outputs.datasheet), strict=True):
         if path:
             write_private(path, text)

@@ -21,7 +21,7 @@ from morphset.evaluation.scores import Direction
 from morphset.evaluation.verification.systems import PAIR_COLUMNS
 from morphset.manifests.inputs.columns import Columns, GivenColumns
 from morphset.sets.naming import distinct_names
-from morphset.sets.open import GivenPath, GivenPaths, are_for_matchers, as_list, open_set
+from morphset.sets.open import GivenPath, GivenPaths, GivenWords, are_for_matchers, as_list, open_set
 from morphset.sets.trial_set import TrialSet
 from morphset.support.errors import MorphsetError
 from morphset.support.files import write_atomic
@@ -42,14 +42,14 @@ def evaluate(
     detectors: Given = None,
     *,
     scores: Given = None,
-    protocols: str | Sequence[str] | None = None,
+    protocols: GivenWords = None,
     split: str | None = None,
     # What the detectors learn from
     train: GivenSets = None,
     folds: int | None = None,
     trained_elsewhere: bool = False,
     # What is counted
-    by: str | Sequence[str] | None = None,
+    by: GivenWords = None,
     threshold: float | str | None = None,
     matcher: bool = True,
     full: bool = False,
@@ -58,7 +58,7 @@ def evaluate(
     columns: GivenColumns = None,
     morphs: GivenPaths = None,
     probes: GivenPaths = None,
-    bona_fide: str | Sequence[str] | None = None,
+    bona_fide: GivenWords = None,
     people: str | None = None,
     high_is_bona_fide: bool | None = None,
     lenient: bool = False,

@@ -7,7 +7,7 @@ from morphset.evaluation.audit.foreign import from_foreign
 from morphset.evaluation.audit.run import Audit, Options, run_audit
 from morphset.manifests.inputs.columns import GivenColumns
 from morphset.pipelines.mending import TABLE, write_mended
-from morphset.sets.open import GivenPath, GivenPaths, open_set
+from morphset.sets.open import GivenPath, GivenPaths, GivenWords, open_set
 from morphset.sets.readers.morphs import MorphSet
 from morphset.sets.trial_set import TrialSet
 from morphset.sharing.ownership import refuse_if_owned
@@ -33,6 +33,8 @@ def mend(
     *,
     morphs: GivenPaths = None,
     probes: GivenPaths = None,
+    bona_fide: GivenWords = None,
+    people: str | None = None,
     columns: GivenColumns = None,
     seed: int = 0,
     report: Report = silent,
@@ -40,7 +42,7 @@ def mend(
 ) -> Mended:
     """Copy a set into the new folder `out`, with one framing, size, capture step and encoder for both classes."""
     target = Path(out).expanduser()
-    data = open_set(source, None, columns, morphs, probes)
+    data = open_set(source, None, columns, morphs, probes, bona_fide=bona_fide, people=people)
     if not isinstance(data, MorphSet) or data.kind != "morphs":
         raise MorphsetError(f"Only someone else's set of morphs can be mended, and {data.path} is none.")
     if data.path.is_dir() and target.resolve().is_relative_to(data.path):

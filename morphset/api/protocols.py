@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from morphset.manifests.inputs.columns import GivenColumns
-from morphset.sets.open import GivenPath, GivenPaths, open_set
+from morphset.sets.open import GivenPath, GivenPaths, GivenWords, open_set
 from morphset.sets.trial_set import TrialSet
 from morphset.sharing.ownership import refuse_if_owned
 from morphset.support.errors import MorphsetError
@@ -31,11 +31,15 @@ def protocols(
     columns: GivenColumns = None,
     morphs: GivenPaths = None,
     probes: GivenPaths = None,
+    bona_fide: GivenWords = None,
+    people: str | None = None,
     tell: Tell = quiet,
 ) -> list[TaskList]:
     """The lists of a set's protocols. With `out`, those of someone else's set are written to that new folder."""
     wanted = [protocols] if isinstance(protocols, str) else protocols
-    data = open_set(source, columns=columns, morphs=morphs, probes=probes, protocols=wanted)
+    data = open_set(
+        source, columns=columns, morphs=morphs, probes=probes, bona_fide=bona_fide, people=people, protocols=wanted
+    )
     for line in data.reading:
         tell(line)
     names = dict.fromkeys(data.resolve(name, data.default_split)[0] for name in wanted or data.protocols)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from morphset.manifests.folder import DatasetFolder
 from morphset.manifests.inputs.columns import GivenColumns
-from morphset.sets.open import GivenPath, GivenPaths, open_set
+from morphset.sets.open import GivenPath, GivenPaths, GivenWords, open_set
 from morphset.sets.readers.dataset import DatasetSet
 from morphset.sets.trial_set import TrialSet
 from morphset.sharing import seal as sealing
@@ -26,6 +26,8 @@ def seal(
     columns: GivenColumns = None,
     morphs: GivenPaths = None,
     probes: GivenPaths = None,
+    bona_fide: GivenWords = None,
+    people: str | None = None,
     report: Report = silent,
     tell: Tell = quiet,
 ) -> sealing.Sealed:
@@ -33,7 +35,9 @@ def seal(
     task = task and task.lower().replace("-", "")
     wanted = [protocols] if isinstance(protocols, str) else protocols
     given = source.root if isinstance(source, DatasetFolder) else source
-    data = open_set(given, columns=columns, morphs=morphs, probes=probes, protocols=wanted)
+    data = open_set(
+        given, columns=columns, morphs=morphs, probes=probes, bona_fide=bona_fide, people=people, protocols=wanted
+    )
     target = Path(out).expanduser()
     key_file = Path(key).expanduser()
     if data.sealed:

@@ -13,7 +13,7 @@ from morphset.manifests.folder import read_info
 from morphset.manifests.inputs.columns import GivenColumns
 from morphset.manifests.trained_files import note_trained
 from morphset.sets.benchmark import Benchmark
-from morphset.sets.open import GivenPath, GivenPaths, NoClasses, as_paths, open_set
+from morphset.sets.open import GivenPath, GivenPaths, GivenWords, NoClasses, as_paths, open_set
 from morphset.sets.release import is_release
 from morphset.support.errors import MorphsetError
 from morphset.support.progress import Report, Tell, quiet, silent
@@ -39,6 +39,8 @@ def train(
     columns: GivenColumns = None,
     morphs: GivenPaths = None,
     probes: GivenPaths = None,
+    bona_fide: GivenWords = None,
+    people: str | None = None,
     samples: int | None = None,
     seed: int | None = None,
     device: str | None = None,
@@ -60,7 +62,7 @@ def train(
     if is_deep != (file.suffix.lower() == ".onnx"):
         better = file.with_suffix(".onnx" if is_deep else ".npz")
         raise MorphsetError(f'Only deep is saved as ONNX, and its file is known by that ending. Write `out="{better}"`')
-    reading = {"columns": columns, "morphs": morphs, "probes": probes}
+    reading = {"columns": columns, "morphs": morphs, "probes": probes, "bona_fide": bona_fide, "people": people}
     if is_deep:
         from morphset.detectors.deep.training import Schedule, train_on_people, train_on_trials
 

@@ -6,12 +6,7 @@ from typing import Annotated
 import typer
 
 from morphset.cli.display import JsonOption, progress, say
-from morphset.cli.options import ColumnsOption
-
-MorphFolders = Annotated[
-    list[Path] | None, typer.Option(metavar="DIR", help="A folder of morphs; DIR is then the bona fide images.")
-]
-ProbeFolders = Annotated[list[Path] | None, typer.Option(metavar="DIR", help="A folder of probes. Repeatable.")]
+from morphset.cli.options import BonaFideOption, ColumnsOption, MorphsOption, PeopleOption, ProbesOption
 
 
 def audit(
@@ -19,8 +14,10 @@ def audit(
     out: Annotated[Path, typer.Option("-o", "--out", metavar="FILE", help="The HTML page.")] = Path("report.html"),
     json_file: JsonOption = None,
     datasheet: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the Markdown datasheet.")] = None,
-    morphs: MorphFolders = None,
-    probes: ProbeFolders = None,
+    morphs: MorphsOption = None,
+    probes: ProbesOption = None,
+    bona_fide: BonaFideOption = None,
+    people: PeopleOption = None,
     columns: ColumnsOption = None,
     target: Annotated[list[str] | None, typer.Option(help="Wanted shares, as gender:female=0.5,male=0.5.")] = None,
     age_bands: Annotated[str, typer.Option(help="The age at which each band starts.")] = "18,36,56,76",
@@ -39,6 +36,8 @@ def audit(
             datasheet=datasheet,
             morphs=morphs,
             probes=probes,
+            bona_fide=bona_fide,
+            people=people,
             columns=columns,
             targets=target or (),
             age_bands=age_bands,

@@ -8,8 +8,7 @@ import typer
 
 import morphset
 from morphset.cli.display import printable, progress, say
-from morphset.cli.options import ColumnsOption
-from morphset.cli.results import MorphsOption, ProbesOption
+from morphset.cli.options import BonaFideOption, ColumnsOption, MorphsOption, PeopleOption, ProbesOption
 
 _NAMES = "prnu, sse, deep, mblbp, bsif, dfr, wl, dr, fade, matcher or fusion"
 ProtocolOption = Annotated[
@@ -37,6 +36,8 @@ def train(
     columns: ColumnsOption = None,
     morphs: MorphsOption = None,
     probes: ProbesOption = None,
+    bona_fide: BonaFideOption = None,
+    people: PeopleOption = None,
     samples: Annotated[int | None, typer.Option(min=1, help="deep: how many images to train on.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="deep: the seed of its training. Default: 0.")] = None,
     device: Annotated[str | None, typer.Option(help="deep: auto, cpu, cuda or cuda:N. Default: auto.")] = None,
@@ -53,6 +54,8 @@ def train(
             columns=columns,
             morphs=morphs,
             probes=probes,
+            bona_fide=bona_fide,
+            people=people,
             samples=samples,
             seed=seed,
             device=device,

@@ -7,8 +7,8 @@ import typer
 
 import morphset
 from morphset.cli.display import JsonOption, progress, say
-from morphset.cli.options import BonaFideOption, ColumnsOption, PeopleOption
-from morphset.cli.results import ByOption, MorphsOption, PageOption, ProbesOption, TablesOption, say_where_the_rest_is
+from morphset.cli.options import BonaFideOption, ColumnsOption, MorphsOption, PeopleOption, ProbesOption
+from morphset.cli.results import ByOption, PageOption, TablesOption, say_where_the_rest_is
 
 _LEARNING = "What the detectors learn from"
 _READING = "How score files are read"

@@ -5,16 +5,17 @@ from typing import Annotated
 
 import typer
 
-from morphset.cli.audit import MorphFolders, ProbeFolders
 from morphset.cli.display import progress, say
-from morphset.cli.options import ColumnsOption, NewFolder
+from morphset.cli.options import BonaFideOption, ColumnsOption, MorphsOption, NewFolder, PeopleOption, ProbesOption
 
 
 def mend(
     source: Annotated[Path, typer.Argument(metavar="DIR|TABLE", help="Someone else's morph set.")],
     out: NewFolder,
-    morphs: MorphFolders = None,
-    probes: ProbeFolders = None,
+    morphs: MorphsOption = None,
+    probes: ProbesOption = None,
+    bona_fide: BonaFideOption = None,
+    people: PeopleOption = None,
     columns: ColumnsOption = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
@@ -22,7 +23,18 @@ def mend(
     from morphset.api.mend import mend
 
     with progress() as report:
-        result = mend(source, out, morphs=morphs, probes=probes, columns=columns, seed=seed, report=report, tell=say)
+        result = mend(
+            source,
+            out,
+            morphs=morphs,
+            probes=probes,
+            bona_fide=bona_fide,
+            people=people,
+            columns=columns,
+            seed=seed,
+            report=report,
+            tell=say,
+        )
     for cause in result.skipped:
         say(f"Skipped {cause}")
     for when, audit in (("before", result.before), ("after", result.after)):

@@ -17,6 +17,14 @@ ColumnsOption = Annotated[
     ),
 ]
 """Pass its value to `manifests.columns.Columns.parse`."""
+MorphsOption = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FOLDER", help="The morphs that go with a folder of bona fide images. Repeatable."),
+]
+ProbesOption = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FOLDER", help="The probes that go with a folder of bona fide images. Repeatable."),
+]
 BonaFideOption = Annotated[
     list[str] | None,
     typer.Option(metavar="LABEL", help="A table's label of bona fide images; all others are attacks. Repeatable."),

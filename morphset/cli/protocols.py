@@ -7,8 +7,7 @@ import typer
 
 import morphset
 from morphset.cli.display import say, table
-from morphset.cli.options import ColumnsOption, Protocols
-from morphset.cli.results import MorphsOption, ProbesOption
+from morphset.cli.options import BonaFideOption, ColumnsOption, MorphsOption, PeopleOption, ProbesOption, Protocols
 
 
 def protocols(
@@ -18,10 +17,20 @@ def protocols(
     columns: ColumnsOption = None,
     morphs: MorphsOption = None,
     probes: ProbesOption = None,
+    bona_fide: BonaFideOption = None,
+    people: PeopleOption = None,
 ) -> None:
     """List the protocols of a table of attacks, or write their task lists and mask matrices."""
     lists = morphset.protocols(
-        source, out, protocols=names or (), columns=columns, morphs=morphs, probes=probes, tell=say
+        source,
+        out,
+        protocols=names or (),
+        columns=columns,
+        morphs=morphs,
+        probes=probes,
+        bona_fide=bona_fide,
+        people=people,
+        tell=say,
     )
     if out is None:
         sizes: dict[str, list[str]] = {}

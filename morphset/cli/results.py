@@ -18,14 +18,6 @@ PageOption = Annotated[Path | None, typer.Option("-o", "--html", metavar="FILE",
 TablesOption = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Also write every table as CSV and LaTeX, and every figure as PDF.")
 ]
-MorphsOption = Annotated[
-    list[Path] | None,
-    typer.Option(metavar="FOLDER", help="The morphs that go with a folder of bona fide images. Repeatable."),
-]
-ProbesOption = Annotated[
-    list[Path] | None,
-    typer.Option(metavar="FOLDER", help="The probes that go with a folder of bona fide images. Repeatable."),
-]
 
 
 def show(result: "ResultTable") -> None:

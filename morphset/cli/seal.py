@@ -8,8 +8,15 @@ import typer
 
 import morphset
 from morphset.cli.display import progress, say, table
-from morphset.cli.options import ColumnsOption, NewFolder, Protocols
-from morphset.cli.results import MorphsOption, ProbesOption
+from morphset.cli.options import (
+    BonaFideOption,
+    ColumnsOption,
+    MorphsOption,
+    NewFolder,
+    PeopleOption,
+    ProbesOption,
+    Protocols,
+)
 
 _FEWEST_TO_RANK = 100
 """Tasks of each class. With these, the 95% interval of an error rate of 10% is still 6 points to either side."""
@@ -31,6 +38,8 @@ def seal(
     columns: ColumnsOption = None,
     morphs: MorphsOption = None,
     probes: ProbesOption = None,
+    bona_fide: BonaFideOption = None,
+    people: PeopleOption = None,
 ) -> None:
     """Write a release of the test split with its answers encrypted."""
     with progress() as report:
@@ -46,6 +55,8 @@ def seal(
             columns=columns,
             morphs=morphs,
             probes=probes,
+            bona_fide=bona_fide,
+            people=people,
             report=report,
             tell=say,
         )

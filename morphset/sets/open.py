@@ -22,6 +22,7 @@ from morphset.support.errors import MorphsetError
 
 GivenPath = str | PathLike[str]
 GivenPaths = GivenPath | Sequence[GivenPath] | None
+GivenWords = str | Sequence[str] | None
 
 
 class NoClasses(MorphsetError):
@@ -35,7 +36,7 @@ def open_set(
     morphs: GivenPaths = None,
     probes: GivenPaths = None,
     *,
-    bona_fide: str | Sequence[str] | None = None,
+    bona_fide: GivenWords = None,
     people: str | None = None,
     protocols: Sequence[str] = (),
 ) -> TrialSet:
@@ -84,6 +85,6 @@ def as_paths(given: GivenPaths) -> list[Path]:
     return [Path(path).expanduser() for path in paths]
 
 
-def as_list(given: str | Sequence[str] | None) -> list[str]:
+def as_list(given: GivenWords) -> list[str]:
     """One value stands for a list of one. A label may be given as a number."""
     return [str(value) for value in ([given] if isinstance(given, str | int) else given or [])]

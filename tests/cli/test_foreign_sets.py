@@ -5,7 +5,9 @@ import shutil
 
 import numpy as np
 import pytest
+import typer
 
+from morphset.cli.main import app
 from morphset.sets.benchmark import Benchmark
 from morphset.support.errors import MorphsetError
 from tests.evaluation.made_up import command, spy_on_detectors
@@ -132,3 +134,18 @@ def test_attack_strength_needs_probes(tmp_path):
     table = write_rows(tmp_path / "set.csv", [("path", "label"), ("a.png", "bonafide"), ("b.png", "morph")])
     with pytest.raises(MorphsetError, match="has probes of both its people"):
         command("vulnerability", table)
+
+
+def test_every_command_that_opens_a_set_takes_all_the_options_for_reading_it():
+    commands = typer.main.get_command(app).commands
+    options = {name: {one.name for one in command.params} for name, command in commands.items()}
+    readers = {name for name, own in options.items() if {"morphs", "probes"} <= own}
+    assert readers >= {"audit", "evaluate", "mend", "protocols", "seal", "train"}
+    assert [name for name in readers if not {"columns", "bona_fide", "people"} <= options[name]] == []
+
+
+def test_labels_and_people_can_be_stated(tmp_path):
+    rows = [(label, f"1_{person}_{label}.png") for person in range(6) for label in ("+1", "-1", "-2")]
+    table = write_rows(tmp_path / "set.csv", [("label", "path"), *rows])
+    printed = command("protocols", table, "--bona-fide", "+1", "--people", r"_(\d)_")
+    assert "6 bona fide images, 12 attacks, 6 people. Species: -1, -2." in printed

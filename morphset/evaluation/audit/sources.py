@@ -12,7 +12,7 @@ from morphset.manifests.inputs.subjects import ALIASES, Population, from_table, 
 from morphset.manifests.inputs.tables import NoHeader, Table, read_table
 from morphset.sets.foreign.entries import BONA_FIDE, MORPH
 from morphset.sets.foreign.words import class_of_label
-from morphset.sets.open import GivenPath, GivenPaths, NoClasses, open_set
+from morphset.sets.open import GivenPath, GivenPaths, GivenWords, NoClasses, open_set
 from morphset.sets.readers.dataset import DatasetSet
 from morphset.sets.readers.morphs import MorphSet
 from morphset.sets.trial_set import TrialSet
@@ -29,13 +29,16 @@ def gather(
     probes: GivenPaths = None,
     report: Report = silent,
     tell: Tell = quiet,
+    *,
+    bona_fide: GivenWords = None,
+    people: str | None = None,
 ) -> Material:
     """A dataset, someone else's morph set, or a table or folder of people."""
     path = source.path if isinstance(source, TrialSet) else Path(source).expanduser()
     if path.is_dir() and Columns.parse(columns) and not (path / "subjects.csv").is_file():
         raise MorphsetError(f"`columns=` is for tables, and {path} is a folder with no subjects.csv")
     try:
-        data = open_set(source, None, columns, morphs, probes)
+        data = open_set(source, None, columns, morphs, probes, bona_fide=bona_fide, people=people)
     except NoClasses:
         data = None
     if data and data.sealed:
