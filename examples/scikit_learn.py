@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 
 import morphset
 
-PROTOCOL = "smad-digital"
+PROTOCOL = "smad-field"
 
 
 def detail_histogram(path: Path) -> np.ndarray:

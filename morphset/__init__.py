@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from morphset.pipelines.training.stream import MorphStream
     from morphset.sets.open import open_set
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Dataset",
     "Face",

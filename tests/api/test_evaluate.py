@@ -124,4 +124,4 @@ def test_a_sealed_test_of_matchers_points_to_no_pair(tmp_path):
 def test_the_scikit_learn_example_writes_a_papers_tables(dataset, tmp_path, capsys):
     runpy.run_path(str(Path(__file__).parents[2] / "examples/scikit_learn.py"))["main"](dataset.root, tmp_path)
     assert "of 16 people" in capsys.readouterr().out
-    assert "histogram" in (tmp_path / "smad-digital-rates.tex").read_text(encoding="utf-8")
+    assert "histogram" in (tmp_path / "smad-field-rates.tex").read_text(encoding="utf-8")
