@@ -10,6 +10,7 @@ from morphset.measurements.photo_checks.view import View, quantile, tint
 _BLACK = 10
 _WHITE = 247
 """Levels beyond these hold no detail."""
+_WARMER_THAN_WHITES = 0.1
 
 
 def brightness(view: View) -> float:
@@ -47,10 +48,18 @@ def redness(view: View) -> float:
     return float(tint(view.skin_colour)[0])
 
 
-def yellowness(view: View) -> float:
-    """Of the skin. Deep skin is yellower than pale skin, so it counts only as far as the eyes' whites share it."""
-    whites = min(tint(eye.white_colour)[1] for eye in view.both_eyes)
-    return float(min(tint(view.skin_colour)[1], max(whites, 0) + 0.1))
+def red_cast(view: View) -> float:
+    return _cast(view, 0)
+
+
+def yellow_cast(view: View) -> float:
+    return _cast(view, 1)
+
+
+def _cast(view: View, axis: int) -> float:
+    """The skin's tint. Deep skin is warmer than pale skin, so it counts only as far as the eyes' whites share it."""
+    whites = min(tint(eye.white_colour)[axis] for eye in view.both_eyes)
+    return float(min(tint(view.skin_colour)[axis], max(whites, 0) + _WARMER_THAN_WHITES))
 
 
 def colour_variety(view: View) -> float:

@@ -64,9 +64,9 @@ RULES = {
     "NaturalColour": [
         Rule(light.colour_variety, 0.008, 0.006, "the photo has no colour, or only one; take it in colour"),
         Rule(light.redness, 0.08, 0.045, "the skin looks grey, green or blue; set the white balance for the lamps"),
-        Rule(light.redness, 0.7, 0.78, _CAST.format("a red")),
-        Rule(light.yellowness, -0.11, -0.17, _CAST.format("a blue or violet")),
-        Rule(light.yellowness, 0.38, 0.47, _CAST.format("a yellow or orange")),
+        Rule(light.red_cast, 0.52, 0.6, _CAST.format("a red")),
+        Rule(light.yellow_cast, -0.11, -0.17, _CAST.format("a blue or violet")),
+        Rule(light.yellow_cast, 0.38, 0.47, _CAST.format("a yellow or orange")),
     ],
     "CompressionArtifacts": [
         Rule(detail.blockiness, 1.5, 2.5, _COMPRESSED),
