@@ -25,6 +25,7 @@ from morphset.support.files import inside, sha256_bytes, sha256_file, write_atom
 from morphset.support.progress import Report
 
 RECEIPTS = f"{PRIVATE}/receipts"
+MAKING_IMAGES = "Making images"
 _BATCH = 32
 
 
@@ -56,7 +57,7 @@ def produce(
         if not receipts[record.id]
     ]
     run_stage(runner, report, "Inverting faces", partial(_prepare, root), chunks(_unprepared(root, missing), 1))
-    run_stage(runner, report, "Making images", partial(_make, root, matchers), _batches(missing))
+    run_stage(runner, report, MAKING_IMAGES, partial(_make, root, matchers), _batches(missing))
     made = []
     rejects = []
     for record in planned:

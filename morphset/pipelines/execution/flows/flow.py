@@ -5,6 +5,7 @@ Prefect gets no photo, embedding or id. Results go through the dataset's folder.
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from prefect import flow, get_client, task
@@ -12,6 +13,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.events.worker import EventsWorker
 from prefect.task_runners import ThreadPoolTaskRunner
 
+from morphset.pipelines.build.images import MAKING_IMAGES
 from morphset.pipelines.build.stages import Job, run_chain
 from morphset.pipelines.execution.cluster import Cluster
 from morphset.pipelines.execution.workers import Pool
@@ -20,6 +22,7 @@ from morphset.support.progress import Report
 
 NAME = "morphset-build"
 _DRAIN_SECONDS = 5
+_AUDITS_LIBRARIES = ("scipy.stats", "sklearn.linear_model", "matplotlib.figure", "matplotlib.backends.backend_svg")
 
 
 @task(cache_policy=NO_CACHE)
@@ -33,6 +36,9 @@ def run_flow(job: Job, workers: Pool | Cluster, report: Report) -> None:
     def runner(stage: str, work: Callable[[Any], Any], batches: Sequence[Any]) -> Iterator[int]:
         stage_task: Any = run_batch.with_options(name=stage)
         futures = [stage_task.submit(partial(workers.run, work, batch)) for batch in batches]
+        if stage == MAKING_IMAGES:  # this thread only waits now, and at the audit the workers would wait for it
+            for library in _AUDITS_LIBRARIES:
+                import_module(library)
         for index, future in enumerate(futures):
             future.result()
             yield index
