@@ -89,9 +89,10 @@ def names_of(files: Iterable[GivenFile]) -> dict[GivenFile, str]:
 def _protocols_held(fits: Sequence[Fit]) -> list[int]:
     """Those that the file has all tasks of, and any other that is needed to explain its rows.
 
-    Protocols share their bona fide tasks, so having some tasks of a protocol does not mean holding it.
+    Protocols share their bona fide tasks, so having some tasks of a protocol does not mean holding it. Nor does a file
+    with a row for each image hold a multimodal list, whose tasks it would answer several times.
     """
-    held = [index for index, fit in enumerate(fits) if fit.is_whole]
+    held = [index for index, fit in enumerate(fits) if fit.is_whole and not fit.duplicate]
     explained = {number for index in held for number in fits[index].row_numbers}
     by_rows = np.argsort([-len(fit.rows) for fit in fits], kind="stable").tolist()
     for index in by_rows:
