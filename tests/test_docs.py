@@ -1,3 +1,5 @@
+import ast
+import inspect
 import re
 import shlex
 import shutil
@@ -7,6 +9,7 @@ from pathlib import Path
 import pytest
 import typer
 
+import morphset
 from morphset import Recipe
 from morphset.cli.main import app
 from morphset.manifests.records import Record
@@ -70,10 +73,20 @@ def test_the_python_blocks_run(page, readers_folder):
         exec(compile(block, f"{page}, block {number}", "exec"), names)
 
 
-def test_the_python_fragments_compile():
-    for page in PAGES:
-        for block in blocks(page, "python fragment"):
-            compile(block, page, "exec")
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python fragment")])
+def test_the_python_fragments_call_our_functions_rightly(page):
+    """They take too long to run, so their calls are only held against the signatures."""
+    for block in blocks(page, "python fragment"):
+        for call in ast.walk(ast.parse(block)):
+            if isinstance(call, ast.Call) and re.fullmatch(r"morphset\.\w+", ast.unparse(call.func)):
+                signature = inspect.signature(getattr(morphset, call.func.attr))
+                signature.bind(*call.args, **{keyword.arg: None for keyword in call.keywords})
+
+
+def test_the_reference_has_an_example_of_every_function():
+    sections = dict(re.findall(r"^## (\w+)\n(.*?)(?=^## |\Z)", text_of("api.md"), re.S | re.M))
+    functions = [name for name in morphset.__all__ if name.islower()]
+    assert [name for name in functions if f"morphset.{name}(" not in sections.get(name, "")] == []
 
 
 def test_the_recipe_page_shows_the_defaults():
