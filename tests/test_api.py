@@ -21,6 +21,11 @@ FLAGS = {
     for flag in (*option.opts, *option.secondary_opts)
     if flag.startswith("-")
 }
+NO_MESSAGES = (
+    *("cli/", "hosting/"),
+    "detectors/sandbox/bubblewrap.py",  # bubblewrap's own options
+    *("pipelines/build/recipe_file.py", "sharing/entrant_files.py"),  # files that show their reader a command
+)
 OF_COMMANDS_ONLY = {"audit": {"--strict"}}
 """These only choose an exit code."""
 
@@ -37,7 +42,7 @@ def test_every_option_is_a_keyword_of_the_commands_function(name):
 def library_texts():
     """Each string of the library with its place. An f-string is joined, and a docstring is no message."""
     for path in sorted(PACKAGE.rglob("*.py")):
-        if path.relative_to(PACKAGE).parts[0] in ("cli", "hosting"):
+        if path.relative_to(PACKAGE).as_posix().startswith(NO_MESSAGES):
             continue
         nodes = list(ast.walk(ast.parse(path.read_bytes())))
         skipped = {node.value for node in nodes if isinstance(node, ast.Expr)}

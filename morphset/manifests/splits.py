@@ -35,11 +35,11 @@ def stated_splits(subjects: Iterable[Subject]) -> dict[str, Split]:
             split = next((name for name in SPLITS if name == split_name(given)), None)
             if split is None:
                 cause = unknown("split", given, SPLITS)
-                raise MorphsetError(f"{where}: {cause}. To have splits dealt instead, add --columns split=")
+                raise MorphsetError(f'{where}: {cause}. To have splits dealt instead, add `columns="split="`')
             if stated.setdefault(subject.id, split) != split:
                 raise MorphsetError(
                     f"{where}: the split is {split} here but {stated[subject.id]} before. All photos of a person "
-                    "belong in one split. To have splits dealt instead, add --columns split="
+                    'belong in one split. To have splits dealt instead, add `columns="split="`'
                 )
     return stated
 

@@ -62,7 +62,7 @@ def _bound_splits(stated: dict[str, Split], ledger: Ledger) -> dict[str, Split]:
     if moved:
         raise MorphsetError(
             f"The table's split column would move {some_of(moved)}, but splits are frozen at a dataset's first build. "
-            "Build into a new folder, or add --columns split= to keep the dataset's splits."
+            'Build into a new folder, or add `columns="split="` to keep its splits.'
         )
     return frozen | stated
 

@@ -174,7 +174,7 @@ def test_a_given_pair_across_the_tables_splits_is_left_out():
 
 def test_a_split_column_cannot_move_a_member():
     first = allocate(crowd(20), Recipe(), Ledger())
-    with pytest.raises(MorphsetError, match=r"would move .* to test.*--columns split="):
+    with pytest.raises(MorphsetError, match=r"would move .* to test.*columns=.split="):
         allocate(crowd_with("split", ["test"], count=20), Recipe(), first)
 
 
