@@ -53,6 +53,6 @@ def export(
         ids=ids,
         in_house=in_house,
     )
-    say(f"Wrote {exported.images:,} images to {out}.")
+    say(f"Wrote {exported.images:,} {'morphs' if form.strip().lower() == 'editing' else 'images'} to {out}.")
     say_held_back(exported.held_back)
     say_reading(exported.notes)

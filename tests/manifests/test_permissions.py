@@ -123,9 +123,9 @@ def test_no_private_face_and_no_name_is_exported(built, tmp_path, form):
     files = [path for path in exported.folder.rglob("*") if path.is_file()]
     hashes = set(map(sha256_file, files))
     left = [record for record in built if record.sha256 in hashes]
-    kinds = {record.kind for record in left}
-    assert len(left) == exported.images
-    assert "morph" in kinds
+    kinds = {"morph"} if form == "editing" else {record.kind for record in left}
+    assert sum(record.kind in kinds for record in left) == exported.images > 0
+    assert "morph" in {record.kind for record in left}
     assert not [record for record in left if "Ada Lovelace" in record.subjects]
     assert exported.held_back == sum(record.kind in kinds and "Ada Lovelace" in record.subjects for record in built)
     for path in files:

@@ -70,7 +70,7 @@ def export_for_editing(dataset: Dataset, records: list[Record], target: Path) ->
             Journal.of_dataset(dataset), Handout.of("export", "work", target, morphs + portraits)
         ) as folder:
             keep(dataset, morphs + portraits)
-            write_atomic(folder / CARD, card(dataset, morphs))
+            write_atomic(folder / CARD, card(dataset, morphs + portraits))
             for record in morphs:
                 shutil.copyfile(dataset.file(record), folder / f"{record.id}.png")
             write_worksheet(dataset, morphs, folder)
