@@ -9,11 +9,13 @@ import numpy as np
 from morphset.support.arrays import RGB, Array
 
 _GRAIN = 0.0125
-"""Grain is what a blur of this many inter-eye distances takes away."""
+_MOTTLE = 0.1
+"""What blurs of this many inter-eye distances take away. Mottled colour outlasts compression, and grain does not."""
 _MOST_GIVEN = 20.0
 _MOST_TAKEN = 6.0
+_MOST_MOTTLED = 8.0
 """In levels. Stronger detail is an edge, which stays the image's own."""
-_BLURS = (0.6, 1.2, 2.4)
+_BLURS = (0.6, 1.2, 2.4, 4.8)
 """In pixels. Each band of detail lies between one blur and the next."""
 _POOLED = 0.25
 """A band's strength is compared over about this many inter-eye distances."""
@@ -23,13 +25,19 @@ _ROUNDS = 4
 
 
 def with_grain_of(image: RGB, donor: RGB, where: Array, eye_distance: float) -> RGB:
-    """Swap fine detail for that of a `donor` which lies in register, by each pixel's share `where`."""
+    """Swap grain and mottled colour for those of a `donor` which lies in register, by each pixel's share `where`."""
 
-    def grain(pixels: RGB, limit: float) -> Array:
-        values = pixels.astype(np.float32)
-        return limit * np.tanh((values - cv2.GaussianBlur(values, (0, 0), _GRAIN * eye_distance)) / limit)
+    def detail(values: Array, blur: float, limit: float) -> Array:
+        return limit * np.tanh((values - cv2.GaussianBlur(values, (0, 0), blur * eye_distance)) / limit)
 
-    return to_levels(image + where[..., None] * (grain(donor, _MOST_GIVEN) - grain(image, _MOST_TAKEN)))
+    share = where[..., None]
+    own = image.astype(np.float32)
+    own += share * (detail(donor.astype(np.float32), _GRAIN, _MOST_GIVEN) - detail(own, _GRAIN, _MOST_TAKEN))
+    planes = _planes(own)
+    chroma = planes[..., 1:]
+    given, taken = (detail(values, _MOTTLE, _MOST_MOTTLED) for values in (_planes(donor)[..., 1:], chroma))
+    chroma += share * (given - taken)
+    return to_levels(cv2.cvtColor(planes, cv2.COLOR_YCrCb2RGB))
 
 
 def as_detailed_as(image: RGB, reference: RGB, eye_distance: float, then: Callable[[RGB], RGB] = np.asarray) -> RGB:
