@@ -11,7 +11,7 @@ from filelock import FileLock
 from hypothesis import settings
 
 import morphset
-from tests.helpers import SAMPLE, SMALL, read_rows, write_rows
+from tests.helpers import SAMPLE, SMALL, read_rows, require, write_rows
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -97,8 +97,7 @@ def dataset(tmp_path_factory):
 def browser():
     from playwright.sync_api import sync_playwright
 
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is not installed")
+    chromium = require(shutil.which("chromium") or shutil.which("google-chrome"), "Chromium")
     flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=flags)

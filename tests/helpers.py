@@ -1,6 +1,7 @@
 """What tests share that is not a fixture."""
 
 import csv
+import os
 import shutil
 import subprocess
 import sys
@@ -31,6 +32,13 @@ SMALL = {
     "field": {"cameras": []},
 }
 """A recipe that builds in seconds."""
+
+
+def require(found, name):
+    """A system program that a test needs. `.ci/run` installs them all, so there its lack fails the test."""
+    if not found and os.environ.get("MORPHSET_TEST_ALL"):
+        pytest.fail(f"{name} is not installed")
+    return found or pytest.skip(f"{name} is not installed; .ci/run lists the packages")
 
 
 def photo(number):
@@ -94,11 +102,11 @@ def public_files(root):
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in files}
 
 
-def wait_until(condition, seconds=120):
+def wait_until(condition, seconds=120, pause=0.02):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
+        time.sleep(pause)
     return result
 
 

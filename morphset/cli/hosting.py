@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -81,7 +82,9 @@ def add(
         list[str] | None, typer.Option(metavar="NAME", help="Put this baseline on the board. Repeatable.")
     ] = None,
     train: Annotated[Path | None, typer.Option(metavar="DIR", help="The dataset that baselines learn from.")] = None,
-    replace: Annotated[bool, typer.Option("--replace", help="Take the place of an earlier release.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Take an earlier release's place, on all of its benchmarks.")
+    ] = False,
 ) -> None:
     """Give the engine a release, as one benchmark for each protocol."""
     _require_extra()
@@ -89,7 +92,7 @@ def add(
     from morphset.hosting.folders import engine_folder
     from morphset.hosting.setup import tell_site
 
-    offers = add_benchmarks(
+    added = add_benchmarks(
         engine_folder(folder),
         release,
         key,
@@ -98,12 +101,34 @@ def add(
         baselines=baseline or [],
         train=train,
         replace=replace,
+        tell_site=partial(tell_site, folder),
     )
-    for offer in offers:
+    for offer in added.offers:
         kind = "hosted" if offer.hosted else "public"
         say(f"{offer.name}: {offer.morphs:,} morph and {offer.bona_fide:,} bona fide tasks of a {kind} release.")
-    for notice in tell_site(folder, offers):
-        say(notice)
+        if offer.baselines:
+            say(f"  baselines: {', '.join(offer.baseline_names)}")
+    for benchmark, cause in added.dropped.items():
+        say(f"{benchmark} is no longer run, so retire it. The new release cannot fill it: {cause}")
+    if replace and added.untouched:
+        say(f"These stay on other releases: {', '.join(added.untouched)}. `morphset host list` shows which.")
+
+
+@app.command("list")
+def list_(folder: Folder) -> None:
+    """Show what each benchmark runs on."""
+    _require_extra()
+    from morphset.hosting.listing import list_benchmarks
+
+    listed = list_benchmarks(folder)
+    for one in listed:
+        remarks = f" ({'; '.join(one.remarks)})" if one.remarks else ""
+        say(f"{one.name}: {one.protocol} of the release {one.commitment[:8]}, with {one.people:,} people{remarks}")
+        say(f"  folder: {one.release or 'not on an engine in this folder'}")
+        if one.baselines:
+            say(f"  baselines: {', '.join(one.baselines)}")
+    if not listed:
+        say("There is no benchmark yet; `morphset host add` makes one.")
 
 
 @app.command()
@@ -150,3 +175,31 @@ def password(folder: Folder, account: Annotated[str, typer.Argument(help="A user
     from morphset.hosting.setup import new_password
 
     say(f"New password: {new_password(folder, account)}")
+
+
+@app.command()
+def backup(folder: Folder, file: Annotated[Path, typer.Argument(help="The zip file to write.")]) -> None:
+    """Save the site's database, uploads and settings, and the engine's settings. The site may be running."""
+    _require_extra()
+    from morphset.hosting.backup import back_up
+
+    back_up(folder, file)
+    say(f"Wrote {file}. It holds the site's secrets, and no release or key: keep those apart.")
+
+
+@app.command()
+def restore(
+    folder: Folder,
+    file: Annotated[Path, typer.Argument(help="What `host backup` wrote.")],
+    database: Annotated[
+        str, typer.Option(metavar="URL", help="Another PostgreSQL database than the site's, to restore into.")
+    ] = "",
+) -> None:
+    """Put a backup in place of the site, which must not be running."""
+    _require_extra()
+    from morphset.hosting import backup
+
+    aside = backup.restore(folder, file, database)
+    say(f"Restored {folder} from {file}.")
+    if aside:
+        say(f"What the site held before is in {aside}. Delete that once all is well.")

@@ -13,7 +13,7 @@ from morphset.detectors.sandbox.bubblewrap import find_bubblewrap
 from morphset.hosting import setup
 from morphset.hosting.engine.benchmarks import add_benchmarks
 from morphset.hosting.engine.loop import open_engine
-from morphset.hosting.folders import SETTINGS, engine_folder, site_folder
+from morphset.hosting.folders import engine_folder, has_settings, site_folder
 from morphset.hosting.site.server import listening_socket
 from morphset.pipelines.demo import SAMPLE
 from morphset.pipelines.recipe import Recipe
@@ -24,7 +24,7 @@ from morphset.support.folders import make_private
 from morphset.support.progress import Report
 
 _MARK = "demo.txt"
-_BASELINES = {"smad-digital": ["mblbp", "sse"], "dmad-digital": ["dfr", "fade", "wl"]}
+_BASELINES = {"smad-field": ["mblbp", "sse"], "dmad-field": ["dfr", "fade", "wl"]}
 SMALL_RECIPE = {
     "splits": {"train": 0.375, "dev": 0, "test": 0.625},
     "morphing": {"methods": ["landmark", "opencv"]},
@@ -52,7 +52,7 @@ def prepare_demo(root: Path, url: str, report: Report) -> str:
     if root.exists() and not (root / _MARK).is_file() and (not root.is_dir() or any(root.iterdir())):
         raise MorphsetError(f"{root} already exists and is not a demo; choose a new folder.")
     (make_private(root) / _MARK).write_text("`morphset host demo` made this folder. It is safe to delete.\n")
-    if not (engine_folder(root) / SETTINGS).is_file():
+    if not has_settings(engine_folder(root)):
         setup.init(root, url, title="morphset demo", require_approval=False, introduction=_INTRODUCTION)
     engine = engine_folder(root)
     dataset = engine / "dataset"
@@ -62,20 +62,22 @@ def prepare_demo(root: Path, url: str, report: Report) -> str:
         recipe = {"about": Recipe.load(SAMPLE / "recipe.toml").about.model_dump(), **SMALL_RECIPE}
         seal(build(SAMPLE / "subjects.csv", dataset, recipe, report=report), release, key, hosted=True)
     for protocol, baselines in _BASELINES.items():
-        setup.tell_site(root, add_benchmarks(engine, release, key, [protocol], baselines=baselines, train=dataset))
+        setup.tell_site(
+            root, add_benchmarks(engine, release, key, [protocol], baselines=baselines, train=dataset).offers
+        )
     return setup.new_password(root, setup.HOST_ACCOUNT)
 
 
 def run_demo(root: Path, port: int, on_ready: Callable[[], None], say: Callable[[str], None]) -> None:
     """The engine runs here and the site in a process of its own, which is never told where the key is."""
-    with _site_process(root, port), open_engine(engine_folder(root), f"http://127.0.0.1:{port}", say) as engine:
+    with site_process(root, port), open_engine(engine_folder(root), f"http://127.0.0.1:{port}", say) as engine:
         engine.run_until_idle()
         on_ready()
         engine.run_forever()
 
 
 @contextmanager
-def _site_process(root: Path, port: int) -> Iterator[None]:
+def site_process(root: Path, port: int) -> Iterator[None]:
     command = [sys.executable, "-m", "morphset", "host", "serve", str(site_folder(root).parent), "--port", str(port)]
     site = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
     try:

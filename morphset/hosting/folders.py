@@ -55,6 +55,8 @@ class EngineSettings(Settings):
     site: Address
     token: Annotated[str, Field(pattern=r"^[!-~]+$")]
     benchmarks: list[HeldBenchmark] = []
+    replaced: list[str] = []
+    """The commitments of releases that have been replaced, and so may show someone who has withdrawn."""
 
 
 def site_folder(root: Path) -> Path:
@@ -65,9 +67,14 @@ def engine_folder(root: Path) -> Path:
     return root.absolute() / "engine"
 
 
+def has_settings(folder: Path) -> bool:
+    """Whether this part of a host's folder is on this machine."""
+    return (folder / SETTINGS).is_file()
+
+
 def read_settings(folder: Path, kind: type[S]) -> S:
     path = folder / SETTINGS
-    if not path.is_file():
+    if not has_settings(folder):
         raise MorphsetError(f"{folder.parent} holds no {folder.name}; `morphset host init DIR` makes one.")
     return parse(kind, read_json(path, 1 << 20), str(path))
 

@@ -1,7 +1,7 @@
 """Everything that passes between the site and an engine. No message has room for an image, a label or a task."""
 
 import re
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Literal, Self, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -10,8 +10,6 @@ from morphset.evaluation.metrics.intervals import ROUNDS
 Metric = Literal["eer", "bpcer10", "bpcer20", "bpcer100"]
 METRICS: tuple[Metric, ...] = get_args(Metric)
 Kind = Literal["onnx", "archive", "scores", "baseline"]
-FEWEST_IMAGES = 5
-"""No figure that leaves an engine describes fewer suspect images than this."""
 NAME_PATTERN = r"^[a-z0-9]+(-[a-z0-9]+)*$"
 _MOST_CHARACTERS = 20_000
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -24,10 +22,41 @@ def _storable(text: object) -> object:
 Text = Annotated[str, BeforeValidator(_storable)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=0)]
+T = TypeVar("T")
+ByMetric = dict[Annotated[str, Field(pattern=r"^[\w.]{1,40}$")], T]
+"""A stored result may lack a metric that came later, or hold one that has gone."""
 
 
 class Message(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Datasheet(Message):
+    """What a benchmark's images are. It names kinds and counts none of them, so it tells nothing of the labels."""
+
+    name: Text = ""
+    sources: Text = ""
+    licence: Text = ""
+    consent: Text = ""
+    methods: list[Text] = []
+    alphas: list[Text] = []
+    retouching: list[Text] = []
+    media: list[Text] = []
+    simulated_printers: list[Text] = []
+    real_printers: list[Text] = []
+    simulated_gates: list[Text] = []
+    real_probes: bool = False
+
+
+class Baseline(Message):
+    name: Annotated[Text, Field(max_length=60)]
+    request: Annotated[Text, Field(max_length=32)] = ""
+    """Differs each time that the host asks for it. The site enters a baseline at most once for each request."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_name(cls, given: object) -> object:
+        return {"name": given} if isinstance(given, str) else given
 
 
 class Offer(Message):
@@ -42,9 +71,14 @@ class Offer(Message):
     bona_fide: Count
     people: Count
     image_format: Annotated[Text, Field(max_length=200)]
-    baselines: list[Annotated[Text, Field(max_length=60)]] = []
+    datasheet: Datasheet | None = None
+    baselines: list[Baseline] = []
     replaces: bool = False
-    """Whether the host means it to take the place of an earlier release of the same name."""
+    """Whether the host means it to take the place of the benchmark's earlier release."""
+
+    @property
+    def baseline_names(self) -> list[str]:
+        return [baseline.name for baseline in self.baselines]
 
 
 class Claim(Message):
@@ -54,6 +88,8 @@ class Claim(Message):
 class Job(Message):
     lease: Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
     """Names this try. The site takes a result only from the try that holds the entry now."""
+    run: Count
+    """The same in every try, so that an engine can go on where an earlier try stopped."""
     heartbeat_seconds: Annotated[float, Field(gt=0)]
     benchmark: str
     kind: Kind
@@ -126,27 +162,33 @@ class Subset(Message):
 
 
 class Totals(Message):
-    rates: Annotated[dict[Metric, Estimate], Field(min_length=len(METRICS))]
+    """Sites keep these for years, so a new field needs a default."""
+
+    rates: ByMetric[Estimate]
     failures: Failures
     seconds: Annotated[float, Field(ge=0)] | None
     """For one attempt. None for a score file."""
     histogram: Histogram
     subsets: list[Subset]
+    caveats: list[Text] = []
+    """What makes the figures look better than they are, such as having learnt from the test's camera."""
 
 
 class Scored(Message):
     outcome: Literal["scored"] = "scored"
     log: Text
     totals: Totals
-    rounds: Annotated[dict[Metric, BootstrapRounds], Field(min_length=len(METRICS))]
+    rounds: ByMetric[BootstrapRounds]
 
 
 class Rejected(Message):
-    """The entry is at fault, and has not been shown any sealed image."""
+    """The entry is at fault."""
 
     outcome: Literal["rejected"] = "rejected"
     log: Text
     reason: Text
+    met_sealed_data: bool = False
+    """It passed its trial run, and failed on every sealed image. That could be a signal, so it uses quota."""
 
 
 class HandedBack(Message):

@@ -5,11 +5,11 @@ import shutil
 from pathlib import Path
 
 from morphset.hosting.folders import (
-    SETTINGS,
     EngineSettings,
     SiteSettings,
     check_address,
     engine_folder,
+    has_settings,
     site_folder,
     write_settings,
 )
@@ -31,7 +31,7 @@ def init(
     settings = SiteSettings(url=check_address(url), secret_key=secrets.token_urlsafe(50), database=database)
     try:
         write_settings(site, settings)
-        start_django(site)
+        start_django(site, new=True)
         # Django's models can be imported only once it has started.
         from morphset.hosting.site.administration import create_site
 
@@ -43,14 +43,13 @@ def init(
     return password
 
 
-def tell_site(root: Path, offers: list[Offer]) -> list[str]:
-    """A site in the same folder learns of benchmarks at once. Any other does so when the engine next calls."""
-    if not (site_folder(root) / SETTINGS).is_file():
-        return []
-    start_django(site_folder(root))
-    from morphset.hosting.site.releases import register
+def tell_site(root: Path, offers: list[Offer]) -> None:
+    """A site in the same folder takes all of them at once, or none. Any other learns of them when the engine calls."""
+    if has_settings(site_folder(root)):
+        start_django(site_folder(root))
+        from morphset.hosting.site.releases import register_all
 
-    return [notice for offer in offers if (notice := register(offer))]
+        register_all(offers)
 
 
 def new_password(root: Path, account: str) -> str:

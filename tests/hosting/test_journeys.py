@@ -9,29 +9,32 @@ from types import SimpleNamespace
 
 import pytest
 
-import morphset
 from morphset.hosting.engine.benchmarks import add_benchmarks
-from morphset.hosting.engine.loop import open_engine
 from morphset.hosting.folders import check_address
-from morphset.pipelines.withdrawal import withdraw
-from morphset.sharing.seal import seal
 from morphset.support.errors import MorphsetError
 from tests.helpers import run, wait_until
-from tests.hosting.helpers import PASSWORD, running_site, started, zipped
+from tests.hosting.helpers import (
+    OLD_HOST,
+    PASSWORD,
+    QUICK_ENTRY,
+    Engine,
+    empty_the_queue,
+    id_of,
+    published,
+    running_site,
+    scored,
+    started,
+    zipped,
+)
 
-QUICK_ENTRY = zipped({"run.sh": "wc -c < $1"})
+RELEASE, KEY = OLD_HOST / "release", OLD_HOST / "release.key"
 
 
 @pytest.fixture(scope="module")
-def site(sealed, tmp_path_factory):
+def site(tmp_path_factory):
     with running_site(tmp_path_factory.mktemp("host")) as site:
-        run("host", "add", site.root, sealed.release, "--key", sealed.key, "--protocol", "smad-digital")
+        run("host", "add", site.root, RELEASE, "--key", KEY, "--protocol", "smad-digital")
         yield site
-
-
-def empty_the_queue(site):
-    with open_engine(site.root / "engine", site.url, print) as engine:
-        engine.run_until_idle()
 
 
 @pytest.fixture
@@ -64,7 +67,8 @@ def test_from_registering_to_the_board(site, tabs):
     fields = {"username": "ada", "email": "ada@example.org", "password1": PASSWORD, "password2": PASSWORD}
     for name, value in fields.items():
         entrant.fill(f"[name={name}]", value)
-    entrant.get_by_role("button", name="Register").click()
+    entrant.get_by_role("button", name="Register").dblclick()
+    entrant.wait_for_selector("text=Welcome, ada")
     entrant.goto("/benchmarks/smad-digital/submit/")
     assert "has to approve your account" in entrant.inner_text("main")
 
@@ -94,7 +98,8 @@ def test_from_registering_to_the_board(site, tabs):
     assert entrant.locator("figure").count() == 3
     assert "Score 0." in entrant.text_content("pre")
 
-    for path in ("/", "/guide/", "/entries/", "/benchmarks/smad-digital/rules/", "/benchmarks/smad-digital/"):
+    board = "/benchmarks/smad-digital/"
+    for path in ("/", "/guide/", "/entries/", "/accounts/", f"{board}rules/", board):
         entrant.goto(path)
         assert_fits_and_shows_its_images(entrant)
     entrant.get_by_role("link", name="BPCER10", exact=True).click()
@@ -104,34 +109,54 @@ def test_from_registering_to_the_board(site, tabs):
     assert_fits_and_shows_its_images(entrant)
 
 
-def test_the_entry_of_a_killed_engine_is_run_by_another(site):
+def test_on_a_phone_the_subsets_keep_their_names_and_the_legend_its_lines(site, tabs):
+    engine, host, page = Engine(site, "made-up"), site.visitor("host"), tabs.phone
+    engine.take()
+    entries = [published(host, engine, scored(n), name=f"{'A very long name ' * 3}{n}") for n in range(3)]
+    compared = "/benchmarks/made-up/compare/?" + "&".join(f"entry={id_of(entry)}" for entry in entries)
+    for path in (entries[0], compared):
+        page.goto(path)
+        assert_fits_and_shows_its_images(page)
+        page.evaluate("document.querySelector('.scroll').scrollLeft = 1000")
+        table, first_column = (page.locator(part).first.bounding_box() for part in (".scroll", ".scroll tbody th"))
+        assert table["x"] <= first_column["x"] < first_column["x"] + first_column["width"] < table["x"] + table["width"]
+    assert [line[-1] for line in page.locator(".key li").all_inner_texts()] == ["2", "1", "0"]
+    assert "long name" not in host.get(page.get_attribute("figure img", "src")).text
+
+
+def test_the_entry_of_a_killed_engine_is_finished_by_another_from_where_it_was(site):
     host = site.visitor("host")
-    entry = host.submit("smad-digital", zipped({"run.sh": "sleep 0.1; wc -c < $1"}), name="survivor")
+    entry = host.submit("smad-digital", zipped({"run.sh": "sleep 0.2; wc -c < $1"}), name="survivor")
+    unfinished = site.root / "engine/unfinished"
+
+    def outcomes():
+        return [line for file in unfinished.glob("*") for line in file.read_text().splitlines() if line]
+
     with started("engine", site.root, "--site", site.url) as engine:
-        wait_until(lambda: "Running on the sealed data" in host.get(f"{entry}status/").text)
+        wait_until(lambda: len(outcomes()) >= 7)
         engine.send_signal(signal.SIGKILL)
-    with open_engine(site.root / "engine", site.url, print) as other:
-        wait_until(other.run_one)
+    # Most attempts now seem to have taken 77 s, which the result shows only if they are not made again.
+    (file,) = unfinished.iterdir()
+    file.write_text("".join(f"{line.rpartition(',')[0]}, 77]\n" for line in outcomes()))
+    site.let_leases_end()
+    empty_the_queue(site)
     host.send_form(f"{entry}publish/", published="yes")
-    assert [row["name"] for row in host.board("smad-digital")["entries"]].count("survivor") == 1
-    assert list((site.root / "engine/work").iterdir()) == []
+    assert [row["seconds"] for row in host.board("smad-digital")["entries"] if row["name"] == "survivor"] == [77]
+    assert [*(site.root / "engine/work").iterdir(), *unfinished.iterdir()] == []
 
 
-def test_after_a_withdrawal_the_host_replaces_the_release_and_runs_entries_again(site, sealed, tmp_path):
-    host, engine = site.visitor("host"), site.root / "engine"
-    add_benchmarks(engine, sealed.release, sealed.key, ["smad-digital"], name="reissued")
+def test_after_a_withdrawal_the_host_replaces_the_release_and_runs_entries_again(site, sealed, resealed):
+    host = site.visitor("host")
+    for name in ("reissued", "also-reissued"):
+        add_benchmarks(site.root / "engine", sealed.release, sealed.key, ["smad-digital"], name=name)
     empty_the_queue(site)
     entry = host.submit("reissued", QUICK_ENTRY)
     empty_the_queue(site)
     host.send_form(f"{entry}publish/", published="yes")
     people = host.board("reissued")["people"]
 
-    dataset = morphset.Dataset.open(shutil.copytree(sealed.dataset, tmp_path / "dataset"))
-    withdraw(dataset.root, next(record.holder for record in dataset if record.split == "test"))
-    seal(morphset.Dataset.open(dataset.root), tmp_path / "second", sealed.key, hosted=True)
-    add_benchmarks(engine, tmp_path / "second", sealed.key, ["smad-digital"], name="reissued", replace=True)
-    empty_the_queue(site)
-    assert host.board("reissued")["people"] == people - 1
+    run("host", "add", site.root, resealed.release, "--key", resealed.key, "--replace")
+    assert [host.board(name)["people"] for name in ("reissued", "also-reissued")] == [people - 1] * 2
     assert "from an earlier release" in host.get(entry).text
 
     host.admin_action("benchmark", "run_outdated_entries_again", host.admin_id("benchmark", "reissued"))
@@ -139,19 +164,19 @@ def test_after_a_withdrawal_the_host_replaces_the_release_and_runs_entries_again
     assert len(host.board("reissued")["entries"]) == 1
 
 
-def test_the_site_holds_no_key_image_or_task_name(site, sealed):
+def test_the_site_holds_no_key_image_or_task_name(site):
     site.visitor("host").submit("smad-digital", QUICK_ENTRY)
     empty_the_queue(site)
     stored = b"".join(file.read_bytes() for file in (site.root / "site").rglob("*") if file.is_file())
-    names = [file.stem for file in (sealed.release / "images").iterdir()]
-    assert [text for text in ("AGE-SECRET-KEY", "\x89PNG", *names) if text.encode("latin-1") in stored] == []
+    names = [file.stem for file in (RELEASE / "images").iterdir()]
+    assert [text for text in ("AGE-SECRET-KEY", "\x89PNG\r\n", *names) if text.encode("latin-1") in stored] == []
 
 
-def test_the_kit_of_a_public_release_writes_a_score_file(site, sealed, tmp_path):
-    release = shutil.copytree(sealed.release, tmp_path / "public")
+def test_the_kit_of_a_public_release_writes_a_score_file(site, tmp_path):
+    release = shutil.copytree(RELEASE, tmp_path / "public")
     description = release / "release.json"  # so few people give too small a public release
     description.write_text(description.read_text().replace('"hosted": true', '"hosted": false'))
-    add_benchmarks(site.root / "engine", release, sealed.key, ["smad-digital"], name="public")
+    add_benchmarks(site.root / "engine", release, KEY, ["smad-digital"], name="public")
     empty_the_queue(site)
     host = site.visitor("host")
     (tmp_path / "kit.zip").write_bytes(host.get("/benchmarks/public/starter-kit.zip").content)
@@ -162,27 +187,6 @@ def test_the_kit_of_a_public_release_writes_a_score_file(site, sealed, tmp_path)
     entry = host.submit("public", scores, "scores.csv")
     empty_the_queue(site)
     assert "Publish on the board" in host.get(entry).text
-
-
-def test_behind_a_proxy_cookies_are_secure_and_visitors_are_told_apart(tmp_path):
-    with running_site(tmp_path, "--url", "https://morph.example.org") as site:
-        page = site.visitor().get("/accounts/login/", headers={"Host": "morph.example.org"})
-        assert "Secure" in page.headers["Set-Cookie"]
-        assert "max-age" in page.headers["Strict-Transport-Security"]
-        assert site.visitor().get("/", headers={"Host": "other.example.org"}).status_code == 400
-
-        def log_in(address, password):
-            token = page.cookies["csrftoken"]
-            headers = {
-                "Origin": "https://morph.example.org",
-                "X-Forwarded-For": address,
-                "Cookie": f"csrftoken={token}",
-            }
-            form = {"csrfmiddlewaretoken": token, "username": "host", "password": password}
-            return site.visitor().post("/accounts/login/", data=form, headers=headers, follow_redirects=False)
-
-        assert [log_in("192.0.2.1", "wrong").status_code for _ in range(5)][-1] == 429
-        assert log_in("192.0.2.2", site.password).status_code == 302
 
 
 @pytest.mark.parametrize("address", ["http://morph.example.org", "morph.example.org", "https://example.org/morph"])

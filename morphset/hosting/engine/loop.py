@@ -14,9 +14,11 @@ from filelock import FileLock, Timeout
 from morphset.detectors.sandbox.bubblewrap import Sandbox
 from morphset.detectors.sandbox.limits import Limits
 from morphset.detectors.sandbox.view import View
+from morphset.hosting.engine.benchmarks import describe_benchmarks
 from morphset.hosting.engine.client import LeaseLost, SiteClient, SiteUnreachable
 from morphset.hosting.engine.judging import judge
-from morphset.hosting.folders import EngineSettings, check_address, read_settings, site_folder
+from morphset.hosting.engine.unfinished import forget_abandoned, outcomes_file
+from morphset.hosting.folders import EngineSettings, HeldBenchmark, check_address, read_settings, site_folder
 from morphset.hosting.messages import Claim, HandedBack, Job, Message, Progress
 from morphset.support.errors import MorphsetError
 from morphset.support.files import user_cache
@@ -50,15 +52,21 @@ class Engine:
     def run_one(self) -> bool:
         """Whether there was an entry to run. The settings are read each time, so `host add` needs no restart."""
         settings = read_settings(self._folder, EngineSettings)
+        forget_abandoned(self._folder, settings)
         assignment = self._client.claim(Claim(offers=[held.offer for held in settings.benchmarks]))
         self._note(assignment.notices)
         job = assignment.job
         if job is None:
             return False
         self._say(f"Running {job.baseline or 'an entry'} on {job.benchmark}.")
+        (held,) = [one for one in settings.benchmarks if one.offer.name == job.benchmark]
+        resume = outcomes_file(self._folder, job, held)
         try:
             with _Heartbeat(self._client, job) as heartbeat:
-                self._deliver(job, self._outcome(job, settings, heartbeat))
+                outcome = self._outcome(job, held, self._secrets(settings), resume, heartbeat)
+                self._deliver(job, outcome)
+            if not isinstance(outcome, HandedBack):
+                resume.unlink(missing_ok=True)
         except LeaseLost:
             self._say("The site no longer wants this run.")
         except KeyboardInterrupt:
@@ -67,21 +75,21 @@ class Engine:
             raise
         return True
 
-    def _outcome(self, job: Job, settings: EngineSettings, heartbeat: "_Heartbeat") -> Message:
+    def _outcome(
+        self, job: Job, held: HeldBenchmark, hidden: list[Path], resume: Path, heartbeat: "_Heartbeat"
+    ) -> Message:
         try:
-            (held,) = [one for one in settings.benchmarks if one.offer.name == job.benchmark]
             with tempfile.TemporaryDirectory(dir=self._scratch) as scratch:
                 upload = Path(scratch, "upload")
                 if job.kind != "baseline":
                     self._client.download(job, upload)
-                return judge(job, upload, held, self._secrets(settings), heartbeat.tell)
+                return judge(job, upload, held, hidden, heartbeat.tell, resume)
         except LeaseLost:
             raise
         except SiteUnreachable:
             return HandedBack(outcome="stopped")
-        except (
-            Exception
-        ) as error:  # one entry must not end the engine; the cause may name a sealed file, so it stays here
+        except Exception as error:
+            # One entry must not end the engine. The cause may name a sealed file, so it stays here.
             self._say(f"A fault of the engine, not of the entry: {type(error).__name__}: {error}")
             return HandedBack(outcome="fault")
 
@@ -143,6 +151,7 @@ def open_engine(folder: Path, site: str | None, say: Say) -> Iterator[Engine]:
     """It refuses to start where the sandbox does not work."""
     settings = read_settings(folder, EngineSettings)
     Sandbox(View(), Limits())
+    describe_benchmarks(folder)
     client = SiteClient(check_address(site or settings.site), settings.token)
     with closing(client), _scratch_folder(make_private(folder / "work")) as scratch:
         yield Engine(folder, client, scratch, say)

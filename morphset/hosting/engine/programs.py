@@ -1,65 +1,80 @@
-"""From an uploaded ONNX file or archive to a detector."""
+"""How the program in an entry's folder is started, and plain words for why one does not run."""
 
-import os
-import subprocess
+import codecs
+import re
+import shutil
+import signal
 import sys
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from morphset.detectors.base import Detector
-from morphset.detectors.load import load_detector, load_entry
-from morphset.hosting.engine import nist, unpack
-from morphset.hosting.engine.trial_run import EntryRejected, TrialLog
-from morphset.hosting.messages import Job
-from morphset.sets.benchmark import Benchmark
-from morphset.support.errors import MorphsetError
+from morphset.hosting.engine.trial_run import EntryRejected
 
-_STARTS = {"run": ["./run"], "run.py": [sys.executable, "run.py"], "run.sh": ["sh", "run.sh"]}
-
-
-def detector_of(job: Job, upload: Path, benchmark: Benchmark, log: TrialLog) -> Detector:
-    if job.kind == "onnx":
-        model = upload.rename(upload.with_name("model.onnx"))
-        try:
-            return load_detector(model)
-        except MorphsetError as error:
-            raise EntryRejected(str(error).replace(str(model), "The file")) from error
-    folder = _top_folder(_unpacked(upload, job.unpacked_mb))
-    for name, words in _STARTS.items():
-        if (folder / name).is_file():
-            _mend_line_ends(folder / name)
-            log.write(f"Found the program {name!r}.")
-            return load_entry(folder, words)
-    if (folder / nist.DRIVER).is_file():
-        log.write(f"Found NIST's test driver, {nist.DRIVER}.")
-        if not os.path.lexists(folder / "config"):  # archives often lose an empty folder
-            (folder / "config").mkdir()
-        return nist.NistDriver(folder, nist.actions_for(benchmark))
-    raise EntryRejected(f"The archive needs one of these at its top: {', '.join([*_STARTS, nist.DRIVER])}.")
+STARTS = ("run", "run.py", "run.sh", "detector.py")
+"""The first of these that an entry has is the one that counts."""
+_SYSTEM_FOLDERS = "/usr/local/bin:/usr/bin:/bin"
+_OTHER_SYSTEMS = {b"MZ": "Windows", b"\xcf\xfa\xed\xfe": "macOS", b"\xca\xfe\xba\xbe": "macOS"}
+_LARGEST_SCRIPT = 1 << 20
+_EXIT_STATUS = re.compile(r"exit status (\d+)")
+_MEANINGS = {
+    126: "a program could not be started, as when it is built for another kind of processor",
+    127: "a program or a shared library was not found",
+    128 + signal.SIGILL: "it crashed on an instruction that this processor lacks",
+    128 + signal.SIGABRT: "it aborted, as on a failed assertion or an uncaught C++ exception",
+    128 + signal.SIGFPE: "it crashed on an arithmetic error, such as a division by zero",
+    128 + signal.SIGKILL: "it was killed, most often for want of memory",
+    128 + signal.SIGSEGV: "it crashed with a segmentation fault, by using memory that is not its own",
+}
 
 
-def _unpacked(archive: Path, most_mb: int) -> Path:
-    folder = archive.with_name("unpacked")
-    command = [sys.executable, "-I", "-X", "utf8", unpack.__file__, str(archive), str(folder), str(most_mb)]
-    result = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)
-    if result.returncode == unpack.REFUSED:
-        raise EntryRejected(result.stdout.decode(errors="replace").strip()[:500])
-    if result.returncode:
-        raise MorphsetError(f"Unpacking ended with status {result.returncode}: {result.stderr[-300:]!r}")
-    return folder
+def start_of(program: Path) -> str | list[str]:
+    """The function to load once, or the words that start the program for each attempt."""
+    if program.name == "detector.py":
+        return "detector.py:score"
+    if program.name == "run.py":
+        return [sys.executable, "run.py"]
+    first_line = _mended_first_line(program)
+    interpreter = _interpreter_in(first_line)
+    if program.name == "run.sh":
+        return ["./run.sh"] if interpreter and _is_installed(interpreter, program) else ["bash", "run.sh"]
+    for magic, system in _OTHER_SYSTEMS.items():
+        if first_line.startswith(magic):
+            raise EntryRejected(f"'run' is a program for {system}. Entries run on Linux, so build it there.")
+    if interpreter and not _is_installed(interpreter, program):
+        raise EntryRejected(
+            f"The first line of 'run' names {interpreter}, which is not on the engine's machine. "
+            "Use '#!/usr/bin/env python3' for Python, or '#!/bin/bash' for a shell script."
+        )
+    return ["./run"]
 
 
-def _top_folder(folder: Path) -> Path:
-    """Packing a folder, and not its contents, puts everything one level down."""
-    entries = [entry for entry in folder.iterdir() if not entry.name.startswith((".", "__MACOSX"))]
-    if len(entries) == 1 and entries[0].is_dir() and entries[0].name != "bin":
-        return entries[0]
-    return folder
+def in_plain_words(reason: str) -> str:
+    found = _EXIT_STATUS.search(reason)
+    meaning = _MEANINGS.get(int(found[1])) if found else None
+    return f"{reason.rstrip('.')}. That exit status means that {meaning}." if meaning else reason
 
 
-def _mend_line_ends(program: Path) -> None:
-    """Linux cannot start a script that was saved with Windows line ends."""
+def _mended_first_line(program: Path) -> bytes:
+    """Linux cannot start a script that was saved with Windows line ends, or with a byte-order mark."""
     with program.open("rb") as file:
-        first_line = file.readline(500)
-    is_script = first_line.startswith(b"#!") or program.suffix == ".sh"
-    if is_script and first_line.endswith(b"\r\n") and program.stat().st_size < 1 << 20:
-        program.write_bytes(program.read_bytes().replace(b"\r\n", b"\n"))
+        first_line = file.readline(500).removeprefix(codecs.BOM_UTF8)
+    if (first_line.startswith(b"#!") or program.suffix == ".sh") and program.stat().st_size < _LARGEST_SCRIPT:
+        script = program.read_bytes().removeprefix(codecs.BOM_UTF8)
+        program.write_bytes(script.replace(b"\r\n", b"\n") if first_line.endswith(b"\r\n") else script)
+    return first_line
+
+
+def _interpreter_in(first_line: bytes) -> str | None:
+    words = first_line[2:].decode(errors="replace").split() if first_line.startswith(b"#!") else []
+    if words[:1] == ["/usr/bin/env"]:
+        words = [word for word in words[1:] if not word.startswith("-") and "=" not in word]
+    return words[0].replace("\0", "") if words else None
+
+
+def _is_installed(interpreter: str, program: Path) -> bool:
+    """Only among what the sandbox shows, so that no answer tells what else is on this machine."""
+    path = PurePosixPath(interpreter)
+    folders = f"{Path(sys.executable).parent}:{_SYSTEM_FOLDERS}"
+    if "/" not in interpreter or str(path.parent) in folders.split(":"):
+        return bool(shutil.which(interpreter, path=folders))
+    own = path.relative_to("/entry") if path.is_relative_to("/entry") else path
+    return not own.is_absolute() and ".." not in own.parts and (program.parent / own).is_file()

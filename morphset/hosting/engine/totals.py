@@ -1,15 +1,15 @@
 """A result as the message that leaves the engine. `evaluation/disclosure` has the rules on what it may hold."""
 
+from morphset.evaluation.metrics.detection import ACCEPTED
 from morphset.evaluation.metrics.intervals import Rate
 from morphset.evaluation.results import ProtocolResult
-from morphset.hosting.messages import METRICS, BootstrapRounds, Estimate, Failures, Histogram, Metric, Subset, Totals
+from morphset.hosting.messages import METRICS, BootstrapRounds, Estimate, Failures, Histogram, Subset, Totals
 
-_ATTRIBUTES = ("alpha", "method", "gender", "age", "ethnicity")
+_ATTRIBUTES = (ACCEPTED, "alpha", "method", "gender", "age", "ethnicity")
 
 
-def totals_of(judged: ProtocolResult, seconds: float | None = None, over_limit: int = 0) -> Totals:
-    """Of its first detector."""
-    result = judged.detectors[0]
+def totals_of(judged: ProtocolResult, detector: str, seconds: float | None = None, over_limit: int = 0) -> Totals:
+    (result,) = [one for one in judged.detectors if one.detector == detector]
     sign = -1 if result.high_means == "bona_fide" else 1  # on the site, a high score means an attack
     counts = result.distribution.counts
     return Totals(
@@ -38,14 +38,15 @@ def totals_of(judged: ProtocolResult, seconds: float | None = None, over_limit: 
             for one in result.subsets
             if one.attribute == attribute and one.eer and one.morphs + one.bona_fide < judged.morphs + judged.bona_fide
         ],
+        caveats=result.caveats,
     )
 
 
-def rounds_of(judged: ProtocolResult) -> dict[Metric, BootstrapRounds]:
-    rounds = judged.rounds[judged.detectors[0].detector]
+def rounds_of(judged: ProtocolResult, detector: str) -> dict[str, BootstrapRounds]:
+    rounds = judged.rounds[detector]
     return {
         metric: BootstrapRounds(
-            low=rounds[metric].low.clip(0, 1).round(4).tolist(), high=rounds[metric].high.clip(0, 1).round(4).tolist()
+            low=rounds[metric].low.clip(0, 1).tolist(), high=rounds[metric].high.clip(0, 1).tolist()
         )
         for metric in METRICS
     }

@@ -4,8 +4,10 @@ import errno
 import stat
 import sys
 import tarfile
+import unicodedata
 import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -16,6 +18,8 @@ REFUSED = 3
 MAX_FILES, _MAX_DEPTH = 50_000, 40
 _MEMORY, _CPU_SECONDS = 1 << 30, 600
 _CHUNK = 1 << 20
+_DEFLATE64 = 9
+_NAME_IS_UTF8 = 0x800
 
 
 class BadArchive(Exception):
@@ -92,12 +96,23 @@ def _zip_members(archive: Path) -> Iterator[Member]:
             read = partial(opened.open, info)
             if info.flag_bits & 1:
                 raise BadArchive("The archive is protected by a password.")
-            if info.filename.endswith(("/", "\\")):
-                yield Member(info.filename, "folder", read)
+            if info.compress_type == _DEFLATE64:
+                raise BadArchive("The archive uses Deflate64, as Explorer does for large files. Pack it as .tar.gz.")
+            name = _name_in_zip(info)
+            if name.endswith(("/", "\\")):
+                yield Member(name, "folder", read)
             elif stat.S_ISLNK(info.external_attr >> 16):
-                yield Member(info.filename, "link", read, read().read(4096).decode())
+                yield Member(name, "link", read, read().read(4096).decode())
             else:
-                yield Member(info.filename, "file", read)
+                yield Member(name, "file", read)
+
+
+def _name_in_zip(info: zipfile.ZipInfo) -> str:
+    """Finder writes UTF-8 without saying so, with accents apart from their letters. Explorer uses a DOS code page."""
+    if not info.flag_bits & _NAME_IS_UTF8:
+        with suppress(UnicodeError):
+            return unicodedata.normalize("NFC", info.filename.encode("cp437").decode())
+    return info.filename
 
 
 def _tar_members(archive: Path) -> Iterator[Member]:

@@ -3,14 +3,14 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.contrib.auth.models import Group
+from django.contrib.auth.models import Group, User
 from django.db.models import QuerySet
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.http import HttpRequest
 
-from morphset.hosting.site import queue, submissions
-from morphset.hosting.site.models import Benchmark, Configuration, EngineToken, Entrant, Entry, Run
+from morphset.hosting.site import queue, releases, submissions
+from morphset.hosting.site.models import Benchmark, Configuration, EngineToken, Entrant, Entry
 
 admin.site.site_header = admin.site.site_title = "Host's pages"
 admin.site.index_title = "Approve entrants, set quotas, and look after entries"
@@ -39,6 +39,12 @@ class EntrantAdmin(_NoAdding):
     readonly_fields = ["user"]
     actions = ["approve"]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        """An account that was added under Users, or whose row here was deleted, waits for approval like any other."""
+        missing = [Entrant(user=user, approved=user.is_superuser) for user in User.objects.filter(entrant=None)]
+        Entrant.objects.bulk_create(missing, ignore_conflicts=True)
+        return super().get_queryset(request)
+
     @admin.action(description="Approve")
     def approve(self, request: HttpRequest, entrants: QuerySet) -> None:
         self.message_user(request, f"Approved: {entrants.update(approved=True)}.")
@@ -52,20 +58,30 @@ class BenchmarkAdmin(_NoAddingOrDeleting):
     readonly_fields = ["name", "release"]
     fieldsets = [
         (None, {"fields": ["name", "release", "title", "description", "rules", "download_url", "retired"]}),
+        ("Datasheet", {"fields": ["sources", "licence", "citation"]}),
         ("Quotas", {"fields": ["weekly_quota", "total_quota"]}),
         ("Limits", {"fields": ["upload_mb", "unpacked_mb", "seconds", "memory_mb", "processes", "disk_mb"]}),
     ]
-    actions = ["retire", "run_outdated_entries_again"]
+    actions = ["retire", "reopen", "run_outdated_entries_again"]
 
     def save_model(self, request: HttpRequest, obj: Benchmark, form: Any, change: bool) -> None:
         obj.save(update_fields=form.changed_data)
         if obj.retired:
-            queue.cancel(Run.objects.filter(entry__benchmark=obj))
+            releases.retire(obj)
+        elif "retired" in form.changed_data:
+            releases.reopen(obj)
 
     @admin.action(description="Retire")
     def retire(self, request: HttpRequest, benchmarks: QuerySet) -> None:
-        queue.cancel(Run.objects.filter(entry__benchmark__in=benchmarks))
-        self.message_user(request, f"Retired: {benchmarks.update(retired=True)}.")
+        for benchmark in benchmarks:
+            releases.retire(benchmark)
+        self.message_user(request, f"Retired: {len(benchmarks)}.")
+
+    @admin.action(description="Reopen")
+    def reopen(self, request: HttpRequest, benchmarks: QuerySet) -> None:
+        for benchmark in benchmarks:
+            releases.reopen(benchmark)
+        self.message_user(request, f"Reopened: {len(benchmarks)}.")
 
     @admin.action(description="Run outdated entries again")
     def run_outdated_entries_again(self, request: HttpRequest, benchmarks: QuerySet) -> None:

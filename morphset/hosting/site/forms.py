@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.contrib.auth.validators import ASCIIUsernameValidator
 from django.db import transaction
 
+from morphset.hosting.site.baselines import is_baseline_name
 from morphset.hosting.site.models import Benchmark, Entrant, Entry
 
 _SUFFIXES = {
@@ -26,7 +27,23 @@ def _one_plain_line(text: str) -> None:
             raise forms.ValidationError("Use one line of text without control characters.")
 
 
-class RegistrationForm(UserCreationForm):
+def _not_a_baseline(name: str) -> None:
+    if is_baseline_name(name, Entry.objects.filter(kind="baseline").values_list("name", flat=True)):
+        raise forms.ValidationError("That is the name of one of the host's baselines. Choose another.")
+
+
+class AccountForm(forms.Form):
+    email = forms.EmailField(max_length=254, help_text="Only the host sees it.")
+    affiliation = forms.CharField(
+        max_length=120, required=False, validators=[_one_plain_line], help_text="Shown beside your name."
+    )
+
+
+class ClosingForm(forms.Form):
+    password = forms.CharField(strip=False, widget=forms.PasswordInput(attrs={"autocomplete": "current-password"}))
+
+
+class RegistrationForm(UserCreationForm, AccountForm):
     # ASCII only, so that nobody can pose as another entrant with look-alike letters.
     username = forms.CharField(
         label="User name",
@@ -34,10 +51,6 @@ class RegistrationForm(UserCreationForm):
         validators=[ASCIIUsernameValidator()],
         help_text="Shown beside the entries that you publish. Letters, digits and . _ - only.",
         widget=forms.TextInput(attrs={"autocomplete": "username", "autocapitalize": "none"}),
-    )
-    email = forms.EmailField(max_length=254, help_text="Only the host sees it.")
-    affiliation = forms.CharField(
-        max_length=120, required=False, validators=[_one_plain_line], help_text="Shown beside your name."
     )
     field_order = ["username", "email", "affiliation"]
 
@@ -51,7 +64,7 @@ class RegistrationForm(UserCreationForm):
         self.fields["password2"].help_text = ""
 
     def clean_username(self) -> str:
-        if self.cleaned_data["username"].lower() == "baseline":
+        if self.cleaned_data["username"].lower() in ("baseline", "baselines"):
             raise forms.ValidationError("That name marks the host's baselines.")
         return super().clean_username()
 
@@ -63,7 +76,9 @@ class RegistrationForm(UserCreationForm):
 
 
 class DescriptionForm(forms.ModelForm):
-    name = forms.CharField(max_length=60, validators=[_one_plain_line], help_text="As it will stand on the board.")
+    name = forms.CharField(
+        max_length=60, validators=[_one_plain_line, _not_a_baseline], help_text="As it will stand on the board."
+    )
 
     class Meta:
         model = Entry

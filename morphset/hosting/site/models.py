@@ -9,12 +9,14 @@ from typing import Any
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from django.db.models import Q
+from django.db.models import Case, Q, When
 from django.urls import reverse
 from django.utils import timezone
 
-from morphset.hosting.messages import Totals
-from morphset.hosting.site.server import MOST_UPLOAD_MB
+from morphset.hosting.messages import Datasheet, Totals
+
+MOST_UPLOAD_MB = 1024
+_FIRST_PROTOCOLS = ("smad-field", "dmad-field")
 
 
 def _limit(title: str, default: int, least: int, most: int, help_text: str = "") -> Any:
@@ -68,12 +70,22 @@ class EngineToken(models.Model):
         return token
 
 
+class BenchmarkQuerySet(models.QuerySet):
+    def as_listed(self) -> "BenchmarkQuerySet":
+        """The field lists come first, since their results best predict those on another camera."""
+        group = Case(When(release__protocol__in=_FIRST_PROTOCOLS, then=0), default=1)
+        return self.select_related("release").order_by(group, "id")
+
+
 class Benchmark(models.Model):
     name = models.SlugField(max_length=80, unique=True, editable=False)
     title = models.CharField(max_length=120)
     description = models.TextField(blank=True, help_text="Plain text.")
     rules = models.TextField(blank=True, help_text="Plain text, shown above the quotas and limits.")
     download_url = models.URLField("download address", blank=True, help_text="Where entrants get a public release.")
+    sources = models.TextField("whose photos", blank=True, help_text="Leave it empty to show what the release says.")
+    licence = models.TextField(blank=True, help_text="Leave it empty to show what the release says.")
+    citation = models.TextField(blank=True, help_text="Such as your paper. It is shown above the board's own citation.")
     retired = models.BooleanField(default=False, help_text="It keeps its board, and takes no more entries.")
     release = models.ForeignKey("Release", models.SET_NULL, null=True, editable=False, related_name="+")
     weekly_quota = _limit("entries a week", 3, 0, 1000, "For each entrant. Every result tells a little of the labels.")
@@ -84,6 +96,10 @@ class Benchmark(models.Model):
     memory_mb = _limit("memory (MB)", 4096, 64, 1_000_000)
     processes = _limit("processes", 64, 4, 1000)
     disk_mb = _limit("files written (MB)", 512, 64, 100_000)
+    baseline_requests = models.JSONField(default=list, editable=False)
+    """Those that have been met. Engines repeat their offers, which must not bring a deleted baseline back."""
+
+    objects = BenchmarkQuerySet.as_manager()
 
     class Meta:
         ordering = ["id"]
@@ -107,13 +123,20 @@ class Release(models.Model):
     bona_fide = models.PositiveIntegerField()
     people = models.PositiveIntegerField()
     image_format = models.CharField(max_length=200)
+    stored_datasheet = models.JSONField(null=True)
     added = models.DateTimeField(default=timezone.now)
+    replaced = models.BooleanField(default=False)
+    """It may show someone who has withdrawn, so nothing more is run on it, for any benchmark."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["benchmark", "commitment", "protocol"], name="release_once")]
 
     def __str__(self) -> str:
         return self.commitment[:8]
+
+    @cached_property
+    def datasheet(self) -> Datasheet:
+        return Datasheet.model_validate(self.stored_datasheet or {})
 
 
 class EntryQuerySet(models.QuerySet):
@@ -187,13 +210,8 @@ class Entry(models.Model):
         if self.deleted or self.benchmark.retired or self.last_run.is_open:
             return False
         if self.result is None:
-            return self.last_run.state == Run.FAULT
+            return self.last_run.state in (Run.FAULT, Run.CANCELLED)
         return self.is_outdated and self.kind != "scores"
-
-
-class RunManager(models.Manager):
-    def get_queryset(self) -> models.QuerySet:
-        return super().get_queryset().defer("rounds")
 
 
 class Run(models.Model):
@@ -226,13 +244,12 @@ class Run(models.Model):
     """When an engine may next take it: the end of the lease, or of the pause after a fault."""
     lost_tries = models.PositiveIntegerField(default=0)
     percent = models.PositiveIntegerField(default=0)
+    """The furthest that any try has come."""
+    met_sealed_data = models.BooleanField(default=False)
     log = models.TextField(blank=True)
     reason = models.TextField(blank=True)
     stored_totals = models.JSONField(null=True)
-    rounds = models.JSONField(null=True)
     finished = models.DateTimeField(null=True)
-
-    objects = RunManager()
 
     class Meta:
         constraints = [
@@ -252,3 +269,41 @@ class Run(models.Model):
     @cached_property
     def totals(self) -> Totals:
         return Totals.model_validate(self.stored_totals)
+
+
+class StoredRounds(models.Model):
+    """One rate of a result in each round of the bootstrap, for the paired test. The site never shows them."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    metric = models.CharField(max_length=40)
+    low = models.BinaryField()
+    high = models.BinaryField()
+    """Arrays of NUMBERS."""
+
+    NUMBERS = "<f4"
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "metric"], name="rounds_once")]
+
+    def __str__(self) -> str:
+        return f"{self.run}, {self.metric}"
+
+
+class Board(models.Model):
+    """A benchmark's public results in the order of one metric. It is made when they change, and visitors only read."""
+
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="+")
+    metric = models.CharField(max_length=40)
+    fingerprint = models.CharField(max_length=64)
+    """Of all that it was made from."""
+    places = models.JSONField()
+    earlier_places = models.JSONField()
+    """Of the entries that have no result on the current release."""
+    csv = models.TextField()
+    json = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["benchmark", "metric"], name="board_once")]
+
+    def __str__(self) -> str:
+        return f"{self.benchmark} by {self.metric}"

@@ -7,13 +7,14 @@ and an engine that was taken for dead can no longer report.
 import secrets
 from datetime import datetime, timedelta
 
+import numpy as np
 from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from morphset.hosting.messages import HandedBack, Job, Progress, Rejected, Scored
-from morphset.hosting.site.models import EngineToken, Entry, Release, Run
+from morphset.hosting.site.models import EngineToken, Entry, Release, Run, StoredRounds
 
 MOST_LOST_TRIES = 5
 """After this many, an entry waits for the host, so that one that brings engines down cannot block the queue."""
@@ -45,9 +46,9 @@ def claim(release_baselines: dict[Release, list[str]]) -> Job | None:
             continue
         lease = secrets.token_hex(16)
         if unchanged.update(
-            state=Run.CHECKING, lease=lease, not_before=_lease_end(), release=release, lost_tries=lost_tries, percent=0
+            state=Run.CHECKING, lease=lease, not_before=_lease_end(), release=release, lost_tries=lost_tries
         ):
-            return _job(run.entry, lease)
+            return _job(run, lease)
     return None
 
 
@@ -57,8 +58,12 @@ def held_by(lease: str) -> QuerySet:
 
 def record_progress(lease: str, progress: Progress) -> bool:
     """False if the lease is lost."""
-    changes = {"state": progress.stage, "percent": progress.percent, "log": progress.log, "not_before": _lease_end()}
-    return bool(held_by(lease).update(**changes))
+    held = held_by(lease)
+    if progress.stage == Run.RUNNING:
+        held.filter(met_sealed_data=False).update(met_sealed_data=True)
+        # A long run may outlast many restarts of its engine. Only tries that get no further count as lost.
+        held.filter(percent__lt=progress.percent).update(percent=progress.percent, lost_tries=0)
+    return bool(held.update(state=progress.stage, log=progress.log, not_before=_lease_end()))
 
 
 def record_outcome(lease: str, outcome: Scored | Rejected | HandedBack) -> bool:
@@ -71,17 +76,24 @@ def record_outcome(lease: str, outcome: Scored | Rejected | HandedBack) -> bool:
         return bool(held.update(**_handed_back(run, outcome)))
     ended = {"lease": "", "log": outcome.log, "finished": timezone.now()}
     if isinstance(outcome, Rejected):
-        changed = held.update(state=Run.REJECTED, reason=outcome.reason, **ended)
+        met_sealed_data = outcome.met_sealed_data or run.met_sealed_data
+        changed = held.update(state=Run.REJECTED, reason=outcome.reason, met_sealed_data=met_sealed_data, **ended)
         if changed and run.entry.result is None:
             run.entry.file.delete(save=False)
         return bool(changed)
-    stored = outcome.model_dump(mode="json")
-    return bool(held.update(state=Run.SCORED, stored_totals=stored["totals"], rounds=stored["rounds"], **ended))
+    with transaction.atomic():
+        totals = outcome.totals.model_dump(mode="json")
+        if not held.update(state=Run.SCORED, met_sealed_data=True, stored_totals=totals, **ended):
+            return False
+        for metric, rounds in outcome.rounds.items():
+            low, high = (np.array(values, StoredRounds.NUMBERS).tobytes() for values in (rounds.low, rounds.high))
+            StoredRounds.objects.create(run=run, metric=metric, low=low, high=high)
+    return True
 
 
 def restart(runs: QuerySet) -> None:
-    """Their engines learn of it at the next heartbeat, and stop."""
-    runs.filter(state__in=Run.LEASED).update(state=Run.QUEUED, lease="", percent=0, not_before=timezone.now())
+    """From the first attempt. Their engines learn of it at the next heartbeat, and stop."""
+    runs.filter(state__in=Run.OPEN).update(state=Run.QUEUED, lease="", percent=0, not_before=timezone.now())
 
 
 def cancel(runs: QuerySet) -> None:
@@ -98,7 +110,7 @@ def an_engine_is_connected() -> bool:
 
 
 def _handed_back(run: Run, outcome: HandedBack) -> dict[str, object]:
-    changes: dict[str, object] = {"state": Run.QUEUED, "lease": "", "percent": 0, "not_before": timezone.now()}
+    changes: dict[str, object] = {"state": Run.QUEUED, "lease": "", "not_before": timezone.now()}
     if outcome.outcome == "fault":
         changes |= {"lost_tries": run.lost_tries + 1, "not_before": _lease_end()}
     return changes
@@ -108,10 +120,12 @@ def _lease_end() -> datetime:
     return timezone.now() + timedelta(seconds=settings.LEASE_SECONDS)
 
 
-def _job(entry: Entry, lease: str) -> Job:
+def _job(run: Run, lease: str) -> Job:
+    entry = run.entry
     benchmark = entry.benchmark
     return Job(
         lease=lease,
+        run=run.id,
         heartbeat_seconds=min(_HEARTBEAT_SECONDS, settings.LEASE_SECONDS / 4),
         benchmark=benchmark.name,
         kind=entry.kind,

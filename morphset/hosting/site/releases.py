@@ -1,64 +1,130 @@
-"""Taking an engine's offer of a release: as a new benchmark, as the one we have, or in place of it."""
+"""A benchmark's life: an engine offers its release, a later one replaces that, and the host retires or reopens it."""
 
 from django.db import transaction
 
 from morphset.hosting.messages import Offer
 from morphset.hosting.site import queue
 from morphset.hosting.site.models import Benchmark, Configuration, Entry, Release, Run
+from morphset.hosting.site.ranking import update_boards
+from morphset.support.errors import MorphsetError
 
 _MEDIA = {
-    "field": "photos from applicants' cameras",
+    "field": "photos as applicants hand them in",
     "digital": "digital images",
     "printscan": "printed and scanned images",
+    "both": "images of every medium",
 }
 
 
-def register(offer: Offer) -> str | None:
-    """Returns a notice for the host if the offer is not the benchmark's current release."""
-    release = current_release(offer)
-    if release is not None and _missing_baselines(release.benchmark, offer) == []:
-        return None  # as at nearly every call of an engine, which then takes no lock
-    with transaction.atomic():
-        Configuration.objects.select_for_update().get()
-        benchmark, _ = Benchmark.objects.get_or_create(name=offer.name, defaults=_first_texts(offer))
-        if current_release(offer) is None:
-            if benchmark.releases.filter(commitment=offer.commitment, protocol=offer.protocol).exists():
-                return (
-                    f"{offer.name}: the site has replaced this release. Give this engine the new one, and erase this."
-                )
-            if benchmark.release and not offer.replaces:
-                return f"{offer.name}: the site has another release. Add that one, or add this with --replace."
-            _make_current(benchmark, offer)
-        for name in _missing_baselines(benchmark, offer):
-            description = f"morphset's baseline {name}, run by the host."
-            entry = benchmark.entries.create(name=name, kind="baseline", description=description, published=True)
+class OfferRefused(MorphsetError):
+    """The message tells the host what to do."""
+
+
+def register(offer: Offer) -> Release | None:
+    """The release on which the engine may run the benchmark's entries. None while the benchmark is retired."""
+    benchmark = Benchmark.objects.select_related("release").filter(name=offer.name).first()
+    # Nearly every call of an engine brings nothing new, and then takes no lock.
+    if benchmark is None or _has_news(offer, benchmark):
+        with transaction.atomic():
+            Configuration.objects.select_for_update().get()
+            benchmark, _ = Benchmark.objects.get_or_create(name=offer.name, defaults=_first_texts(offer))
+            _take(offer, benchmark)
+        transaction.on_commit(update_boards)
+    return None if benchmark.retired else benchmark.release
+
+
+@transaction.atomic
+def register_all(offers: list[Offer]) -> None:
+    for offer in offers:
+        register(offer)
+
+
+def retire(benchmark: Benchmark) -> None:
+    Benchmark.objects.filter(id=benchmark.id).update(retired=True)
+    queue.cancel(Run.objects.filter(entry__benchmark=benchmark))
+
+
+def reopen(benchmark: Benchmark) -> None:
+    """The runs that retiring cancelled go back into the queue."""
+    Benchmark.objects.filter(id=benchmark.id).update(retired=False)
+    for entry in Entry.objects.filter(benchmark=benchmark):
+        if entry.last_run.state == Run.CANCELLED and entry.can_run_again:
             queue.enqueue(entry)
-    return None
 
 
-def current_release(offer: Offer) -> Release | None:
-    benchmarks = Benchmark.objects.select_related("release")
-    found = benchmarks.filter(name=offer.name, release__commitment=offer.commitment, release__protocol=offer.protocol)
-    benchmark = found.first()
-    return benchmark.release if benchmark else None
+def _is_current(offer: Offer, benchmark: Benchmark) -> bool:
+    release = benchmark.release
+    return release is not None and (release.commitment, release.protocol) == (offer.commitment, offer.protocol)
 
 
-def _make_current(benchmark: Benchmark, offer: Offer) -> None:
-    described = offer.model_dump(exclude={"name", "baselines", "replaces"})
+def _has_news(offer: Offer, benchmark: Benchmark) -> bool:
+    release = benchmark.release
+    if benchmark.retired and release.replaced:
+        return _is_replaced(offer)
+    if not _is_current(offer, benchmark) or release.replaced:
+        return True
+    return _datasheet_of(offer) not in (None, release.stored_datasheet) or bool(_new_requests(offer, benchmark))
+
+
+def _is_replaced(offer: Offer) -> bool:
+    return Release.objects.filter(commitment=offer.commitment, replaced=True).exists()
+
+
+def _take(offer: Offer, benchmark: Benchmark) -> None:
+    was_offered = benchmark.releases.filter(commitment=offer.commitment, protocol=offer.protocol).exists()
+    if _is_replaced(offer) or (was_offered and not _is_current(offer, benchmark)):
+        raise OfferRefused(
+            f"{offer.name}: the site has replaced this release, so nothing is run on it. "
+            "Give the engine the newest one with `morphset host add --replace`, and erase this one."
+        )
+    if not _is_current(offer, benchmark):
+        if benchmark.release and not offer.replaces:
+            raise OfferRefused(f"{offer.name}: the site has another release. Add that one, or add this with --replace.")
+        if benchmark.release and benchmark.release.commitment != offer.commitment:
+            _stop_everywhere(benchmark.release)
+        if benchmark.retired:  # its board stays as it is, and it takes the new release if it is reopened
+            return
+        _make_current(offer, benchmark)
+    if offer.datasheet:
+        Release.objects.filter(id=benchmark.release_id).update(stored_datasheet=_datasheet_of(offer))
+    _enter_baselines(offer, benchmark)
+
+
+def _stop_everywhere(release: Release) -> None:
+    """It may show someone who has withdrawn, so runs on it end now, on every benchmark that uses it."""
+    Release.objects.filter(commitment=release.commitment).update(replaced=True)
+    queue.restart(Run.objects.filter(release__commitment=release.commitment))
+
+
+def _make_current(offer: Offer, benchmark: Benchmark) -> None:
+    described = offer.model_dump(exclude={"name", "datasheet", "baselines", "replaces"})
     benchmark.release = benchmark.releases.create(**described)
     benchmark.save(update_fields=["release"])
-    # The earlier release may show someone who has withdrawn, so runs on it end now.
     queue.restart(Run.objects.filter(entry__benchmark=benchmark))
     for entry in Entry.objects.filter(benchmark=benchmark, kind="baseline"):
         if entry.can_run_again:
             queue.enqueue(entry)
 
 
-def _missing_baselines(benchmark: Benchmark, offer: Offer) -> list[str]:
-    if benchmark.retired:
-        return []
-    present = set(benchmark.entries.filter(kind="baseline").values_list("name", flat=True))
-    return [name for name in dict.fromkeys(offer.baselines) if name not in present]
+def _datasheet_of(offer: Offer) -> dict[str, object] | None:
+    return offer.datasheet.model_dump() if offer.datasheet else None
+
+
+def _new_requests(offer: Offer, benchmark: Benchmark) -> list[list[str]]:
+    requests = [[baseline.name, baseline.request] for baseline in offer.baselines]
+    return [] if benchmark.retired else [one for one in requests if one not in benchmark.baseline_requests]
+
+
+def _enter_baselines(offer: Offer, benchmark: Benchmark) -> None:
+    """A baseline that is there already is run again only if it has no result, as after a fault."""
+    for name, request in _new_requests(offer, benchmark):
+        entry, is_new = Entry.objects.get_or_create(
+            benchmark=benchmark, name=name, kind="baseline", deleted=False, defaults={"published": True}
+        )
+        if is_new or entry.can_run_again:
+            queue.enqueue(entry)
+        benchmark.baseline_requests.append([name, request])
+    benchmark.save(update_fields=["baseline_requests"])
 
 
 def _first_texts(offer: Offer) -> dict[str, str]:

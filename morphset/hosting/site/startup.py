@@ -9,13 +9,17 @@ import django
 from django.conf import settings
 from django.core.management import call_command
 from django.db import Error as DatabaseError
+from django.db import connection
 from filelock import FileLock
 
 from morphset.hosting.folders import LOOPBACK, SiteSettings, read_settings
 from morphset.support.errors import MorphsetError
 from morphset.support.folders import make_private
 
-LOGIN_TRIES, LOCK_OUT_MINUTES = 5, 15
+LOGIN_TRIES = 5
+LOCK_OUT_MINUTES = 15
+SQLITE = "site.sqlite3"
+UPLOADS = "entries"
 _PASSWORD_CHECKS = "django.contrib.auth.password_validation"
 _FIXED: dict[str, Any] = {
     "DEBUG": False,
@@ -41,6 +45,7 @@ _FIXED: dict[str, Any] = {
         "django.contrib.auth.middleware.AuthenticationMiddleware",
         "django.contrib.messages.middleware.MessageMiddleware",
         "django.middleware.clickjacking.XFrameOptionsMiddleware",
+        "morphset.hosting.site.views.frame.keep_boards_current",
         "axes.middleware.AxesMiddleware",
     ],
     "TEMPLATES": [
@@ -70,6 +75,7 @@ _FIXED: dict[str, Any] = {
     # By name and address together, so that a stranger cannot lock the host out.
     "AXES_LOCKOUT_PARAMETERS": [["username", "ip_address"]],
     "AXES_LOCKOUT_CALLABLE": "morphset.hosting.site.views.frame.locked_out",
+    "AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT": False,
     "AXES_RESET_ON_SUCCESS": True,
     "AXES_DISABLE_ACCESS_LOG": True,
     "LOGIN_URL": "login",
@@ -92,8 +98,8 @@ _FIXED: dict[str, Any] = {
 }
 
 
-def start_django(folder: Path) -> SiteSettings:
-    """Once in a process. It brings the database up to date."""
+def start_django(folder: Path, new: bool = False) -> SiteSettings:
+    """Once in a process. It brings the database up to date. Unless the site is `new`, its database must hold it."""
     site = read_settings(folder, SiteSettings)
     if settings.configured:
         if folder != settings.SITE_FOLDER:
@@ -102,6 +108,8 @@ def start_django(folder: Path) -> SiteSettings:
     settings.configure(**_FIXED, **_settings_of(site, folder))
     django.setup()
     try:
+        if not new:
+            _require_database(site, folder)
         with FileLock(folder / "migration.lock"):
             call_command("migrate", verbosity=0, skip_checks=True)
     except DatabaseError as error:
@@ -109,20 +117,29 @@ def start_django(folder: Path) -> SiteSettings:
     return site
 
 
+def _require_database(site: SiteSettings, folder: Path) -> None:
+    """Looked for before it is opened, which would make an empty one."""
+    exists = bool(site.database) or (folder / SQLITE).is_file()
+    if not exists or "hosting_configuration" not in connection.introspection.table_names():
+        where = "The PostgreSQL database" if site.database else f"The database {folder / SQLITE}"
+        raise MorphsetError(f"{where} is missing or empty. `morphset host restore` puts a backup in its place.")
+
+
 def _settings_of(site: SiteSettings, folder: Path) -> dict[str, Any]:
     address = urlsplit(site.url)
     secure = address.scheme == "https"
     return {
         "SITE_FOLDER": folder,
+        "SITE_URL": site.url,
         "LEASE_SECONDS": site.lease_seconds,
         "SECRET_KEY": site.secret_key,
-        "ALLOWED_HOSTS": [address.hostname, *LOOPBACK],
+        "ALLOWED_HOSTS": [f"[{host}]" if ":" in host else host for host in (address.hostname or "", *LOOPBACK)],
         "CSRF_TRUSTED_ORIGINS": [site.url],
         "SESSION_COOKIE_SECURE": secure,
         "CSRF_COOKIE_SECURE": secure,
         "SECURE_HSTS_SECONDS": 365 * 24 * 3600 if secure else 0,
         "DATABASES": {"default": _database(site.database, folder)},
-        "MEDIA_ROOT": make_private(folder / "entries"),
+        "MEDIA_ROOT": make_private(folder / UPLOADS),
     }
 
 
@@ -130,7 +147,11 @@ def _database(url: str, folder: Path) -> dict[str, Any]:
     if not url:
         # IMMEDIATE makes a transaction wait for the write lock at its start, where it would otherwise fail later.
         options = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": "PRAGMA journal_mode=WAL"}
-        return {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / "site.sqlite3", "OPTIONS": options}
+        return {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / SQLITE, "OPTIONS": options}
+    return postgresql_settings(url)
+
+
+def postgresql_settings(url: str) -> dict[str, Any]:
     advice = "The database must be given as postgresql://user:password@host/name, with special characters %-encoded."
     if not url.startswith(("postgres://", "postgresql://")):
         raise MorphsetError(advice)

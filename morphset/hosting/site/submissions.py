@@ -50,6 +50,8 @@ def why_closed(user: Any, benchmark: Benchmark) -> str | None:
     """None if the user may submit now."""
     if benchmark.retired:
         return "This benchmark is retired, and takes no more entries."
+    if benchmark.release.replaced:
+        return "The host has withdrawn this benchmark's test set. It takes entries again once it has a new one."
     if not is_approved(user):
         return "The host has to approve your account before you can submit."
     left = allowance(user, benchmark)
@@ -92,7 +94,7 @@ def delete(entry: Entry) -> None:
 
 
 def _counted(user: Any, benchmark: Benchmark) -> QuerySet:
-    """Every entry but those that were rejected, or were deleted before an engine took them."""
-    runs = Run.objects.filter(entry__owner=user, entry__benchmark=benchmark).exclude(state=Run.REJECTED)
-    runs = runs.exclude(state=Run.CANCELLED, release=None)
+    """Every entry but those that were rejected or deleted before they met the sealed data."""
+    runs = Run.objects.filter(entry__owner=user, entry__benchmark=benchmark)
+    runs = runs.exclude(state__in=(Run.REJECTED, Run.CANCELLED), met_sealed_data=False)
     return Entry.objects.filter(id__in=runs.values("entry"))

@@ -2,85 +2,89 @@
 
 import shutil
 
+import numpy as np
 import pytest
 from onnx import TensorProto, helper
 
+import morphset
 from morphset.hosting.engine.benchmarks import add_benchmarks, open_benchmark
-from morphset.hosting.engine.judging import judge
-from morphset.hosting.folders import EngineSettings, read_settings, write_settings
-from morphset.hosting.messages import Job
+from morphset.hosting.engine.client import LeaseLost
 from morphset.support.errors import MorphsetError
-from tests.hosting.helpers import zipped
-
-# It takes the options, and reads and writes the files, as NIST's validate_morph does.
-STAND_IN_DRIVER = """#!/bin/sh
-[ "$1" = detectUnknownMorphWithProbeImg ] || exit 2
-shift
-while getopts c:o:h:i:t: option; do eval "option_$option=$OPTARG"; done
-read image probe < "$option_i"
-[ -d "$option_c" ] && [ "$(head -c 2 $image)$(head -c 2 $probe)" = P6P6 ] || exit 1
-echo "image probeImage isMorph score returnCode" > "$option_o/$option_h.log.0"
-echo "$image $probe 0 0.25 $(cat lib/code)" >> "$option_o/$option_h.log.0"
-"""
-
-
-@pytest.fixture(scope="module")
-def engine(sealed, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("host") / "engine"
-    write_settings(folder, EngineSettings(site="http://127.0.0.1:1", token="token"))
-    add_benchmarks(folder, sealed.release, sealed.key, ["smad-digital", "dmad-digital"])
-    return folder
-
-
-@pytest.fixture(scope="module")
-def smad(engine):
-    return read_settings(engine, EngineSettings).benchmarks[0]
-
-
-@pytest.fixture(scope="module")
-def public(smad):
-    return smad.model_copy(update={"offer": smad.offer.model_copy(update={"hosted": False})})
-
-
-@pytest.fixture
-def outcome_of(smad, tmp_path):
-    def run(content, kind="archive", held=smad, tell=lambda progress: None, **changes):
-        fields = {"seconds": 60, "memory_mb": 2000, "processes": 8, "disk_mb": 64, "unpacked_mb": 1} | changes
-        job = Job(lease="0" * 32, heartbeat_seconds=1, benchmark="", kind=kind, size=0, sha256="", **fields)
-        (tmp_path / "upload").write_bytes(content)
-        return judge(job, tmp_path / "upload", held, [held.release, held.key], tell)
-
-    return run
+from tests.helpers import save, write_rows
+from tests.hosting.helpers import OLD_HOST, held_benchmark, new_engine, outcome_of, zipped
 
 
 def program(script):
     return zipped({"run": f"#!/bin/sh\n{script}\n"})
 
 
-def test_nothing_that_an_entry_prints_on_sealed_images_comes_back(outcome_of, smad):
+def on_sealed_images(held, script):
+    """Shell code that runs `script` only on the release's images, which it knows by their sizes."""
+    sizes = {file.stat().st_size for file in (held.release / "images").iterdir()}
+    return f"case $(wc -c < $1) in {'|'.join(map(str, sizes))}) {script};; esac"
+
+
+def test_the_log_has_both_outputs_of_the_trial_run_and_nothing_from_sealed_images(smad):
     told = []
-    outcome = outcome_of(program('echo "saw $(md5sum < $1)" >&2; wc -c < $1'), tell=told.append)
-    assert outcome.log.count("saw ") == 3
-    assert {progress.log for progress in told} == {outcome.log}
+    script = f"echo to-output; echo to-errors >&2; {on_sealed_images(smad, 'echo SMUGGLED; echo SMUGGLED >&2')}"
+    outcome = outcome_of(program(f"{script}; wc -c < $1"), smad, tell=told.append)
+    assert outcome.log.count("to-output") == outcome.log.count("to-errors") == 3
+    assert "SMUGGLED" not in outcome.model_dump_json()
+    assert {progress.log for progress in told if progress.stage == "running"} == {outcome.log}
     assert sum(outcome.totals.histogram.morph) == smad.offer.morphs
 
 
-def test_why_an_entry_fails_on_sealed_images_does_not_come_back(outcome_of, smad):
-    sizes = {file.stat().st_size for file in (smad.release / "images").iterdir()}
-    script = f"case $(wc -c < $1) in {'|'.join(map(str, sizes))}) echo SMUGGLED >&2; exit 1;; esac; echo 0"
-    outcome = outcome_of(program(script))
+def test_failing_on_all_sealed_images_uses_quota_and_its_cause_does_not_come_back(smad):
+    outcome = outcome_of(program(on_sealed_images(smad, "echo SMUGGLED >&2; exit 1") + "; echo 0"), smad)
     assert f"failed on all {smad.offer.morphs + smad.offer.bona_fide} tasks" in outcome.reason
+    assert outcome.met_sealed_data
     assert "SMUGGLED" not in outcome.model_dump_json()
 
 
-def test_an_entry_finds_no_secret_and_keeps_nothing(outcome_of, sealed, engine):
-    paths = f"{sealed.key} {sealed.release} {sealed.dataset} {engine} /tmp/mark"
-    script = f"for path in {paths}; do [ -e $path ] && exit 1; done; touch /tmp/mark; touch mark || echo 1"
-    assert outcome_of(program(script)).totals.failures.total == 0
+def test_an_entry_finds_no_secret_and_keeps_nothing(smad, small_host):
+    """The same test finds a path that is there, so it does not pass merely because the script is wrong."""
+
+    def looking_for(*paths):
+        search = f"for path in {' '.join(map(str, paths))}; do [ -e $path ] && exit 1; done"
+        return outcome_of(program(f"{search}; touch /tmp/mark || exit 2; touch mark 2>&1; wc -c < $1"), smad)
+
+    assert looking_for(smad.key, smad.release, small_host, "/tmp/mark", "mark").totals.failures.total == 0
+    assert "exit status 1" in looking_for(smad.key, "run").reason
 
 
-def test_a_folder_packed_on_windows_runs(outcome_of):
-    assert outcome_of(zipped({"my entry/run": "#!/bin/sh\r\necho 0.5\r\n"})).totals.failures.total == 0
+REMEMBERING = """
+import os, random
+LOADED_AS = random.random()
+seen = []
+
+def score(image):
+    print("loaded as", LOADED_AS)
+    assert not seen and not os.path.exists("/tmp/mark"), "it remembers"
+    seen.append(image)
+    open("/tmp/mark", "w").close()
+    return float(image.mean())
+"""
+
+
+def test_a_python_function_is_loaded_once_and_still_remembers_nothing(smad):
+    outcome = outcome_of(zipped({"detector.py": REMEMBERING}), smad)
+    loads = [line for line in outcome.log.splitlines() if line.startswith("loaded as")]
+    assert (len(loads), len(set(loads))) == (3, 1)
+    assert outcome.totals.failures.total == 0
+
+
+def test_a_run_that_was_stopped_goes_on_where_it_was_and_gives_the_same_result(smad, tmp_path):
+    def stop_half_way(progress):
+        if progress.percent >= 50:
+            raise LeaseLost
+
+    entry = program("wc -c < $1")
+    with pytest.raises(LeaseLost):
+        outcome_of(entry, smad, tell=stop_half_way, resume=tmp_path / "outcomes")
+    told = []
+    resumed = outcome_of(entry, smad, tell=told.append, resume=tmp_path / "outcomes")
+    assert min(progress.percent for progress in told if progress.stage == "running") >= 50
+    assert resumed.totals.rates == outcome_of(entry, smad).totals.rates
 
 
 @pytest.mark.parametrize(
@@ -91,44 +95,66 @@ def test_a_folder_packed_on_windows_runs(outcome_of):
         (program("(head -c 150M /dev/zero; sleep 60) | tail"), {"memory_mb": 64}, "more than 64 MB of memory"),
         (program("head -c 70M /dev/zero > /tmp/big"), {}, "No space left"),
         (program("echo morph"), {}, "does not end in a number"),
+        (program("kill -SEGV $$"), {}, "segmentation fault"),
+        (zipped({"run": "#!/Users/me/miniconda3/bin/python\n"}), {}, "names /Users/me/miniconda3/bin/python, which is"),
+        (zipped({"run": "#!/usr/bin/env no-such-language\n"}), {}, "names no-such-language, which is not"),
+        (zipped({"run": b"MZ\x90\0"}), {}, "a program for Windows"),
+        (zipped({"detector.py": "import no_such_package"}), {}, "no_such_package"),
         (zipped({"big": bytes(2 << 20)}), {}, "over the limit of 1 MB"),
         (zipped({"../run": ""}), {}, "leads out"),
-        (zipped({"main.py": ""}), {}, "needs one of these at its top: run"),
         (zipped({"run": "x", "run/x": ""}), {}, "cannot be unpacked"),
         (b"PK cut short", {}, "not a zip or tar archive"),
-        (zipped({"bin/validate_morph": "#!/bin/sh\nexit 2"}), {}, "does not implement detectNonScannedMorph or"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_faulty_entry_is_rejected_with_the_reason(outcome_of, content, limits, reason):
-    assert reason in outcome_of(content, **limits).reason
+def test_a_faulty_entry_is_rejected_with_the_reason(smad, content, limits, reason):
+    outcome = outcome_of(content, smad, **limits)
+    assert reason in outcome.reason
+    assert not outcome.met_sealed_data
+
+
+@pytest.mark.parametrize("first_line", ["", "#!/opt/homebrew/bin/bash\n"])
+def test_a_script_for_bash_is_run_by_bash(smad, first_line):
+    script = f"{first_line}sizes=($(wc -c < $1)); echo ${{sizes[0]}}"
+    assert outcome_of(zipped({"run.sh": script}), smad).totals.failures.total == 0
+
+
+def network(opset=17, inputs=("image",), **metadata):
+    images = [helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, 3, 64, 64]) for name in inputs]
+    score = helper.make_tensor_value_info("score", TensorProto.FLOAT, None)
+    nodes = [helper.make_node("Sum", inputs, ["sum"]), helper.make_node("ReduceMean", ["sum"], ["score"])]
+    graph = helper.make_graph(nodes, "mean", images, [score])
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=8)
+    helper.set_model_props(model, metadata)
+    return model.SerializeToString()
+
+
+def test_an_onnx_file_that_asks_for_the_face_is_given_it(smad):
+    """The whole image has its light background, so the mean of its pixels is another."""
+    logs = [outcome_of(network(morphset=f'{{"crop": "{crop}"}}'), smad, "onnx").log for crop in ("face", "whole")]
+    face, whole = ([line.split(",")[0] for line in log.splitlines() if line.startswith("Score")] for log in logs)
+    assert len(face) == 3
+    assert set(face).isdisjoint(whole)
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [(network(opset=99), "opset 99"), (network(inputs=("image", "probe")), "probe"), (b"text", "not an ONNX model")],
+    ids=["opset", "probe", "text"],
+)
+def test_a_faulty_onnx_file_is_rejected_without_the_engines_paths(smad, content, reason):
+    outcome = outcome_of(content, smad, "onnx")
+    assert reason in outcome.reason
+    assert "/tmp" not in outcome.reason
 
 
 @pytest.fixture
-def dmad(engine):
-    return read_settings(engine, EngineSettings).benchmarks[1]
-
-
-def test_nists_driver_is_given_its_list_and_its_log_is_read(outcome_of, dmad):
-    outcome = outcome_of(zipped({"bin/validate_morph": STAND_IN_DRIVER, "lib/code": "0"}), held=dmad)
-    assert "Score 0.25" in outcome.log
-    assert outcome.totals.failures.total == 0
-
-
-def test_a_return_code_in_nists_log_is_a_failure(outcome_of, dmad):
-    outcome = outcome_of(zipped({"bin/validate_morph": STAND_IN_DRIVER, "lib/code": "8"}), held=dmad)
-    assert "return code is 8" in outcome.reason
-
-
-def test_an_onnx_file_that_asks_for_the_face_is_scored(outcome_of):
-    image = helper.make_tensor_value_info("image", TensorProto.FLOAT, [1, 3, 64, 64])
-    score = helper.make_tensor_value_info("score", TensorProto.FLOAT, None)
-    graph = helper.make_graph([helper.make_node("ReduceMean", ["image"], ["score"])], "mean", [image], [score])
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
-    helper.set_model_props(model, {"morphset": '{"crop": "face"}'})
-    totals = outcome_of(model.SerializeToString(), "onnx").totals
-    assert totals.failures.total == 0
-    assert len(totals.histogram.morph) > 1
+def public(tmp_path):
+    release = shutil.copytree(OLD_HOST / "release", tmp_path / "release")
+    description = release / "release.json"
+    description.write_text(description.read_text().replace('"hosted": true', '"hosted": false'))
+    add_benchmarks(new_engine(tmp_path), release, OLD_HOST / "release.key", ["smad-digital"])
+    return held_benchmark(tmp_path, "smad-digital")
 
 
 def score_file(held, header, morph, bona_fide):
@@ -136,46 +162,54 @@ def score_file(held, header, morph, bona_fide):
     return "\n".join([header, *rows]).encode()
 
 
-def test_a_score_file_is_scored_on_a_public_release(outcome_of, public):
-    assert outcome_of(score_file(public, "task,score", 0.9, 0.1), "scores", public).totals.rates["eer"].value == 0
+@pytest.mark.parametrize(("morph", "eer"), [(0.9, 0), (0.1, 1)])
+def test_a_score_file_is_scored_as_it_is_whatever_the_labels_say(public, morph, eer):
+    outcome = outcome_of(score_file(public, "task,morph_score", morph, 1 - morph), public, "scores")
+    assert outcome.totals.rates["eer"].value == eer
 
 
-def test_a_score_file_is_never_rejected_for_what_the_labels_say(outcome_of, public):
-    outcome = outcome_of(score_file(public, "task,morph_score", 0.1, 0.9), "scores", public)
-    assert outcome.outcome == "scored"
+def test_an_incomplete_score_file_is_rejected_without_paths_or_options(public):
+    reason = outcome_of(score_file(public, "task,score", 0.9, 0.1).rpartition(b"\n")[0], public, "scores").reason
+    assert "1 missing score" in reason
+    assert [text for text in ("/tmp", "--", "=") if text in reason] == []
 
 
-def test_an_incomplete_score_file_is_rejected_without_paths_or_options(outcome_of, public, tmp_path):
-    reason = outcome_of(score_file(public, "task,score", 0.9, 0.1).rpartition(b"\n")[0], "scores", public).reason
-    assert "1 missing scores" in reason
-    assert str(tmp_path) not in reason
-    assert "--" not in reason
+def test_scores_on_livdets_scale_get_the_rates_that_evaluate_gives(tmp_path):
+    rows = [("path", "label", "subject", "species", "split")]
+    for number in range(24):
+        save(np.random.default_rng(number).integers(0, 255, (64, 64, 3), np.uint8), tmp_path / f"{number}.png")
+        rows.append((f"{number}.png", ("live", "spoof")[number % 2], f"p{number}", ("", "latex")[number % 2], "test"))
+    morphset.seal(write_rows(tmp_path / "set.csv", rows), tmp_path / "release", tmp_path / "key", protocols="livdet")
+    add_benchmarks(new_engine(tmp_path), tmp_path / "release", tmp_path / "key", ["livdet"])
+    held = held_benchmark(tmp_path, "livdet")
+    scores = tmp_path / "scores.csv"
+    scores.write_bytes(score_file(held, "task,score", 10, 90))
+    (expected,) = morphset.evaluate(held.release, key=held.key, scores=[scores])["livdet"].detectors
+    assert outcome_of(scores.read_bytes(), held, "scores").totals.rates["eer"].value == expected.rates["eer"].value == 0
 
 
-def test_a_hosted_release_takes_no_score_file(outcome_of):
-    assert "not public" in outcome_of(b"task,score\nx,1", "scores").reason
+def test_a_hosted_release_takes_no_score_file(smad):
+    assert "not public" in outcome_of(score_file(smad, "task,score", 0.9, 0.1), smad, "scores").reason
 
 
-def test_the_site_cannot_name_a_baseline_of_its_own(outcome_of):
+def test_the_site_cannot_name_a_baseline_of_its_own(smad):
     with pytest.raises(MorphsetError, match="was not added here"):
-        outcome_of(b"", "baseline", baseline="/some/file")
+        outcome_of(b"", smad, "baseline", baseline="prnu")
 
 
-def test_a_damaged_release_is_not_the_entrys_failure(outcome_of, smad, tmp_path):
+def test_a_baseline_does_not_learn_from_the_people_of_the_test(sealed, tmp_path):
+    """This table calls the test's own images its training split."""
+    test = morphset.open_set(sealed.dataset)
+    rows = [(test.file(one.image), one.label, "train") for one in test.trials("smad-digital", "test")]
+    table = write_rows(tmp_path / "train.csv", [("path", "label", "split"), *rows])
+    with pytest.raises(MorphsetError, match=r"shares .* with the test"):
+        add_benchmarks(
+            new_engine(tmp_path), sealed.release, sealed.key, ["smad-digital"], baselines=["prnu"], train=table
+        )
+
+
+def test_a_damaged_release_is_not_the_entrys_failure(smad, tmp_path):
     release = shutil.copytree(smad.release, tmp_path / "release")
     next((release / "images").iterdir()).write_bytes(b"")
     with pytest.raises(MorphsetError, match="does not verify"):
-        outcome_of(program("echo 0"), held=smad.model_copy(update={"release": release}))
-
-
-def test_a_benchmark_is_not_replaced_by_accident(engine, sealed):
-    with pytest.raises(MorphsetError, match="--replace"):
-        add_benchmarks(engine, sealed.release, sealed.key, ["smad-printscan"], name="smad-digital")
-
-
-def test_a_key_may_not_lie_in_the_sites_folder(engine, sealed):
-    (engine.parent / "site").mkdir()
-    key = engine.parent / "site/release.key"
-    shutil.copy(sealed.key, key)
-    with pytest.raises(MorphsetError, match="must hold no key"):
-        add_benchmarks(engine, sealed.release, key)
+        outcome_of(program("echo 0"), smad.model_copy(update={"release": release}))

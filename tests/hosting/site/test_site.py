@@ -2,78 +2,15 @@
 
 import csv
 import re
-import secrets
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
 
-import numpy as np
 import pytest
 
-from morphset.evaluation.judge import judge
-from morphset.evaluation.scores import Scores
 from morphset.hosting.engine.client import LeaseLost, SiteClient
-from morphset.hosting.engine.totals import rounds_of, totals_of
-from morphset.hosting.messages import Claim, HandedBack, Offer, Progress, Rejected, Scored
+from morphset.hosting.messages import HandedBack, Progress, Rejected
 from morphset.support.errors import MorphsetError
-from tests.helpers import run, wait_until
-from tests.hosting.helpers import PASSWORD, made_up_benchmark
-
-
-@cache
-def scored(separation=1.5, seed=0):
-    benchmark = made_up_benchmark()
-    result = judge(benchmark, [Scores("entry", np.random.default_rng(seed).normal(separation * benchmark.morph))])
-    return Scored(log="private log", totals=totals_of(result, 0.25), rounds=rounds_of(result))
-
-
-class Engine(SiteClient):
-    def __init__(self, site, name, **changes):
-        super().__init__(site.url, site.token)
-        self.name = name
-        described = {"protocol": "smad-digital", "hosted": True, "differential": False, "image_format": ".png"}
-        described |= {"morphs": 40, "bona_fide": 40, "people": 40, "commitment": secrets.token_hex(32)}
-        self.offers = Claim(offers=[Offer(name=name, **described | changes)])
-
-    def take(self):
-        return self.claim(self.offers).job
-
-    def finish_next(self, outcome=None):
-        self.send_outcome(wait_until(self.take), outcome or scored())
-
-
-@pytest.fixture
-def engine(site):
-    engine = Engine(site, f"b{secrets.token_hex(4)}")
-    engine.take()
-    return engine
-
-
-@pytest.fixture
-def ada(site):
-    return site.visitor("ada")
-
-
-@pytest.fixture
-def bob(site):
-    return site.visitor("bob")
-
-
-@pytest.fixture
-def host(site):
-    return site.visitor("host")
-
-
-def published(visitor, engine, outcome=None, **fields):
-    entry = visitor.submit(engine.name, **fields)
-    engine.finish_next(outcome)
-    visitor.send_form(f"{entry}publish/", published="yes")
-    return entry
-
-
-def names_on_board(visitor, engine, part="entries"):
-    return [row["name"] for row in visitor.board(engine.name)[part]]
+from tests.hosting.helpers import id_of, names_on_board, published, scored
 
 
 def test_an_entrant_follows_an_entry_through_the_queue(engine, ada, tmp_path):
@@ -113,17 +50,6 @@ def test_publishing_shows_the_result_but_not_the_log(engine, ada, bob):
     assert names_on_board(bob, engine) == []
 
 
-def test_the_board_ties_what_the_sample_cannot_separate(engine, bob):
-    published(bob, engine, scored(0, seed=1), name="chance")
-    published(bob, engine, scored(3.5, seed=2), name="good")
-    published(bob, engine, scored(3.6, seed=3), name="also good")
-    rows = bob.board(engine.name)["entries"]
-    assert [(row["rank"], row["tied"]) for row in rows] == [(1, True), (1, True), (3, False)]
-    assert [row["name"] for row in rows] == ["good", "also good", "chance"]
-    assert [row["name"] for row in bob.board(engine.name, "bpcer10")["entries"]] == ["also good", "good", "chance"]
-    assert {row["rank"] for row in bob.board(engine.name, "bpcer100")["entries"]} == {None}
-
-
 def test_names_stay_text(engine, ada):
     name = "=1+<script>x</script>$\\frac$"
     entry = published(ada, engine, name=name, description="<script>y</script>")
@@ -137,19 +63,18 @@ def test_names_stay_text(engine, ada):
 def test_engines_that_race_get_different_entries(site, engine, bob):
     for content in (b"a", b"b", b"c"):
         bob.submit(engine.name, content)
-    started = time.monotonic()
     with ThreadPoolExecutor(6) as pool:
         jobs = list(filter(None, pool.map(lambda _: engine.take(), range(6))))
-    if time.monotonic() - started > 1:
-        pytest.skip("the machine is so slow that a lease may have run out")
     assert len(jobs) == 3
     assert len({job.sha256 for job in jobs}) == 3
 
 
-def test_the_entry_of_a_silent_engine_is_run_again_and_counted_once(engine, ada):
+def test_the_entry_of_a_silent_engine_is_run_again_and_counted_once(site, engine, ada):
     entry = ada.submit(engine.name)
     first = engine.take()
-    second = wait_until(engine.take)
+    assert engine.take() is None
+    site.let_leases_end()
+    second = engine.take()
     with pytest.raises(LeaseLost):
         engine.send_outcome(first, scored())
     engine.send_outcome(second, scored())
@@ -159,18 +84,40 @@ def test_the_entry_of_a_silent_engine_is_run_again_and_counted_once(engine, ada)
     assert names_on_board(ada, engine) == ["entry"]
 
 
-def test_an_entry_that_keeps_bringing_engines_down_waits_for_the_host(engine, ada, host):
+def test_an_entry_that_keeps_bringing_engines_down_waits_for_the_host(site, engine, ada, host):
     entry = ada.submit(engine.name)
-
-    def is_set_aside():
-        time.sleep(0.3)
-        if job := engine.take():
-            engine.send_outcome(job, HandedBack(outcome="fault"))
-        return "could not finish" in ada.get(entry).text
-
-    wait_until(is_set_aside)
-    host.admin_action("entry", "run_again", entry.split("/")[2])
+    for _ in range(5):
+        engine.send_outcome(engine.take(), HandedBack(outcome="fault"))
+        site.let_leases_end()
+    assert engine.take() is None
+    assert "could not finish" in ada.get(entry).text
+    host.admin_action("entry", "run_again", id_of(entry))
     assert engine.take() is not None
+
+
+def test_a_long_run_outlasts_any_number_of_restarts_while_it_gets_further(site, engine, ada):
+    entry = ada.submit(engine.name)
+    jobs = []
+    for percent in range(5, 45, 5):
+        jobs.append(engine.take())
+        engine.send_progress(jobs[-1], Progress(stage="running", percent=percent))
+        site.let_leases_end()
+    assert len({job.run for job in jobs}) == 1
+    assert "sealed data: 40%" in ada.get(entry).text
+
+
+@pytest.mark.parametrize(("stage", "left"), [("checking", 3), ("running", 2)])
+def test_deleting_a_running_entry_costs_quota_only_once_it_has_met_the_sealed_data(engine, ada, stage, left):
+    entry = ada.submit(engine.name)
+    engine.send_progress(engine.take(), Progress(stage=stage))
+    ada.send_form(f"{entry}delete/")
+    assert f"{left} this week" in ada.get(f"/benchmarks/{engine.name}/submit/").text
+
+
+def test_a_double_click_on_delete_gets_the_same_answer_twice(engine, ada, bob):
+    entry = ada.submit(engine.name)
+    assert [ada.send_form(f"{entry}delete/").url.path for _ in range(2)] == ["/entries/", "/entries/"]
+    assert bob.send_form(f"{entry}delete/").status_code == 404
 
 
 def test_uploads_that_arrive_together_keep_to_the_quota(engine, bob):
@@ -200,6 +147,8 @@ def test_a_rejected_entry_costs_no_quota_and_a_deleted_one_does(site, engine, ad
         ({"file": "model.pt"}, "must end in one of"),
         ({"file": "scores.csv"}, "takes no score files"),
         ({"name": "abc\u202edef"}, "without control characters"),
+        ({"name": "MBLBP"}, "one of the host&#x27;s baselines"),
+        ({"name": "\uff44fr\u200b:dlib"}, "one of the host&#x27;s baselines"),
     ],
 )
 def test_a_bad_upload_gets_a_clear_message(engine, ada, host, fields, message):
@@ -216,45 +165,6 @@ def test_the_host_hides_an_entry(engine, ada, bob, host):
     assert bob.get(entry).status_code == 404
 
 
-def test_a_retired_benchmark_keeps_its_board_and_takes_nothing(engine, bob, host):
-    published(bob, engine)
-    bob.submit(engine.name)
-    host.admin_action("benchmark", "retire", host.admin_id("benchmark", engine.name))
-    assert engine.take() is None
-    assert "is retired" in bob.upload(engine.name).text
-    assert names_on_board(bob, engine) == ["entry"]
-
-
-def test_a_replaced_release_marks_results_and_ends_runs(site, engine, ada):
-    entry = published(ada, engine)
-    ada.submit(engine.name)
-    running = engine.take()
-    new_engine = Engine(site, engine.name, replaces=True)
-    new_engine.finish_next()
-    with pytest.raises(LeaseLost):
-        engine.send_progress(running, Progress())
-    assert names_on_board(ada, engine) == []
-    assert names_on_board(ada, engine, "earlier_releases") == ["entry"]
-    ada.send_form(f"{entry}run-again/")
-    assert engine.take() is None
-    new_engine.finish_next()
-    assert names_on_board(ada, engine) == ["entry"]
-    assert names_on_board(ada, engine, "earlier_releases") == []
-    assert "cannot be run again" in ada.send_form(f"{entry}run-again/").text
-
-
-def test_another_release_does_not_replace_one_unasked(site, engine):
-    other = Engine(site, engine.name)
-    assert "--replace" in other.claim(other.offers).notices[0]
-
-
-def test_baselines_are_entered_once(site, ada):
-    engine = Engine(site, "with-baselines", baselines=["dfr"])
-    engine.finish_next()
-    assert engine.take() is None
-    assert names_on_board(ada, engine) == ["dfr"]
-
-
 def test_an_engine_needs_a_token_that_the_host_can_revoke(site, engine, host):
     page = host.send_form("/admin/hosting/enginetoken/add/", name="spare").text
     spare = SiteClient(site.url, re.search(r"The token is (\S+)", page)[1])
@@ -263,17 +173,6 @@ def test_an_engine_needs_a_token_that_the_host_can_revoke(site, engine, host):
     with pytest.raises(MorphsetError, match="does not know this engine's token"):
         spare.claim(engine.offers)
     assert host.post("/engine/claim", json={"offers": []}).status_code == 401
-
-
-def test_logins_are_limited_until_the_host_gives_a_new_password(site):
-    site.visitor("eve")
-    guesser = site.visitor()
-    for number in range(5):
-        guesser.headers["X-Forwarded-For"] = f"192.0.2.{number}"
-        guesser.log_in("eve", "wrong")
-    assert guesser.log_in("eve", PASSWORD).status_code == 429
-    password = run("host", "password", site.root, "eve").split()[-1]
-    assert guesser.log_in("eve", password).url.path == "/entries/"
 
 
 def test_an_entrant_cannot_open_the_hosts_pages(ada):

@@ -5,6 +5,8 @@ import sys
 import numpy as np
 from PIL import Image
 
+# Load your model here. The engine runs this file once, and calls `score` in a fresh copy of it for each attempt.
+
 
 def score(image: np.ndarray, probe: np.ndarray | None = None) -> float:
     """From 0 to 1, and higher for a morph. Both arguments are RGB; this detector ignores the probe.

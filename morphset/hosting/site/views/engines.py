@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from morphset.hosting.messages import Assignment, Claim, Outcome, Progress
 from morphset.hosting.site import queue, releases
 from morphset.hosting.site.models import EngineToken
+from morphset.hosting.site.ranking import update_boards
 
 _OUTCOME: TypeAdapter[Outcome] = TypeAdapter(Outcome)
 
@@ -45,10 +46,11 @@ def _answer(holds_lease: bool) -> HttpResponse:
 def claim(request: HttpRequest) -> HttpResponse:
     notices, runnable = [], {}
     for offer in Claim.model_validate_json(request.body).offers:
-        if notice := releases.register(offer):
-            notices.append(notice)
-        elif release := releases.current_release(offer):
-            runnable[release] = offer.baselines
+        try:
+            if release := releases.register(offer):
+                runnable[release] = offer.baseline_names
+        except releases.OfferRefused as refusal:
+            notices.append(str(refusal))
     return JsonResponse(Assignment(job=queue.claim(runnable), notices=notices).model_dump(mode="json"))
 
 
@@ -73,4 +75,6 @@ def progress(request: HttpRequest, lease: str) -> HttpResponse:
 @_for_engines
 @require_POST
 def outcome(request: HttpRequest, lease: str) -> HttpResponse:
-    return _answer(queue.record_outcome(lease, _OUTCOME.validate_json(request.body)))
+    holds_lease = queue.record_outcome(lease, _OUTCOME.validate_json(request.body))
+    update_boards()
+    return _answer(holds_lease)

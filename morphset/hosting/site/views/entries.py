@@ -9,7 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from morphset.hosting.messages import FEWEST_IMAGES
+from morphset.evaluation.disclosure.bins import FEWEST_IMAGES
 from morphset.hosting.site import board, queue, submissions
 from morphset.hosting.site.figures import KINDS, figure_svg
 from morphset.hosting.site.forms import DescriptionForm, EntryForm
@@ -42,7 +42,7 @@ def submit(request: HttpRequest, name: str) -> HttpResponse:
 def mine(request: HttpRequest) -> HttpResponse:
     context = {
         "entries": request.user.entries.filter(deleted=False).select_related("benchmark"),
-        "benchmarks": Benchmark.objects.filter(retired=False),
+        "benchmarks": Benchmark.objects.filter(retired=False).as_listed(),
         "approved": submissions.is_approved(request.user),
     }
     return render(request, "hosting/my_entries.html", context)
@@ -57,7 +57,7 @@ def detail(request: HttpRequest, entry_id: UUID) -> HttpResponse:
         context |= _status(entry)
     if entry.result:
         context["rates"] = board.titled_rates(entry.result)
-        context["row"] = next((row for row in board.leaderboard(entry.benchmark) if row.run == entry.result), None)
+        context["place"] = board.Leaderboard(entry.benchmark).place_of(entry.result)
     return render(request, "hosting/entry.html", context)
 
 
@@ -71,7 +71,7 @@ def figure(request: HttpRequest, entry_id: UUID, kind: str) -> HttpResponse:
     entry = _visible(request, entry_id)
     if kind not in KINDS or entry.result is None:
         raise Http404
-    return HttpResponse(figure_svg(kind, ((entry.name, entry.result),)), content_type="image/svg+xml")
+    return HttpResponse(figure_svg(kind, entry.result), content_type="image/svg+xml")
 
 
 def edit(request: HttpRequest, entry_id: UUID) -> HttpResponse:
@@ -104,12 +104,13 @@ def run_again(request: HttpRequest, entry_id: UUID) -> HttpResponse:
 
 
 def delete(request: HttpRequest, entry_id: UUID) -> HttpResponse:
-    entry = _own(request, entry_id)
     if request.method == "POST":
-        submissions.delete(entry)
+        # The second of two clicks finds it deleted, and gets the same answer.
+        submissions.delete(_own(request, entry_id, or_deleted=True))
         messages.success(request, "The entry and its file have been deleted.")
         return redirect("my-entries")
-    text = f"This deletes {entry.name} and its file for good. An entry that has run still counts towards your quota."
+    entry = _own(request, entry_id)
+    text = f"This deletes {entry.name} and its file for good. If it has met the sealed data, its quota stays used."
     return render(request, "hosting/form.html", {"title": "Delete the entry?", "text": text, "button": "Delete"})
 
 
@@ -121,12 +122,13 @@ def _visible(request: HttpRequest, entry_id: UUID) -> Entry:
     return get_object_or_404(Entry.objects.visible_to(request.user), id=entry_id)
 
 
-def _own(request: HttpRequest, entry_id: UUID) -> Entry:
+def _own(request: HttpRequest, entry_id: UUID, or_deleted: bool = False) -> Entry:
     if not request.user.is_authenticated:
         raise Http404
-    return get_object_or_404(Entry, id=entry_id, owner=request.user, deleted=False)
+    entries = request.user.entries.all() if or_deleted else request.user.entries.filter(deleted=False)
+    return get_object_or_404(entries, id=entry_id)
 
 
 def _status(entry: Entry) -> dict[str, Any]:
     run = entry.last_run
-    return {"run": run, "place": queue.place_of(run), "engine_connected": queue.an_engine_is_connected()}
+    return {"run": run, "place_in_queue": queue.place_of(run), "engine_connected": queue.an_engine_is_connected()}

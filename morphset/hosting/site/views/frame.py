@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.utils.cache import patch_cache_control
 
-from morphset.hosting.site.models import Configuration, Entrant
+from morphset.hosting.site.models import Configuration
+from morphset.hosting.site.ranking import update_boards
 from morphset.hosting.site.startup import LOCK_OUT_MINUTES, LOGIN_TRIES
 
 _OWN_FILES_ONLY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; object-src 'none'"
@@ -30,11 +32,24 @@ def content_security_policy(get_response: Callable[[HttpRequest], HttpResponse])
     return middleware
 
 
+def keep_boards_current(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
+    """Many forms of an entrant or the host can change a board, so the boards are looked at after each of them."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        may_change = request.method == "POST" and request.user.is_authenticated
+        response = get_response(request)
+        if may_change:
+            update_boards()
+        return response
+
+    return middleware
+
+
 def site_context(request: HttpRequest) -> dict[str, Any]:
     configuration = Configuration.objects.get()
     context: dict[str, Any] = {"configuration": configuration}
     if hasattr(request, "user") and request.user.is_superuser and configuration.require_approval:
-        context["waiting_entrants"] = Entrant.objects.filter(approved=False).count()
+        context["waiting_entrants"] = User.objects.exclude(entrant__approved=True).exclude(is_superuser=True).count()
     return context
 
 
@@ -56,6 +71,8 @@ def not_found(request: HttpRequest, exception: Exception | None = None) -> HttpR
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    if request.user.is_authenticated and request.resolver_match.url_name in ("register", "login"):
+        return redirect("my-entries")  # the second of two clicks, whose form the first has made stale
     advice = "Go back, reload the page and send it again. The site needs its own cookies for that."
     return error_page(request, 403, "The form has expired", advice)
 

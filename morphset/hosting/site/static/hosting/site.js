@@ -1,4 +1,4 @@
-// Every page works without this script. It follows an open run, and refuses a file that is too large before the upload.
+// Every page works without this script. It follows an open run, checks a file's size, and copies a citation.
 "use strict";
 
 async function followRun() {
@@ -28,14 +28,26 @@ for (const input of document.querySelectorAll("input[data-most-mb]")) {
   });
 }
 
-for (const button of document.querySelectorAll("button[data-busy]")) {
-  const label = button.textContent;
-  button.form.addEventListener("submit", () => {
-    button.textContent = button.dataset.busy;
-    button.disabled = true;
+// A double click would send a form twice.
+for (const form of document.querySelectorAll("form[method=post]")) {
+  const button = form.querySelector("button[data-busy]");
+  const label = button?.textContent;
+  let sentAt = -Infinity;
+  form.addEventListener("submit", (event) => {
+    if (event.timeStamp - sentAt < 3000) return event.preventDefault();
+    sentAt = event.timeStamp;
+    if (button) Object.assign(button, { textContent: button.dataset.busy, disabled: true });
   });
   window.addEventListener("pageshow", () => {
-    button.textContent = label;
-    button.disabled = false;
+    sentAt = -Infinity;
+    if (button) Object.assign(button, { textContent: label, disabled: false });
+  });
+}
+
+for (const button of document.querySelectorAll("button[data-copy]")) {
+  button.hidden = !navigator.clipboard;
+  button.addEventListener("click", async () => {
+    await navigator.clipboard.writeText(document.getElementById(button.dataset.copy).textContent);
+    button.textContent = "Copied";
   });
 }
