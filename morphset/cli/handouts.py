@@ -8,7 +8,12 @@ import typer
 import morphset
 from morphset.cli.display import say, table
 
-_USES = {"public": "a public test", "hosted": "a hosted test", "open": "open", "work": "for your printer or editors"}
+_USES = {
+    "public": "a public test",
+    "hosted": "a hosted test",
+    "open": "open",
+    "work": "for your printer, editors or reviewers",
+}
 
 
 def handouts(

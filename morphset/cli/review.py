@@ -24,7 +24,7 @@ def review(
         page = morphset.review(
             dataset, out, splits=splits or (), methods=methods or (), in_house=in_house, report=report
         )
-    say(f"Wrote {page.pairs:,} pairs, {page.morphs:,} morphs and {page.photos:,} photos to {out}. It holds faces.")
+    say(f"Wrote {out}, which holds faces. Pairs: {page.pairs:,}; morphs: {page.morphs:,}; photos: {page.photos:,}.")
     if page.held_back:
         say(f"People who have not agreed to publication are left off ({page.held_back}). --in-house shows them.")
     if page.sealed:
