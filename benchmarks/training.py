@@ -1,8 +1,9 @@
-"""What `deep` learns from each kind of training morph, tested on people and a camera that it has not seen.
+"""What `deep` learns from the stream and from ubo-morph, tested on people and cameras that it has not seen.
 
-Usage: python -m benchmarks.training FOLDER [--samples N] [--people N] [--runs NAME ...]
+Usage: python -m benchmarks.training FOLDER LONDON_BUILD [CANADA_BUILD] [--seeds N] [--samples N ...]
 
-FOLDER keeps the synthetic people, the test images and the networks, so that a stopped run goes on. It holds faces.
+Without CANADA_BUILD it only trains. FOLDER keeps the test images, their features and what each run has learnt, so that
+nothing is computed twice. It holds faces.
 """
 
 import argparse
@@ -11,25 +12,23 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import torch
 
 import morphset
-from benchmarks.common import LONDON, show, use_one_core
-from benchmarks.training_tests import CANADA, WORKING_SIZE, TestImages, UboInput, ubo_morph_of
-from morphset.detectors.deep.training import DEFAULT_SAMPLES, STREAM, Schedule, train_on_streams
-from morphset.detectors.onnx_file import OnnxDetector
+from benchmarks.common import seconds_each, show, use_one_core
+from benchmarks.training_tests import WORKING_SIZE, UboInput, listed_test, ubo_morph_of, ubo_test
+from morphset.detectors.deep.fitting import Run
+from morphset.detectors.deep.network import to_onnx
+from morphset.detectors.deep.pairs import FACE_SIDE, Pair, StreamPairs
+from morphset.detectors.deep.regions import MorphNetwork
+from morphset.detectors.deep.training import DEFAULT_SAMPLES, STREAM, Schedule
+from morphset.detectors.onnx_file import Description, OnnxDetector
 from morphset.evaluation.metrics.curves import curve_of
 from morphset.faces.decode import read_image
-from morphset.manifests.inputs.tables import to_csv
 from morphset.pipelines.single_image import finish
-from morphset.pipelines.synthesis import synthesise
 from morphset.rendering.blend import Blend
 
-RUNS = {
-    "both": "morphset: London and synthetic people",
-    "london": "morphset: London",
-    "synthetic": "morphset: synthetic people",
-    "ubo": "ubo-morph: London",
-}
+STREAMS = ("morphset", "ubo-morph")
 
 
 class UboStream(morphset.MorphStream):
@@ -61,88 +60,110 @@ class UboStream(morphset.MorphStream):
         return morphset.Face.from_image(image).reduced(self.frame.eye_distance, self._groups[0].faces.reach)
 
 
-def synthetic_table(folder: Path, people: int) -> Path:
-    """One in eight is in dev, and none is kept for a test."""
-    synthesise(folder, people, probes=0, workers=1)
-    rows = [("subject", "path", "split")]
-    for number, photo in enumerate(sorted(folder.glob("enrolment/*.jpg"))):
-        rows.append((photo.stem, f"enrolment/{photo.name}", "train" if number % 8 else "dev"))
-    (folder / "synthetic.csv").write_text(to_csv(rows), encoding="utf-8")
-    return folder / "synthetic.csv"
+class UboPairs(StreamPairs):
+    """Every pair teaches both parts of the network, as those of someone else's set do."""
+
+    def __getitem__(self, index):
+        return Pair(super().__getitem__(index).images)
 
 
-def trained(run: str, london: Path, folder: Path, samples: int, people: int) -> Path:
-    out = folder / f"{run}-{samples}.onnx"
-    if not out.exists():
-        sources = [] if run == "synthetic" else [london]
-        if run in ("both", "synthetic"):
-            sources.append(synthetic_table(folder / "synthetic", people))
-        stream = UboStream if run == "ubo" else morphset.MorphStream
+def learnt(name: str, seed: int, counts: list[int], london: Path, folder: Path) -> dict[int, Path]:
+    """The steps of `morphset.train`, with the network kept after each count of samples."""
+    files = {count: folder / f"{name}-{seed}-{count}.pt" for count in sorted(counts)}
+    if not all(file.exists() for file in files.values()):
+        pairs, stream = (UboPairs, UboStream) if name == "ubo-morph" else (StreamPairs, morphset.MorphStream)
+        train = pairs(stream(london, seed=seed, workers=1, **STREAM))
+        run = Run(MorphNetwork(), torch.device("cpu"), folder / f"{name}-{seed}.checkpoint", name)
+        run.resume()
         start = time.process_time()
-        train = stream(sources, workers=1, **STREAM)
-        schedule = Schedule(samples, workers=1, tell=print)
-        dev = stream(sources, split="dev", length=schedule.dev_pairs, workers=1, **STREAM)
-        train_on_streams(train, dev, out, schedule)
-        print(f"{out.name}: {(time.process_time() - start) / 60:.1f} minutes of processor time", flush=True)
-    return out
+        for count, file in files.items():
+            if not file.exists():
+                run.fit(train, count)
+                torch.save(run.network.state_dict(), file)
+                print(f"{file.stem}: {(time.process_time() - start) / 60:.1f} minutes of processor time", flush=True)
+    return files
 
 
-def error_rates(network: Path, london: TestImages, canada: TestImages) -> list[str]:
-    detector = OnnxDetector.open(network)
-    score = cache(lambda path: detector(read_image(path)))
+def network_in(file: Path) -> MorphNetwork:
+    network = MorphNetwork()
+    network.load_state_dict(torch.load(file))
+    return network
 
-    def scores(groups: list[TestImages], kind: str, printed: bool = False) -> np.ndarray:
-        return np.array([score(path) for group in groups for path in group.get(kind, printed)])
 
-    def eer(groups: list[TestImages], kind: str, printed: bool = False) -> str:
-        bona_fide, morphs = scores(groups, "bona_fide", printed), scores(groups, kind, printed)
-        is_morph = np.arange(len(bona_fide) + len(morphs)) >= len(bona_fide)
-        return f"{curve_of(np.concatenate([bona_fide, morphs]), is_morph).eer:.1%}"
+def features_of(images: list[Path], kept: Path) -> torch.Tensor:
+    if not kept.exists():
+        network = MorphNetwork()
+        crops = (morphset.portrait(morphset.Face.from_image(read_image(file)), FACE_SIDE, "face") for file in images)
+        torch.save(torch.cat([network.features_of_both_sides(torch.from_numpy(crop[None])) for crop in crops]), kept)
+    return torch.load(kept)
 
-    threshold = detector.description.threshold
-    apcer = np.mean(scores([london, canada], "ubo") < threshold)
-    bpcer = np.mean(scores([london, canada], "bona_fide") >= threshold)
-    return [
-        eer([london], "ubo"),
-        eer([canada], "ubo"),
-        eer([london, canada], "ubo"),
-        f"{apcer:.0%}, {bpcer:.0%}",
-        eer([london], "morphset"),
-        eer([canada], "morphset"),
-        eer([london], "gan"),
-        eer([london], "ubo", printed=True),
-    ]
+
+def as_range(rates: list[float]) -> str:
+    spread = f" ({100 * min(rates):.1f} to {100 * max(rates):.1f})" if len(rates) > 1 else ""
+    return f"{np.mean(rates):.1%}{spread}"
+
+
+def show_file(network: MorphNetwork, london: Path, out: Path, tests: dict, image: Path) -> None:
+    """The errors at the threshold from dev, and the time that the file takes."""
+    dev = morphset.MorphStream(london, split="dev", length=Schedule().dev_pairs, workers=1, **STREAM)
+    result = Run(network, torch.device("cpu"), out, "").try_on(StreamPairs(dev))
+    rows = []
+    for title, (features, is_morph) in tests.items():
+        flagged = network.score(features).numpy() >= result.threshold
+        rows.append([title, f"{1 - flagged[is_morph].mean():.0%}", f"{flagged[~is_morph].mean():.0%}"])
+    show(f"Seed 0, at the threshold of {result}", ["Test", "APCER", "BPCER"], rows)
+    example = torch.zeros((1, FACE_SIDE, FACE_SIDE, 3), dtype=torch.uint8)
+    out.write_bytes(to_onnx(network, [example], Description(crop="face", threshold=result.threshold)))
+    detector = OnnxDetector.open(out)
+    print(f"Reading and scoring an image: {seconds_each(lambda: detector(read_image(image)), [()] * 5):.2f} s")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--samples", type=int, default=DEFAULT_SAMPLES)
-    parser.add_argument("--people", type=int, default=180, help="how many synthetic people")
-    parser.add_argument("--runs", nargs="+", choices=RUNS, default=list(RUNS))
-    parser.add_argument("--london", type=Path, default=LONDON / "subjects.csv", help="or a dataset built from it")
-    parser.add_argument("--canada", type=Path, default=CANADA / "subjects.csv")
+    parser.add_argument("london", type=Path)
+    parser.add_argument("canada", type=Path, nargs="?")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--samples", type=int, nargs="+", default=[260, 500, 1000, DEFAULT_SAMPLES])
+    parser.add_argument("--streams", nargs="+", choices=STREAMS, default=STREAMS)
     given = parser.parse_args()
     use_one_core()
-    given.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    london = TestImages(morphset.MorphStream(given.london, split="test", **STREAM).people[0], given.folder / "london")
-    canada = TestImages(morphset.MorphStream(given.canada, split="all", **STREAM).people[0], given.folder / "canada")
-    rows = []
-    for run in given.runs:
-        network = trained(run, given.london, given.folder, given.samples, given.people)
-        rows.append([RUNS[run], *error_rates(network, london, canada)])
-    header = [
-        "Trained on",
-        "ubo-morph, London",
-        "ubo-morph, Canada",
-        "ubo-morph, pooled",
-        "APCER, BPCER at the file's threshold",
-        "morphset, London",
-        "morphset, Canada",
-        "GAN, London",
-        "ubo-morph printed, London",
-    ]
-    show(f"EER after {given.samples:,} samples", header, rows)
+    folder, london, canada = given.folder, given.london, given.canada
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    runs = {
+        name: [
+            learnt(name, seed, given.samples, london, folder)
+            for seed in range(given.seeds if name == "morphset" else 1)
+        ]
+        for name in given.streams
+    }
+    if not canada:
+        return
+    lists = {
+        "London, smad-digital": listed_test(london, "smad-digital", "test"),
+        "London, smad-field": listed_test(london, "smad-field", "test"),
+        "London, smad-printscan": listed_test(london, "smad-printscan", "test"),
+        "Canada, smad-digital": listed_test(canada, "smad-digital", "all"),
+        "Canada, smad-field": listed_test(canada, "smad-field", "all"),
+        "ubo-morph, London": ubo_test(london, "test", folder / "london"),
+        "ubo-morph, Canada": ubo_test(canada, "all", folder / "canada"),
+    }
+    tests = {
+        title: (features_of(list(images), folder / f"{title}.pt"), np.array(list(images.values())))
+        for title, images in lists.items()
+    }
+    features, labels = zip(tests["ubo-morph, London"], tests["ubo-morph, Canada"], strict=True)
+    tests["ubo-morph, pooled"] = torch.cat(features), np.concatenate(labels)
+    for name, seeds in runs.items():
+        networks = {count: [network_in(files[count]) for files in seeds] for count in given.samples}
+        rows = [
+            [title, *(as_range([curve_of(one.score(x).numpy(), y).eer for one in own]) for own in networks.values())]
+            for title, (x, y) in tests.items()
+        ]
+        show(f"EER by the number of samples, on the morphs of {name}", ["Test", *map(str, networks)], rows)
+    if "morphset" in runs:
+        network = network_in(runs["morphset"][0][max(given.samples)])
+        show_file(network, london, folder / "deep.onnx", tests, next(iter(lists["London, smad-digital"])))
 
 
 if __name__ == "__main__":

@@ -1,56 +1,106 @@
 """Train a small reference-free demorpher on fresh morphs, and score it beside the copy of the morph.
 
 Usage: python examples/train_demorpher.py DATASET OUT.onnx [SAMPLES]
+
+It gives back whichever of the two people it remembers from training, and moves the morph away from that person to find
+the other. So OUT.onnx holds the faces that it was trained on.
 """
 
+import csv
 import subprocess
 import sys
-import warnings
+from itertools import islice
+from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.utils.data import DataLoader
+from torch.utils.data import default_collate
 
 import morphset
+from morphset.detectors.deep.efficientnet import CHANNELS, EfficientNet
+from morphset.detectors.deep.network import descend, to_onnx
+from morphset.detectors.deep.regions import RegionRegression, region_features
+from morphset.detectors.onnx_file import Description
 
-TRAINING_SIDE = 96
-OUTPUT_SIDE = 256
+OUTPUT_SIDE = 448
+RECALL_SIDE = 224
+SEPARATING_SIDE = 96
 BATCH = 16
+MOST_PEOPLE = 100
+SCENARIOS = ("demorph-seen", "demorph-one-seen", "demorph-unseen")
+STREAM = {"framing": "face", "morph_share": 1.0, "alpha": 0.5, "variety": 0.0, "pairs": "random"}
 
 
-class Demorpher(nn.Module):
-    """A morph lies midway between two faces. So the network predicts one difference, in shape and in colour, and
-    its two outputs are the morph with that difference added and taken away."""
+class Recall(nn.Module):
+    """Who of the training people is the morph's holder, and who is hidden in it? It is `deep` with more outputs."""
+
+    def __init__(self, faces: Tensor) -> None:
+        super().__init__()
+        self.faces = nn.Buffer(faces)
+        self.backbone = EfficientNet()
+        self.regression = RegionRegression(sum(CHANNELS), outputs=2 * len(faces))
+        self.thresholds = nn.Buffer(torch.zeros(2))
+
+    def likeliest(self, crops: Tensor) -> tuple[Tensor, Tensor]:
+        """The evidence and the person, each [batch, 2]."""
+        return self.regression(region_features(self.backbone, crops)).view(-1, 2, len(self.faces)).max(dim=2)
+
+    def forward(self, morphs: Tensor) -> tuple[Tensor, Tensor]:
+        """The two faces, and 1 for each that is recognised."""
+        evidence, people = self.likeliest(255 * resized(morphs, RECALL_SIDE).movedim(1, -1))
+        return as_input(self.faces[people]), (evidence > self.thresholds).float()
+
+
+class Separator(nn.Module):
+    """A morph lies midway between two faces. So each output is the morph with a change in shape and in colour."""
 
     def __init__(self) -> None:
         super().__init__()
         layers = []
-        for inputs, outputs, stride in ((5, 16, 2), (16, 32, 2), (32, 48, 1), (48, 48, 1), (48, 32, 1)):
+        for inputs, outputs, stride in ((11, 24, 2), (24, 32, 2), (32, 48, 1), (48, 48, 1), (48, 32, 1)):
             layers += [nn.Conv2d(inputs, outputs, 3, stride, 1), nn.BatchNorm2d(outputs), nn.ReLU()]
-        self.difference = nn.Sequential(*layers, nn.Conv2d(32, 5, 3, 1, 1))
+        self.changes = nn.Sequential(*layers, nn.Conv2d(32, 10, 3, 1, 1))
+
+    def forward(self, morphs: Tensor, faces: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
+        """Images are [batch, 3, side, side], from 0 to 1. Of the two `faces`, it uses those that are `known`."""
+        count, _, side, _ = morphs.shape
+        known = known[..., None, None, None]
+        clues = (known * (faces - morphs[:, None])).flatten(1, 2)
+        small = resized(torch.cat([morphs - 0.5, 4 * clues], dim=1), SEPARATING_SIDE)
+        places = pixel_places(SEPARATING_SIDE).expand(count, -1, -1, -1)
+        changes = 0.05 * resized(self.changes(torch.cat([small, places], dim=1)), int(side))
+        outputs = []
+        for role, change in enumerate(changes.chunk(2, dim=1)):
+            grid = (pixel_places(int(side)) + change[:, :2]).movedim(1, -1)
+            moved = functional.grid_sample(morphs, grid, padding_mode="border", align_corners=True) + change[:, 2:]
+            outputs.append(moved + known[:, role] * (faces[:, role] - moved))
+        return outputs[0], outputs[1]
+
+
+class Demorpher(nn.Module):
+    def __init__(self, recall: Recall, separator: Separator) -> None:
+        super().__init__()
+        self.recall = recall
+        self.separator = separator
 
     def forward(self, morphs: Tensor) -> tuple[Tensor, Tensor]:
-        """The images are [batch, 3, side, side], from 0 to 1."""
-        count, _, side, _ = morphs.shape
-        small = functional.interpolate(morphs, size=TRAINING_SIDE, mode="bilinear")
-        places = pixel_places(TRAINING_SIDE).expand(count, -1, -1, -1)
-        difference = self.difference(torch.cat([small - 0.5, places], dim=1))
-        difference = 0.05 * functional.interpolate(difference, size=int(side), mode="bilinear")
-        shift = difference[:, :2]
-        colour = difference[:, 2:]
-
-        def moved(sign: int) -> Tensor:
-            grid = (pixel_places(int(side)) + sign * shift).permute(0, 2, 3, 1)
-            return functional.grid_sample(morphs, grid, padding_mode="border", align_corners=True) + sign * colour
-
-        return moved(+1), moved(-1)
+        return self.separator(morphs, *self.recall(morphs))
 
 
 def pixel_places(side: int) -> Tensor:
     """[1, 2, side, side]: x and y, from -1 to 1."""
     steps = torch.linspace(-1, 1, side)
     return torch.stack(torch.meshgrid(steps, steps, indexing="xy"))[None]
+
+
+def resized(images: Tensor, side: int) -> Tensor:
+    return functional.interpolate(images, size=side, mode="bilinear")
+
+
+def as_input(images: Tensor) -> Tensor:
+    return images.movedim(-1, -3) / 255
 
 
 def order_free_loss(outputs: tuple[Tensor, Tensor], truths: Tensor) -> Tensor:
@@ -65,41 +115,68 @@ def order_free_loss(outputs: tuple[Tensor, Tensor], truths: Tensor) -> Tensor:
     return torch.minimum(straight, crossed).mean()
 
 
-def as_input(images: Tensor) -> Tensor:
-    return images.movedim(-1, -3) / 255
+def listed_morphs(dataset: morphset.Dataset, protocol: str, split: str) -> list:
+    file = dataset.root / "protocols" / protocol / f"{split}.csv"
+    rows = csv.DictReader(file.read_text(encoding="utf-8").splitlines()) if file.exists() else []
+    return [dataset.by_path[row["image"]] for row in rows]
 
 
-def train(dataset: str, samples: int) -> Demorpher:
-    stream = morphset.MorphStream(
-        dataset, TRAINING_SIDE, framing="face", morph_share=1.0, alpha=0.5, variety=0.0, sources=True, length=samples
-    )
-    batches = DataLoader(stream, batch_size=BATCH)
+def batches(dataset: morphset.Dataset, people: list[str], side: int, **settings):
+    """Fresh morphs of the people, but none of a pair that is tested."""
+    tested = {frozenset(morph.subjects) for morph in listed_morphs(dataset, "demorph-seen", "test")}
+    stream = morphset.MorphStream(dataset, side, subjects=people, length=10**9, **STREAM, **settings)
+    samples = (sample for sample in stream if frozenset(sample.subjects) not in tested)
+    while True:
+        yield default_collate(list(islice(samples, BATCH)))
+
+
+@torch.no_grad()
+def train_recall(dataset: morphset.Dataset, portraits: dict[str, Path], steps: int) -> Recall:
+    people = list(portraits)
+    faces = [morphset.portrait(morphset.Face.open(file), OUTPUT_SIDE, "face") for file in portraits.values()]
+    recall = Recall(torch.from_numpy(np.stack(faces)))
+    sums = {}
+    for batch in islice(batches(dataset, people, RECALL_SIDE), steps):
+        rows = torch.tensor([[people.index(name) for name in role] for role in batch.subjects]).T
+        targets = functional.one_hot(rows, len(people)).flatten(1).float()
+        recall.regression.add_to(sums, region_features(recall.backbone, batch.image), targets)
+    recall.regression.solve(sums)
+    # The dev split's people are strangers, so a person is recognised only on more evidence than theirs.
+    strangers = morphset.MorphStream(dataset, RECALL_SIDE, split="dev", length=min(200, steps * BATCH), **STREAM)
+    evidence = [recall.likeliest(torch.from_numpy(sample.image[None]))[0] for sample in strangers]
+    recall.thresholds.copy_(torch.cat(evidence).quantile(0.98, dim=0))
+    return recall
+
+
+def train_separator(dataset: morphset.Dataset, people: list[str], steps: int) -> Separator:
     torch.manual_seed(0)
-    model = Demorpher()
-    optimiser = torch.optim.AdamW(model.parameters())
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, max_lr=3e-3, total_steps=len(batches))
-    for step, batch in enumerate(batches):
-        morphs = as_input(batch.image)
-        truths = as_input(batch.sources)
+    separator = Separator()
+    fresh = batches(dataset, people, SEPARATING_SIDE, sources=True)
+
+    def loss_at(step: int) -> Tensor:
+        batch = next(fresh)
+        morphs, truths = as_input(batch.image), as_input(batch.sources)
         if step % 2:
             morphs, truths = morphs.flip(-1), truths.flip(-1)
-        loss = order_free_loss(model(morphs), truths)
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        schedule.step()
-        if step % 100 == 0:
-            print(
-                f"Step {step}: loss {loss.item():.4f}, and {order_free_loss((morphs, morphs), truths):.4f} for copies"
-            )
-    return model.eval()
+        known = functional.one_hot(torch.randint(3, (BATCH,)), 3)[:, :2].float()  # the holder, the other, or neither
+        return order_free_loss(separator(morphs, truths, known), truths)
+
+    descend(separator, loss_at, steps)
+    return separator
 
 
-def main(dataset: str, out: str, samples: str = "12000") -> None:
-    model = train(dataset, int(samples))
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(model, (torch.zeros(1, 3, OUTPUT_SIDE, OUTPUT_SIDE),), out, opset_version=17, dynamo=False)
-    subprocess.run([sys.executable, "-m", "morphset", "demorphing", dataset, "--demorpher", out], check=True)
+def main(folder: str, out: str, samples: str = "6000") -> None:
+    dataset = morphset.Dataset(folder)
+    scenarios = [name for name in SCENARIOS if (dataset.root / "protocols" / name).is_dir()]
+    allowed = {name for morph in listed_morphs(dataset, scenarios[0], "train") for name in morph.subjects}
+    portraits = {one.holder: dataset.file(one) for one in dataset if one.is_portrait and one.holder in allowed}
+    portraits = dict(sorted(portraits.items())[:MOST_PEOPLE])
+    steps = max(4, int(samples) // BATCH)
+    model = Demorpher(train_recall(dataset, portraits, steps // 4), train_separator(dataset, list(portraits), steps))
+    Path(out).write_bytes(to_onnx(model, [torch.zeros(1, 3, OUTPUT_SIDE, OUTPUT_SIDE)], Description(crop="face")))
+    for scenario in scenarios:
+        command = ["demorphing", folder, "--demorpher", out, "--protocol", scenario]
+        subprocess.run([sys.executable, "-m", "morphset", *command], check=True)
 
 
 if __name__ == "__main__":

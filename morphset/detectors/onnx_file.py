@@ -61,6 +61,11 @@ def trained_on_of(description: Description) -> TrainedOn:
         return TrainedOn()
 
 
+def resized(image: RGB, size: Size) -> RGB:
+    shrinks = size[0] < image.shape[1]
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC)
+
+
 class DescribedNetwork:
     """A network that is fed as its metadata says. `name` stands for it in messages."""
 
@@ -79,8 +84,7 @@ class DescribedNetwork:
         if size is None:
             return image
         if self.description.crop == "whole":
-            shrinks = size[0] < image.shape[1]
-            return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC)
+            return resized(image, size)
         return portrait(Face.from_image(image), size, self.description.crop)
 
     def _size_of(self, wanted: ImageInput) -> Size | None:

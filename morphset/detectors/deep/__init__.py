@@ -1,1 +1,1 @@
-"""The `deep` detector: a pretrained network, fine-tuned on fresh morphs. Only training needs PyTorch."""
+"""The `deep` detector: a frozen pretrained network, and a last layer that is learnt. Only training needs PyTorch."""

@@ -1,99 +1,93 @@
-"""The first five stages of EfficientNet-B0 (Tan and Le, 2019), with its layers named as in timm's weights.
+"""The first five stages of EfficientNet-B0 (Tan and Le, 2019), frozen, from timm's weights.
 
 timm itself is not imported, because it needs torchvision, whose build must match PyTorch's exactly.
 """
 
-from typing import NamedTuple
-
+import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
-from torch.nn import functional
+from torch.nn.functional import silu
 
 from morphset.faces.models import model_path
 
 WEIGHTS = "timm/efficientnet_b0.ra_in1k"
+CHANNELS = (144, 480, 672)
+"""Of the three maps that it gives. Their steps are 4, 16 and 16 pixels."""
+_STRIDES = {"0.0": 1, "1.0": 2, "1.1": 1, "2.0": 2, "2.1": 1, "3.0": 2, "3.1": 1, "3.2": 1, "4.0": 1, "4.1": 1}
+"""By timm's name for each block."""
+_READ_AT = ("1.1", "3.1", "4.1")
+_IMAGENET_MEAN = (0.485, 0.456, 0.406)
+_IMAGENET_SPREAD = (0.229, 0.224, 0.225)
 
 
-class _Stage(NamedTuple):
-    channels: int
-    kernel: int
-    stride: int
-    blocks: int
+class Convolution(nn.Module):
+    """With its batch normalisation, if it has one, folded into its weights."""
 
-
-_STEM_CHANNELS = 32
-_FIRST_CHANNELS = 16
-_EXPANSION = 6
-_STAGES = [
-    _Stage(channels=24, kernel=3, stride=2, blocks=2),
-    _Stage(channels=40, kernel=5, stride=2, blocks=2),
-    _Stage(channels=80, kernel=3, stride=2, blocks=3),
-    _Stage(channels=112, kernel=5, stride=1, blocks=3),
-]
-
-
-class SqueezeExcite(nn.Module):
-    def __init__(self, channels: int, reduced: int) -> None:
+    def __init__(self, weights: dict[str, Tensor], name: str, norm: str = "", stride: int = 1) -> None:
         super().__init__()
-        self.conv_reduce = nn.Conv2d(channels, reduced, 1)
-        self.conv_expand = nn.Conv2d(reduced, channels, 1)
+        kernel = weights[f"{name}.weight"]
+        if norm:
+            gain = weights[f"{norm}.weight"] / (weights[f"{norm}.running_var"] + 1e-5).sqrt()
+            kernel = kernel * gain.view(-1, 1, 1, 1)
+            bias = weights[f"{norm}.bias"] - gain * weights[f"{norm}.running_mean"]
+        else:
+            bias = weights[f"{name}.bias"]
+        self.kernel = nn.Buffer(kernel.contiguous(memory_format=torch.channels_last))
+        self.bias = nn.Buffer(bias)
+        self.stride = stride
+        self.padding = kernel.shape[-1] // 2
+        self.groups = len(kernel) if kernel.shape[1] == 1 else 1
 
     def forward(self, x: Tensor) -> Tensor:
-        summary = functional.silu(self.conv_reduce(x.mean((2, 3), keepdim=True)))
-        return x * self.conv_expand(summary).sigmoid()
+        return torch.conv2d(x, self.kernel, self.bias, self.stride, self.padding, groups=self.groups)
 
 
-class SeparableBlock(nn.Module):
-    def __init__(self, inputs: int, outputs: int) -> None:
+class Block(nn.Module):
+    """An inverted residual block with squeeze-and-excitation. The first one does not widen its input."""
+
+    def __init__(self, weights: dict[str, Tensor], place: str) -> None:
         super().__init__()
-        self.conv_dw = nn.Conv2d(inputs, inputs, 3, padding=1, groups=inputs, bias=False)
-        self.bn1 = nn.BatchNorm2d(inputs)
-        self.se = SqueezeExcite(inputs, inputs // 4)
-        self.conv_pw = nn.Conv2d(inputs, outputs, 1, bias=False)
-        self.bn2 = nn.BatchNorm2d(outputs)
+        name = f"blocks.{place}"
+        if place == "0.0":
+            self.widen = None
+            self.filter = Convolution(weights, f"{name}.conv_dw", f"{name}.bn1")
+            self.narrow = Convolution(weights, f"{name}.conv_pw", f"{name}.bn2")
+        else:
+            self.widen = Convolution(weights, f"{name}.conv_pw", f"{name}.bn1")
+            self.filter = Convolution(weights, f"{name}.conv_dw", f"{name}.bn2", _STRIDES[place])
+            self.narrow = Convolution(weights, f"{name}.conv_pwl", f"{name}.bn3")
+        self.squeeze = Convolution(weights, f"{name}.se.conv_reduce")
+        self.excite = Convolution(weights, f"{name}.se.conv_expand")
+        self.has_shortcut = not place.endswith(".0")
 
-    def forward(self, x: Tensor) -> Tensor:
-        x = functional.silu(self.bn1(self.conv_dw(x)))
-        return self.bn2(self.conv_pw(self.se(x)))
-
-
-class InvertedResidual(nn.Module):
-    def __init__(self, inputs: int, outputs: int, kernel: int, stride: int) -> None:
-        super().__init__()
-        wide = _EXPANSION * inputs
-        self.has_shortcut = inputs == outputs and stride == 1
-        self.conv_pw = nn.Conv2d(inputs, wide, 1, bias=False)
-        self.bn1 = nn.BatchNorm2d(wide)
-        self.conv_dw = nn.Conv2d(wide, wide, kernel, stride, padding=kernel // 2, groups=wide, bias=False)
-        self.bn2 = nn.BatchNorm2d(wide)
-        self.se = SqueezeExcite(wide, inputs // 4)
-        self.conv_pwl = nn.Conv2d(wide, outputs, 1, bias=False)
-        self.bn3 = nn.BatchNorm2d(outputs)
-
-    def forward(self, x: Tensor) -> Tensor:
-        y = functional.silu(self.bn1(self.conv_pw(x)))
-        y = functional.silu(self.bn2(self.conv_dw(y)))
-        y = self.bn3(self.conv_pwl(self.se(y)))
-        return x + y if self.has_shortcut else y
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """Its output, and the wide map inside it."""
+        wide = silu(self.widen(x), inplace=True) if self.widen else x
+        wide = silu(self.filter(wide), inplace=True)
+        gates = self.excite(silu(self.squeeze(wide.mean((2, 3), keepdim=True)))).sigmoid()
+        narrow = self.narrow(wide * gates)
+        return x + narrow if self.has_shortcut else narrow, wide
 
 
 class EfficientNet(nn.Module):
-    """Images to `channels` features each. It starts with the weights that were learnt on ImageNet."""
+    """n x height x width x 3 pixels, from 0 to 255, to three maps of n x channels x rows x columns.
+
+    They are the blocks' wide inner maps, which have six times the channels of their outputs.
+    """
 
     def __init__(self) -> None:
         super().__init__()
-        self.conv_stem = nn.Conv2d(3, _STEM_CHANNELS, 3, stride=2, padding=1, bias=False)
-        self.bn1 = nn.BatchNorm2d(_STEM_CHANNELS)
-        self.blocks = nn.Sequential(nn.Sequential(SeparableBlock(_STEM_CHANNELS, _FIRST_CHANNELS)))
-        self.channels = _FIRST_CHANNELS
-        for stage in _STAGES:
-            blocks = [InvertedResidual(self.channels, stage.channels, stage.kernel, stage.stride)]
-            for _ in range(stage.blocks - 1):
-                blocks.append(InvertedResidual(stage.channels, stage.channels, stage.kernel, stride=1))
-            self.blocks.append(nn.Sequential(*blocks))
-            self.channels = stage.channels
-        pretrained = load_file(model_path("efficientnet-b0"))
-        self.load_state_dict({name: pretrained[name] for name in self.state_dict()})
+        weights = load_file(model_path("efficientnet-b0"))
+        self.mean = nn.Buffer(255 * torch.tensor(_IMAGENET_MEAN))
+        self.spread = nn.Buffer(255 * torch.tensor(_IMAGENET_SPREAD))
+        self.stem = Convolution(weights, "conv_stem", "bn1", stride=2)
+        self.blocks = nn.ModuleList(Block(weights, place) for place in _STRIDES)
 
-    def forward(self, x: Tensor) -> Tensor:
-        return self.blocks(functional.silu(self.bn1(self.conv_stem(x)))).mean((2, 3))
+    def forward(self, pixels: Tensor) -> list[Tensor]:
+        x = silu(self.stem(((pixels.float() - self.mean) / self.spread).permute(0, 3, 1, 2)))
+        maps = []
+        for place, block in zip(_STRIDES, self.blocks, strict=True):
+            x, wide = block(x)
+            if place in _READ_AT:
+                maps.append(wide)
+        return maps

@@ -8,9 +8,7 @@ from typing import Any
 import morphset
 from morphset.detectors.baselines.features.store import FeatureStore
 from morphset.detectors.baselines.held_out import hold_out_people
-from morphset.detectors.deep import patches
-from morphset.detectors.deep.batches import Pairs
-from morphset.detectors.deep.pairs import ListedPairs, StreamPairs
+from morphset.detectors.deep.pairs import FACE_SIDE, ListedMorphs, ListedPresentations, Pairs, StreamPairs
 from morphset.detectors.kinds.training import describe_training
 from morphset.detectors.onnx_file import Description
 from morphset.manifests.inputs.columns import GivenColumns
@@ -20,14 +18,15 @@ from morphset.pipelines.training.sources import TooFewPeople, source_name
 from morphset.pipelines.training.stream import MorphStream
 from morphset.pipelines.training.subjects import StreamSubjects
 from morphset.sets.benchmark import Benchmark
+from morphset.sets.trial import ATTACK
 from morphset.support.errors import MorphsetError, require_extra
 from morphset.support.files import write_atomic
 from morphset.support.progress import Report, Tell, quiet, silent
 from morphset.support.seeds import digest
 
-DEFAULT_SAMPLES = 5_000
-STREAM: dict[str, Any] = {"size": patches.CROP, "framing": patches.FRAMING, "printscan": 0.1}
-_MOST_DEV_PAIRS = 200
+DEFAULT_SAMPLES = 2_000
+STREAM: dict[str, Any] = {"size": FACE_SIDE, "framing": "face", "printscan": 0.15, "neighbours": 5}
+_MOST_DEV_PAIRS = 100
 
 
 @dataclass(frozen=True)
@@ -49,8 +48,8 @@ class Schedule:
 
     @property
     def dev_pairs(self) -> int:
-        """Fewer in a short run, so that the checks never take longer than the training."""
-        return min(_MOST_DEV_PAIRS, max(4, self.sample_count // 40))
+        """Fewer in a short run, so that the trial on dev never takes longer than the training."""
+        return min(_MOST_DEV_PAIRS, max(4, self.sample_count // 20))
 
     @property
     def stream(self) -> dict[str, Any]:
@@ -60,7 +59,7 @@ class Schedule:
 def train_on_people(
     sources: Sequence[Path], out: Path, schedule: Schedule, columns: GivenColumns = None
 ) -> Description:
-    """Learn from the sources' train split, and choose the checkpoint and the threshold on their dev split."""
+    """Learn from the sources' train split, and choose the threshold on their dev split."""
     settings: dict[str, Any] = {**schedule.stream, "columns": columns}
     train = MorphStream(sources, split="train", **settings)
     return train_on_streams(train, _dev_stream(sources, schedule.dev_pairs, settings), out, schedule)
@@ -76,9 +75,8 @@ def train_on_trials(train: Benchmark, dev: Benchmark | None, out: Path, schedule
             dev.root, split="all", subjects=dev.people.ids, length=schedule.dev_pairs, **schedule.stream
         )
         return train_on_streams(of_train, of_dev, out, schedule)
-    with FeatureStore(schedule.report, schedule.workers) as features:
-        to_learn = ListedPairs(train, features, schedule.seed, schedule.sample_count)
-        to_check = ListedPairs(dev, features, schedule.seed, schedule.dev_pairs)
+    to_learn = _listed_pairs(train, schedule.sample_count, schedule)
+    to_check = _listed_pairs(dev, schedule.dev_pairs, schedule)
     trained_on = describe_training(train, dev).model_dump() | {"seed": schedule.seed}
     return _fit_to_file(to_learn, to_check, out, schedule, trained_on, {})
 
@@ -102,30 +100,44 @@ def _fit_to_file(
     train: Pairs, dev: Pairs, out: Path, schedule: Schedule, trained_on: dict[str, Any], of_dev: dict[str, Any]
 ) -> Description:
     """A run that was stopped goes on from its checkpoint, which lies beside `out` until the file is written."""
+    import torch
+
     from morphset.detectors.deep.efficientnet import WEIGHTS
     from morphset.detectors.deep.fitting import Run
+    from morphset.detectors.deep.modalities import ModalityNetwork
     from morphset.detectors.deep.network import to_onnx
+    from morphset.detectors.deep.regions import MorphNetwork
 
     samples, tell = schedule.sample_count, schedule.tell
     trained_on = {"morphset": morphset.__version__, "pretrained": WEIGHTS, "samples": samples, **trained_on}
+    examples = torch.from_numpy(dev[0].images[:1]).unbind(1)
+    whole = isinstance(train, ListedPresentations)
+    network = ModalityNetwork(len(examples), schedule.seed) if whole else MorphNetwork()
     checkpoint = out.with_name(f"{out.name}.checkpoint")
-    run = Run(samples, find_device(schedule.device), checkpoint, identity=digest(trained_on, of_dev))
+    run = Run(network, find_device(schedule.device), checkpoint, identity=digest(trained_on, of_dev))
     if checkpoint.exists():
         if run.resume():
-            tell(f"Going on from {checkpoint}, at {run.step / run.steps:.0%}.")
+            tell(f"Going on from {checkpoint}, after {2 * run.pairs_done:,} samples.")
         else:
             tell(f"Starting again, since {checkpoint} is damaged or is of other people or settings.")
-    best = run.fit(train, dev, schedule.workers or all_cores(), schedule.report, tell)
+    run.fit(train, samples, schedule.workers or all_cores(), schedule.report)
+    result = run.try_on(dev, schedule.report)
     description = Description(
-        crop=patches.FRAMING,
-        size=(patches.CROP, patches.CROP),
-        threshold=best.threshold,
-        trained_on={**trained_on, "dev": {**asdict(best), **of_dev}},
+        crop="whole" if whole else "face",
+        threshold=result.threshold,
+        trained_on={**trained_on, "dev": {**asdict(result), **of_dev}},
     )
-    write_atomic(out, to_onnx(run.network, description))
+    write_atomic(out, to_onnx(network, examples, description))
     checkpoint.unlink(missing_ok=True)
-    tell(f"Kept the network as it was after {best.samples:,} samples. Its threshold is {best.threshold:.3f}.")
+    tell(f"On dev: EER {result.eer:.1%} and AUC {result.auc:.3f}. The threshold is {result.threshold:.3f}.")
     return description
+
+
+def _listed_pairs(trials: Benchmark, length: int, schedule: Schedule) -> Pairs:
+    if any(trial.label == ATTACK for trial in trials.tasks):
+        return ListedPresentations(trials, schedule.seed, length)
+    with FeatureStore(schedule.report, schedule.workers) as features:
+        return ListedMorphs(trials, features, schedule.seed, length)
 
 
 def _dev_stream(sources: Sequence[Path], pairs: int, settings: dict[str, Any]) -> MorphStream:
@@ -137,7 +149,7 @@ def _dev_stream(sources: Sequence[Path], pairs: int, settings: dict[str, Any]) -
         except TooFewPeople as error:
             del remaining[error.source_number]
     raise MorphsetError(
-        "The checkpoint and the threshold are chosen on the dev split, and no source has two people in it. "
+        "The threshold is chosen on the dev split, and no source has two people in it. "
         "Add people, or put two or more into dev with a `split` column."
     )
 

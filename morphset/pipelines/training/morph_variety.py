@@ -53,16 +53,20 @@ def full_retouching(blend: Blend, rng: np.random.Generator) -> RGB:
     return finish(blend, retouch=True)
 
 
-_FINISHES: dict[Callable[[Blend, np.random.Generator], RGB], float] = {
-    cross_fade: 0.2,
-    hull_splice: 0.4,
-    some_retouching: 0.25,
-    full_retouching: 0.15,
+FINISHES: dict[str, Callable[[Blend, np.random.Generator], RGB]] = {
+    "cross-fade": cross_fade,
+    "splice": hull_splice,
+    "partial": some_retouching,
+    "full": full_retouching,
 }
-"""Each with its share of the morphs."""
-_BOUNDS = list(accumulate(_FINISHES.values()))[:-1]
+_SHARES = {"cross-fade": 0.1, "splice": 0.25, "partial": 0.1, "full": 0.55}
+"""A network that sees mostly crude morphs learns their blur, which full retouching takes away."""
+_BOUNDS = list(accumulate(_SHARES.values()))[:-1]
 
 
-def finish_as_any_tool(blend: Blend, rng: np.random.Generator) -> RGB:
-    chosen = bisect(_BOUNDS, rng.random())
-    return list(_FINISHES)[chosen](blend, rng)
+def draw_finish(varied: bool, retouch: float | None, rng: np.random.Generator) -> str:
+    """`retouch` is the stream's setting."""
+    draw = rng.random()
+    if retouch is not None:
+        return "full" if draw < retouch else "cross-fade"
+    return list(_SHARES)[bisect(_BOUNDS, draw)] if varied else "full"

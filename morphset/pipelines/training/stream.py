@@ -29,7 +29,7 @@ from morphset.pipelines.training.draws import between, new_seed, one_of
 from morphset.pipelines.training.face_cache import FaceCache
 from morphset.pipelines.training.group import Group
 from morphset.pipelines.training.mixture import Mixture
-from morphset.pipelines.training.morph_variety import finish_as_any_tool
+from morphset.pipelines.training.morph_variety import FINISHES, draw_finish
 from morphset.pipelines.training.sources import Source, as_paths, prefixes_of, require_two
 from morphset.pipelines.training.subjects import StreamSubjects, gather_subjects
 from morphset.printscan.profiles import draw_parameters
@@ -69,6 +69,8 @@ class Sample(NamedTuple):
     """2 x height x width x 3: both people in the image's frame. Empty unless asked for."""
     probe: RGB
     """A probe of someone who would present the image. Empty unless asked for."""
+    finish: str
+    """How the morph was finished: `cross-fade`, `splice`, `partial` or `full`. `none` for a bona fide image."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,7 @@ class _Shot:
     """A varied sample is rendered larger or smaller than it is wanted, and then resized by `resampling`."""
     resampling: int
     camera_seed: int
+    finish: str
 
 
 class MorphStream:
@@ -231,6 +234,7 @@ class MorphStream:
             frame=frame,
             resampling=one_of(FILTERS, rng),
             camera_seed=new_seed(rng),
+            finish=draw_finish(varied, self.mixture.retouch, rng),
         )
 
     def _sample(self, shot: _Shot, rng: np.random.Generator) -> Sample:
@@ -261,6 +265,7 @@ class MorphStream:
             subjects=(group.names[shot.holder], group.names[hidden]),
             sources=sources,
             probe=probe,
+            finish=shot.finish if shot.is_morph else "none",
         )
 
     def _bona_fide(self, shot: _Shot) -> RGB:
@@ -277,9 +282,7 @@ class MorphStream:
                     morpher.prepare(shot.group.faces.whole(face.sha256), store)
         request = Request(shot.frame, shape=alpha, texture=alpha, seed=new_seed(rng), store=store)
         blend = morpher.blend(shot.face, hidden, request)
-        if self.mixture.retouch is not None:
-            return finish(blend, rng.random() < self.mixture.retouch)
-        return finish_as_any_tool(blend, rng) if shot.varied else finish(blend, retouch=True)
+        return FINISHES[shot.finish](blend, rng)
 
     def _resized(self, image: RGB, shot: _Shot) -> RGB:
         if shot.frame.size == self.frame.size:

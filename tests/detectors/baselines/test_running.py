@@ -109,7 +109,7 @@ def test_a_large_set_is_sampled_and_says_so(trials, monkeypatch):
 
 def test_deep_learns_from_the_images_of_someone_elses_set(trials, monkeypatch):
     pytest.importorskip("torch")
-    monkeypatch.setattr("morphset.detectors.deep.training.DEFAULT_SAMPLES", 160)
+    monkeypatch.setattr("morphset.detectors.deep.training.DEFAULT_SAMPLES", 40)
     test = trials("texture", "test")
     scores = run_detector("deep", test, trials("texture", "train"))
     assert roc_auc_score(test.morph, scores.values) > 0.9

@@ -5,14 +5,13 @@ import numpy as np
 import pytest
 
 import morphset
-from morphset.detectors.deep import patches
-from morphset.detectors.deep.pairs import StreamPairs
+from morphset.detectors.deep.pairs import FACE_SIDE, StreamPairs
 from morphset.detectors.deep.training import STREAM
 from morphset.detectors.onnx_file import OnnxDetector
 from tests.helpers import face, photo, pixels, write_rows
 
 torch = pytest.importorskip("torch")
-SAMPLES = 40
+SAMPLES = 24
 AVERAGES = STREAM | {"methods": "average", "variety": 0, "retouch": 0, "printscan": 0, "workers": 1}
 
 
@@ -41,12 +40,13 @@ def model(people):
 
 
 def stopped_run(people, out):
-    def stop_at_the_end(stage, done, total):
-        if stage == "Training" and done == total:
+    def stop_after_a_step(stage, done, total):
+        if stage == "Training":
             raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt):
-        morphset.train([people], "deep", out, samples=SAMPLES, workers=1, report=stop_at_the_end)
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("morphset.detectors.deep.fitting._SECONDS_BETWEEN_SAVES", 0)
+        morphset.train([people], "deep", out, samples=SAMPLES, workers=1, report=stop_after_a_step)
 
 
 def test_the_file_says_what_it_was_trained_on(model):
@@ -76,7 +76,7 @@ def test_a_stopped_run_goes_on_to_the_same_file(people, model, tmp_path):
     morphset.train(
         [people], "deep", tmp_path / "model.onnx", samples=SAMPLES, workers=1, report=lambda *step: steps.append(step)
     )
-    assert steps == [("Training", SAMPLES, SAMPLES)]
+    assert [step for step in steps if step[0] == "Training"] == [("Training", SAMPLES, SAMPLES)]
     assert (tmp_path / "model.onnx").read_bytes() == model.read_bytes()
     assert [path.name for path in tmp_path.iterdir()] == ["model.onnx"]
 
@@ -96,34 +96,59 @@ def test_without_a_dev_split_nothing_is_trained(tmp_path):
         )
 
 
-def test_it_learns_and_the_file_scores_as_the_network_does(people, tmp_path):
-    """Averages of two unwarped faces are quick to learn. The people are new to the network."""
+@pytest.fixture(scope="module")
+def averages(people):
+    """Averages of two unwarped faces are quick to learn. The dev split's people are new to the network."""
+    train = StreamPairs(morphset.MorphStream(people, **AVERAGES))
+    return train, StreamPairs(morphset.MorphStream(people, split="dev", length=6, **AVERAGES))
+
+
+def run_on(pairs, folder):
     from morphset.detectors.deep.fitting import Run
-    from morphset.detectors.deep.network import FaceNetwork, to_onnx
+    from morphset.detectors.deep.regions import MorphNetwork
+
+    run = Run(MorphNetwork(), torch.device("cpu"), folder / "checkpoint", "")
+    run.fit(pairs, 30)
+    return run
+
+
+def test_it_learns_and_the_file_scores_as_the_network_does(averages, tmp_path):
+    from morphset.detectors.deep.network import to_onnx
     from morphset.detectors.onnx_file import Description
 
-    run = Run(240, torch.device("cpu"), tmp_path / "checkpoint", "")
-    dev = morphset.MorphStream(people, split="dev", length=6, **AVERAGES)
-    best = run.fit(
-        StreamPairs(morphset.MorphStream(people, **AVERAGES)), StreamPairs(dev), 1, lambda *_: None, lambda _: None
-    )
-    assert best.auc > 0.9
+    train, dev = averages
+    run = run_on(train, tmp_path)
+    assert run.try_on(dev).auc > 0.9
 
-    (tmp_path / "model.onnx").write_bytes(to_onnx(run.network, Description(crop=patches.FRAMING)))
-    crop = morphset.portrait(face(6), patches.CROP, patches.FRAMING)
-    expected = FaceNetwork(run.network).eval()(torch.from_numpy(np.array([crop]))).item()
-    assert OnnxDetector.open(tmp_path / "model.onnx")(pixels(6)) == pytest.approx(expected, abs=1e-4)
+    crop = torch.from_numpy(np.array([morphset.portrait(face(6), FACE_SIDE, "face")]))
+    (tmp_path / "model.onnx").write_bytes(to_onnx(run.network, [crop], Description(crop="face")))
+    assert OnnxDetector.open(tmp_path / "model.onnx")(pixels(6)) == pytest.approx(run.network(crop).item(), abs=1e-4)
 
 
 class Opposite(StreamPairs):
     def __getitem__(self, index):
-        return super().__getitem__(index)[::-1]
+        pair = super().__getitem__(index)
+        return pair._replace(images=pair.images[[1, 0]])
 
 
-def test_told_the_opposite_it_concludes_the_opposite(people, tmp_path):
-    from morphset.detectors.deep.fitting import Run
+def test_told_the_opposite_it_concludes_the_opposite(averages, tmp_path):
+    train, dev = averages
+    assert run_on(Opposite(train.stream), tmp_path).try_on(dev).auc < 0.1
 
-    dev = morphset.MorphStream(people, split="dev", length=10, **AVERAGES)
-    run = Run(240, torch.device("cpu"), tmp_path / "checkpoint", "")
-    run.fit(Opposite(morphset.MorphStream(people, **AVERAGES)), Opposite(dev), 1, lambda *_: None, lambda _: None)
-    assert run._try_on(StreamPairs(dev)).auc < 0.1
+
+def test_the_sums_give_each_regions_ridge_regression():
+    from sklearn.linear_model import Ridge
+
+    from morphset.detectors.deep.regions import RegionRegression
+
+    network = RegionRegression(channels=30)
+    random = torch.Generator().manual_seed(0)
+    features = 5 + torch.randn((50, *network.weights.shape[:2]), generator=random)
+    targets = torch.rand((40, 1), generator=random)
+    sums = {}
+    network.add_to(sums, features[:20], targets[:20])
+    network.add_to(sums, features[20:40], targets[20:])
+    network.solve(sums)
+    scaled = (features / features[:40].std(0, correction=0)).unbind(1)
+    expected = np.mean([Ridge(0.2 * 40).fit(x[:40], targets[:, 0]).predict(x[40:]) for x in scaled], axis=0)
+    assert network(features[40:])[:, 0].numpy() == pytest.approx(expected, abs=1e-3)

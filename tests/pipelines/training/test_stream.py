@@ -175,3 +175,11 @@ def test_sharpness_does_not_tell_the_class_on_london(variety):
     samples = list(stream)
     values = [sharpness(sample.image, stream.frame.eyes) for sample in samples]
     assert roc_auc_score([sample.label for sample in samples], values) == pytest.approx(0.5, abs=0.12)
+
+
+def test_most_morphs_are_fully_retouched_and_each_says_how_it_was_finished():
+    finishes = [sample.finish for sample in stream_of(morph_share=1, length=200)]
+    assert set(finishes) == {"cross-fade", "splice", "partial", "full"}
+    assert finishes.count("full") > 90
+    assert [sample.finish for sample in stream_of(retouch=0).matched_pair(0)] == ["none", "cross-fade"]
+    assert stream_of(variety=0, morph_share=1)[0].finish == "full"
