@@ -12,14 +12,16 @@ import morphset
 from tests.attack_tables import dfw_rows, noise, surf_rows
 from tests.evaluation.made_up import command
 from tests.helpers import copy_of, save, write_rows
-from tests.hosting.helpers import through_the_engine
+from tests.hosting.helpers import through_the_engine, zipped
+
+LIVENESS = "def score(image): return 100 - image[0, 0].mean() / 2.55"
 
 
 @dataclass
 class Case:
     path: Path
     protocol: str
-    on_livdet_scale: bool = False
+    detector: str = "def score(image, *others): return image[0, 0].mean() / 255"
     seal: dict = field(default_factory=lambda: {"hosted": True})
 
 
@@ -47,17 +49,17 @@ def own(dataset, folder, protocol):
 
 
 def attacks(folder, protocol, **options):
-    case = Case(table(folder / "set", surf_rows(people=12)), protocol, **options)
+    case = Case(table(folder / "set", surf_rows(people=10)), protocol, **options)
     case.seal["protocols"] = protocol
     return case
 
 
 CASES = {
-    "dataset": lambda dataset, folder: own(dataset, folder, "smad-both"),
+    "dataset": lambda dataset, folder: own(dataset, folder, "smad-field"),
     "dataset with probes": lambda dataset, folder: own(dataset, folder, "dmad-digital"),
     "morph table": lambda _, folder: Case(table(folder / "set", morph_rows()), "smad"),
     "morph folders": lambda _, folder: Case(table(folder / "set", morph_rows()).parent, "smad"),
-    "attacks on LivDet's scale": lambda _, folder: attacks(folder, "livdet", on_livdet_scale=True),
+    "attacks on LivDet's scale": lambda _, folder: attacks(folder, "livdet", detector=LIVENESS),
     "attacks in public": lambda _, folder: attacks(folder, "pad-rgb", seal={}),
     "fused modalities": lambda _, folder: attacks(folder, "pad-fusion"),
     "several images a task": lambda _, folder: attacks(folder, "pad-multimodal"),
@@ -66,10 +68,11 @@ CASES = {
 
 def score_file(data, case, path):
     """The scores follow from the pixels, so they are the same for an image under any name."""
+    detector = {}
+    exec(case.detector, detector)
     rows = [("task", "score")]
     for trial in data.trials(case.protocol):
-        corner = np.asarray(Image.open(data.file(trial.image)).convert("RGB"))[0, 0].mean() / 255
-        rows.append((trial.task, 100 * (1 - corner) if case.on_livdet_scale else corner))
+        rows.append((trial.task, detector["score"](np.asarray(Image.open(data.file(trial.image)).convert("RGB")))))
     return write_rows(path, rows)
 
 
@@ -93,12 +96,16 @@ def test_python_the_command_and_the_engine_agree(kind, dataset, tmp_path):
     release, key = tmp_path / "release", tmp_path / "key"
     morphset.seal(case.path, release, key, **case.seal)
     scores = score_file(morphset.open_set(release), case, tmp_path / "sealed.csv")
-    hosts_copy = morphset.evaluate(release, scores=scores, protocols=case.protocol, key=key, full=True)[case.protocol]
+    hosts_copy = morphset.evaluate(release, scores=scores, protocols=case.protocol, key=key, full=True, matcher=False)[
+        case.protocol
+    ]
     for name, rate in of_the_set.rates.items():
         assert hosts_copy.detectors[0].rates[name].value == pytest.approx(rate.value)
 
     for_entrants = in_python_and_by_command(release, case.protocol, scores, key).detectors[0]
-    on_the_board = through_the_engine(release, key, case.protocol, scores)
+    (tmp_path / "entry.zip").write_bytes(zipped({"detector.py": case.detector}))
+    upload = tmp_path / "entry.zip" if case.seal.get("hosted") else scores
+    on_the_board = through_the_engine(release, key, case.protocol, upload)
     assert "eer" in on_the_board.rates
     for name, rate in on_the_board.rates.items():
         assert rate.value == pytest.approx(for_entrants.rates[name].value)

@@ -1,5 +1,6 @@
 """A foreign set in a table of paths and labels."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -103,7 +104,10 @@ def _of_morphs(table: Table, entries: list[Entry]) -> bool:
         return True
     if any(len(entry.subjects) > 1 or entry.kind == PROBE for entry in entries):
         return True
-    return all("morph" in entry.name.casefold() for entry in entries if entry.kind == MORPH)
+    above_all = os.path.commonpath([entry.path for entry in entries])  # its folders say nothing of a class
+    return all(
+        "morph" in str(entry.path).removeprefix(above_all).casefold() for entry in entries if entry.kind == MORPH
+    )
 
 
 def _with_meaning_of_one(given: Columns) -> tuple[Columns, str | None]:

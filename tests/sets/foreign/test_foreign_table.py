@@ -137,3 +137,8 @@ def test_a_guessed_column_of_ids_must_agree_with_the_faces(id_of, cause, tmp_pat
 def test_a_pattern_finds_the_people_in_a_tables_paths(read):
     found = read("path,label\n1_07_1.png,live\n2_07_2.png,spoof\n1_08_1.png,live", people=r"^\d_(\d+)")
     assert [entry.subjects for entry in found.entries] == [["07"], ["07"], ["08"]]
+
+
+def test_a_folder_above_both_classes_does_not_make_attacks_morphs(read):
+    assert not read("path,label\n/morphset/a.png,live\n/morphset/b.png,spoof").of_morphs
+    assert read("path,label\n/morphset/a.png,real\n/morphset/morphs/b.png,attack").of_morphs
