@@ -49,7 +49,7 @@ class Recall(nn.Module):
 
     def forward(self, morphs: Tensor) -> tuple[Tensor, Tensor]:
         """The two faces, and 1 for each that is recognised."""
-        evidence, people = self.likeliest(255 * resized(morphs, RECALL_SIDE).movedim(1, -1))
+        evidence, people = self.likeliest(255 * resized(morphs, RECALL_SIDE).permute(0, 2, 3, 1))
         return as_input(self.faces[people]), (evidence > self.thresholds).float()
 
 
@@ -73,7 +73,7 @@ class Separator(nn.Module):
         changes = 0.05 * resized(self.changes(torch.cat([small, places], dim=1)), int(side))
         outputs = []
         for role, change in enumerate(changes.chunk(2, dim=1)):
-            grid = (pixel_places(int(side)) + change[:, :2]).movedim(1, -1)
+            grid = (pixel_places(int(side)) + change[:, :2]).permute(0, 2, 3, 1)
             moved = functional.grid_sample(morphs, grid, padding_mode="border", align_corners=True) + change[:, 2:]
             outputs.append(moved + known[:, role] * (faces[:, role] - moved))
         return outputs[0], outputs[1]
@@ -100,7 +100,7 @@ def resized(images: Tensor, side: int) -> Tensor:
 
 
 def as_input(images: Tensor) -> Tensor:
-    return images.movedim(-1, -3) / 255
+    return images.movedim(images.ndim - 1, images.ndim - 3) / 255
 
 
 def order_free_loss(outputs: tuple[Tensor, Tensor], truths: Tensor) -> Tensor:
@@ -166,7 +166,7 @@ def train_separator(dataset: morphset.Dataset, people: list[str], steps: int) ->
 
 
 def main(folder: str, out: str, samples: str = "6000") -> None:
-    dataset = morphset.Dataset(folder)
+    dataset = morphset.Dataset.open(folder)
     scenarios = [name for name in SCENARIOS if (dataset.root / "protocols" / name).is_dir()]
     allowed = {name for morph in listed_morphs(dataset, scenarios[0], "train") for name in morph.subjects}
     portraits = {one.holder: dataset.file(one) for one in dataset if one.is_portrait and one.holder in allowed}

@@ -1,3 +1,4 @@
+import json
 import shutil
 import sys
 from pathlib import Path
@@ -169,12 +170,15 @@ def test_the_examples_loss_does_not_depend_on_the_order():
     assert example["order_free_loss"]((truths[:, 0], truths[:, 0]), truths) > 0.1
 
 
-def test_the_example_trains_a_file_that_the_command_runs(dataset, tmp_path, monkeypatch):
+def test_the_example_separates_people_whom_it_has_seen(dataset, tmp_path, monkeypatch):
     import runpy
 
     pytest.importorskip("torch")
     root = shutil.copytree(dataset.root, tmp_path / "out")
-    printed = []
-    monkeypatch.setattr("subprocess.run", lambda words, check: printed.append(command(*words[3:], "--split", "dev")))
-    runpy.run_path(str(EXAMPLE))["main"](str(root), str(tmp_path / "demorpher.onnx"), "64")
-    assert "BW(SSIM)" in printed[0]
+    commands = []
+    monkeypatch.setattr("subprocess.run", lambda words, check: commands.append(words[3:]))
+    runpy.run_path(str(EXAMPLE))["main"](str(root), str(tmp_path / "demorpher.onnx"), "256")
+    assert [words[-1] for words in commands] == ["demorph-seen", "demorph-one-seen", "demorph-unseen"]
+    command(*commands[0], "--json", tmp_path / "seen.json")
+    result = json.loads((tmp_path / "seen.json").read_text())
+    assert result["bw_ssim"] > result["copy"]["bw_ssim"] + 0.1
