@@ -117,7 +117,10 @@ def test_on_a_phone_the_subsets_keep_their_names_and_the_legend_its_lines(site, 
     for path in (entries[0], compared):
         page.goto(path)
         assert_fits_and_shows_its_images(page)
-        page.evaluate("document.querySelector('.scroll').scrollLeft = 1000")
+        scrolled = page.evaluate(
+            "(table => (table.scrollLeft = 1000, table.scrollLeft))(document.querySelector('.scroll'))"
+        )
+        assert scrolled == 0 or path == compared
         table, first_column = (page.locator(part).first.bounding_box() for part in (".scroll", ".scroll tbody th"))
         assert table["x"] <= first_column["x"] < first_column["x"] + first_column["width"] < table["x"] + table["width"]
     assert [line[-1] for line in page.locator(".key li").all_inner_texts()] == ["2", "1", "0"]

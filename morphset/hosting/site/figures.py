@@ -3,13 +3,16 @@
 import threading
 from dataclasses import replace
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from morphset.evaluation.metrics.curves import Curve
 from morphset.evaluation.metrics.distributions import Distribution
 from morphset.evaluation.reports.figures import det_figure, distribution_figure, threshold_figure
-from morphset.hosting.site.models import Run
+
+if TYPE_CHECKING:
+    from morphset.hosting.site.models import Run
 
 KINDS = ("det", "thresholds", "scores")
 _SMALL_INCHES = (3.4, 3.4)
@@ -17,7 +20,7 @@ _MATPLOTLIB = threading.Lock()  # its settings are global, and the server has se
 
 
 @lru_cache(maxsize=256)
-def figure_svg(kind: str, *runs: Run) -> bytes:
+def figure_svg(kind: str, *runs: "Run") -> bytes:
     """Only a DET plot takes more than one run. The page holds its legend, where long names can wrap."""
     if kind == "det":
         figure = det_figure({str(run.id): _curve(run) for run in runs}, legend=False)
@@ -33,7 +36,7 @@ def figure_svg(kind: str, *runs: Run) -> bytes:
         return figure.svg()
 
 
-def _curve(run: Run) -> Curve:
+def _curve(run: "Run") -> Curve:
     """Failures that the histogram leaves out count as morphs at every threshold."""
     histogram = run.totals.histogram
     morphs_below = np.cumsum([0, *histogram.morph])
