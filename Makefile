@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
-BENCHMARKS ?= photo_checks review morphs shortcuts field gates stream printscan pairing commands gan builds coverage hosting
+BENCHMARKS ?= photo_checks review morphs shortcuts field gates stream printscan pairing commands gan builds coverage large_tests hosting
 export MORPHSET_MODELS ?= $(CURDIR)/.models
 
 # Tests that build no dataset and start no server.

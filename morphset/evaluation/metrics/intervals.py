@@ -23,8 +23,8 @@ TAIL = 0.025
 _WEIGHTS = -np.log((np.arange(ROUNDS) + 0.5) / ROUNDS)
 """The quantiles of the exponential distribution."""
 _UNSEEN_PART = 0.8
-_DIGITS = 10
-"""Of a bound: far more than are shown, but free of floating point's noise."""
+_DIGITS = 7
+"""Of a bound: far more than are shown, and as many as the weights have."""
 _NEGLIGIBLE = 1e-9
 _MOST_WEIGHTS = 2000
 """With more people than this, several share a weight. That keeps the memory small and leaves the spread as it is."""
@@ -145,7 +145,8 @@ class Bootstrap:
         weight_rows = rng.permutation(families.max() + 1)[families] % count
         # Each row holds the same weights in a random order, which is steadier than free draws.
         weights = rng.permuted(np.tile(_WEIGHTS, (count, 1)), axis=1)
-        self._weights, self._terms = _trial_weights(np.sort(weight_rows[self.people], axis=1), weights)
+        weights, self._terms = _trial_weights(np.sort(weight_rows[self.people], axis=1), weights)
+        self._weights = weights.astype(np.float32)  # reading them is most of the work
 
     def count_people(self, members: Array) -> int:
         return count_people(self.people[members])
@@ -156,7 +157,7 @@ class Bootstrap:
         table = np.zeros(count * rows)
         for sign, row_of_trial in self._terms:
             table += sign * np.bincount(bins * rows + row_of_trial[members], amounts, count * rows)
-        return csr_array(table.reshape(count, rows)) @ self._weights
+        return (csr_array(table.reshape(count, rows).astype(np.float32)) @ self._weights).astype(float)
 
     def typical_size(self, members: Array, sizes: Array | None = None) -> float:
         """How many trials the person of a typical trial has. So many has the unseen person."""
@@ -180,10 +181,13 @@ class Bootstrap:
         )
 
     def rate(self, hits: Array, members: Array, lower_tail: float = TAIL) -> Rate:
+        return self.rate_and_rounds(hits, members, lower_tail)[0]
+
+    def rate_and_rounds(self, hits: Array, members: Array, lower_tail: float = TAIL) -> tuple[Rate, Rounds]:
         own = hits[members]
         value = float(own.mean())
-        interval = self.share(hits, members).interval(value, lower_tail)
-        return Rate(value, interval, len(own), people=self.count_people(members))
+        rounds = self.share(hits, members)
+        return Rate(value, rounds.interval(value, lower_tail), len(own), people=self.count_people(members)), rounds
 
 
 def _trial_weights(pairs: Array, weights: Array) -> tuple[Array, list[tuple[int, Array]]]:

@@ -222,14 +222,13 @@ def decision_rates(sample: Sample, flagged: Array, members: Array) -> dict[str, 
     bona_fide = members & ~sample.attack
     rates = {}
     if attacks.any():
-        rates["apcer_weighted"] = bootstrap.rate(wrong, attacks)
+        rates["apcer_weighted"], of_attacks = bootstrap.rate_and_rounds(wrong, attacks)
         rates["apcer_worst"] = worst_of(list(apcer_by_species(sample, flagged, members).values()))
     if bona_fide.any():
-        rates["bpcer"] = bootstrap.rate(wrong, bona_fide)
+        rates["bpcer"], of_bona_fide = bootstrap.rate_and_rounds(wrong, bona_fide)
     if attacks.any() and bona_fide.any():
         acer = (rates["apcer_weighted"].value + rates["bpcer"].value) / 2
-        rounds = Rounds.mean([bootstrap.share(wrong, attacks), bootstrap.share(wrong, bona_fide)])
-        rates["acer"] = _of_both_classes(sample, members, acer, rounds)
+        rates["acer"] = _of_both_classes(sample, members, acer, Rounds.mean([of_attacks, of_bona_fide]))
     return rates
 
 
