@@ -17,7 +17,6 @@ from morphset.detectors.base import TrainedOn
 from morphset.faces.face import Face
 from morphset.faces.networks.network import ImageInput, ImageNetwork, Scaling
 from morphset.faces.networks.reading import read_model
-from morphset.pipelines.single_image import portrait
 from morphset.rendering.frame import SIDES
 from morphset.support.arrays import RGB, Array, Size
 from morphset.support.documents import parse_json
@@ -85,6 +84,8 @@ class DescribedNetwork:
             return image
         if self.description.crop == "whole":
             return resized(image, size)
+        from morphset.pipelines.single_image import portrait  # it loads numba, which a score file does not need
+
         return portrait(Face.from_image(image), size, self.description.crop)
 
     def _size_of(self, wanted: ImageInput) -> Size | None:

@@ -26,33 +26,34 @@ def find_file(root: Path, given: str) -> Path:
 
 
 class FileFinder:
-    """Does `find_file` for the many files of a table, with one look into each folder."""
+    """Does `find_file` for the many files of a table, with one look into each folder, and gives absolute paths."""
 
     def __init__(self, root: Path) -> None:
-        self._root = root
-        self._folders: dict[str, tuple[Path, dict[str, list[str]]] | None] = {}
+        self._root = root.absolute()
+        self._folders: dict[str, tuple[str, dict[str, list[str]]] | None] = {}
 
-    def __call__(self, given: str) -> Path:
+    def __call__(self, given: str) -> str:
         given_folder, slash, name = given.rpartition("/")
         if given_folder + slash not in self._folders:
             self._folders[given_folder + slash] = self._listing(given_folder + slash)
         listing = self._folders[given_folder + slash]
-        if listing and "\0" not in name and len(name) < 64:
+        if listing and name.strip(".") and "\0" not in name and len(name) < 64:
             folder, names = listing
             alike = names.get(_folded(name))
             if alike is None or name in alike:
-                return folder / name
-        return find_file(self._root, given)
+                return folder + name
+        return str(find_file(self._root, given))
 
-    def _listing(self, given: str) -> tuple[Path, dict[str, list[str]]] | None:
+    def _listing(self, given: str) -> tuple[str, dict[str, list[str]]] | None:
         """None where only `find_file` can tell."""
         folder = find_file(self._root, given)
         if folder != self._root / given:
             return None
+        start = str(folder).rstrip(os.sep) + os.sep
         try:
-            return folder, _names(folder, folder.stat().st_mtime_ns)
+            return start, _names(folder, folder.stat().st_mtime_ns)
         except FileNotFoundError:
-            return folder, {}
+            return start, {}
         except OSError:
             return None
 

@@ -21,4 +21,4 @@ def test_a_file_is_found_however_its_path_is_spelled(given, found, tmp_path):
     (tmp_path / "Faces").mkdir()
     for name in ("A.png", "caf\u00e9.png"):
         (tmp_path / "Faces" / name).touch()
-    assert FileFinder(tmp_path)(given) == find_file(tmp_path, given) == tmp_path / found
+    assert FileFinder(tmp_path)(given) == str(find_file(tmp_path, given)) == str(tmp_path / found)

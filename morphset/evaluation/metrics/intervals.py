@@ -26,9 +26,9 @@ _UNSEEN_PART = 0.8
 _DIGITS = 7
 """Of a bound: far more than are shown, and as many as the weights have."""
 _NEGLIGIBLE = 1e-9
-_MOST_WEIGHTS = 2000
+_MOST_WEIGHTS = 1000
 """With more people than this, several share a weight. That keeps the memory small and leaves the spread as it is."""
-_MOST_PRODUCTS = 4000
+_MOST_PRODUCTS = 2000
 _LARGEST_FAMILY = 0.1
 """People whom morphs link are weighted as one, unless they are more than a pair and more than this share of all."""
 
@@ -155,9 +155,13 @@ class Bootstrap:
         """[bin, round]: the weight of the `members` in each of `count` bins. `bins` and `amounts` are the members'."""
         rows = len(self._weights)
         table = np.zeros(count * rows)
+        firsts = bins * rows
         for sign, row_of_trial in self._terms:
-            table += sign * np.bincount(bins * rows + row_of_trial[members], amounts, count * rows)
-        return (csr_array(table.reshape(count, rows).astype(np.float32)) @ self._weights).astype(float)
+            table += sign * np.bincount(firsts + row_of_trial[members], amounts, count * rows)
+        filled = np.flatnonzero(table)
+        starts = np.searchsorted(filled, rows * np.arange(count + 1))
+        sparse = csr_array((table[filled].astype(np.float32), filled % rows, starts), shape=(count, rows))
+        return (sparse @ self._weights).astype(float)
 
     def typical_size(self, members: Array, sizes: Array | None = None) -> float:
         """How many trials the person of a typical trial has. So many has the unseen person."""

@@ -201,9 +201,9 @@ def _read_body(
             if len(table.rows) * len(names) > MAX_CELLS:
                 raise over_limit(path, MAX_CELLS, "cells")
             values = list(map(clean, cells))
-            if any(values[len(names) :]):
+            if len(values) > len(names) and any(values[len(names) :]):
                 raise table.error(number, "it has more cells than the header; quote values that hold the separator")
-            row = dict(itertools.zip_longest(names, values[: len(names)], fillvalue=""))
+            row = dict(itertools.zip_longest(names, values, fillvalue=""))
             row.pop("", None)
             if any(row.values()) and not _repeats_header(values, standard_headers):
                 table.rows.append((number, row))
@@ -250,7 +250,7 @@ def parse_number(cell: str) -> float | None:
 def one_of(choices: Aliases) -> Callable[[str], str | None]:
     """A function from any spelling of a choice to its name."""
     names = {spelling: name for name, others in choices.items() for spelling in (name, *others)}
-    return lambda cell: names.get(re.sub(r"[\s_-]+", "_", cell.casefold()))
+    return lru_cache(maxsize=256)(lambda cell: names.get(re.sub(r"[\s_-]+", "_", cell.casefold())))
 
 
 def count_of(count: int, one: str, several: str = "") -> str:

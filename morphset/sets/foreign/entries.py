@@ -22,7 +22,8 @@ class Entry:
 
     name: str
     """The path as the table gives it, or from the set's folder. It has forward slashes."""
-    path: Path
+    file: Path | str
+    """Text where a table names it, since a million `Path` objects are costly."""
     kind: str
     """`bona_fide`, `morph` or `probe`."""
     subjects: list[str] = field(default_factory=list)
@@ -35,6 +36,10 @@ class Entry:
     probes: list[str] = field(default_factory=list)
     """The names of the probes that the table's `probe` column pairs it with."""
     row: int | None = None
+
+    @property
+    def path(self) -> Path:
+        return Path(self.file)
 
 
 @dataclass(frozen=True)

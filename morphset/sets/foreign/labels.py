@@ -1,5 +1,6 @@
 """Which class each label of a table means. Tools disagree on whether 1 is a morph, so that is never assumed."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
@@ -156,4 +157,4 @@ def subjects_in(row: Row) -> list[str]:
     """From `subject` and `subject_b`, or from one cell such as `001;113`."""
     cells = f"{row.get('subject', '')};{row.get('subject_b', '')}"
     names = map(str.strip, cells.replace("|", ";").replace("+", ";").split(";"))
-    return list(dict.fromkeys(name for name in names if not is_missing(name)))
+    return [sys.intern(name) for name in dict.fromkeys(names) if not is_missing(name)]

@@ -1,5 +1,7 @@
 """A foreign set as lists of trials."""
 
+import os
+
 from morphset.manifests.inputs.attributes import standard_value
 from morphset.manifests.inputs.subjects import CORE_ATTRIBUTES
 from morphset.manifests.inputs.tables import is_missing
@@ -71,7 +73,7 @@ class ForeignTrials:
 
     def _path_of(self, entry: Entry) -> str:
         """The file as it is really spelled, which on Linux may differ in case from what a table says."""
-        path = entry.path.absolute().as_posix()
+        path = (entry.file if isinstance(entry.file, str) else str(entry.file.absolute())).replace(os.sep, "/")
         return f"{path}/".removeprefix(self._start).removesuffix("/") or "."
 
 
