@@ -56,7 +56,7 @@ def differences_not_shown(evaluation: Evaluation) -> Iterator[str]:
     return not_shown(evaluation.compared, [one for result in evaluation.detectors for one in result.differences])
 
 
-def unbounded_rates(evaluation: Evaluation, names: Sequence[str] = tuple(TITLES)) -> Iterator[str]:
+def unbounded_rates(evaluation: Evaluation, names: Sequence[str] = tuple(TITLES), mark: str = "") -> Iterator[str]:
     needed: dict[str, int] = {}
     for name in names:
         rates = [result.rates[name] for result in evaluation.detectors]
@@ -64,7 +64,7 @@ def unbounded_rates(evaluation: Evaluation, names: Sequence[str] = tuple(TITLES)
             needed[TITLES[name]] = people
     if needed:
         listed = ", ".join(f"{title} (about {people:,} people would)" for title, people in needed.items())
-        yield f"This sample cannot bound these from above: {listed}."
+        yield f"{mark}This sample cannot bound these from above: {listed}."
     unresolved = {TITLES[name]: result.rates[name].needs for result in evaluation.detectors[:1] for name in names}
     if lacks := [f"{title} needs {needs}" for title, needs in unresolved.items() if needs]:
         yield f"{'; '.join(lacks)}."

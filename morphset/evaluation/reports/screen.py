@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from morphset.evaluation.metrics.detection import ACCEPTED, Evaluation, Result
-from morphset.evaluation.metrics.intervals import Rate
+from morphset.evaluation.metrics.intervals import Rate, percent
 from morphset.evaluation.metrics.rates import TITLES
 from morphset.evaluation.reports import findings
 from morphset.evaluation.reports.tables import Cell, ResultTable
@@ -25,7 +25,7 @@ def screenful(title: str, evaluation: Evaluation) -> str:
         *findings.against_the_matcher(evaluation),
         *_first(findings.differences_shown(evaluation), "differences between groups"),
         *findings.differences_not_shown(evaluation),
-        *findings.unbounded_rates(evaluation, findings.HEADLINE_RATES),
+        *findings.unbounded_rates(evaluation, findings.HEADLINE_RATES, mark="* "),
         *evaluation.notes,
         *_first(findings.remarks(evaluation), "remarks"),
     ]
@@ -52,7 +52,7 @@ def _ranking(evaluation: Evaluation) -> ResultTable:
         columns["Rank"] = [str(place) for place in evaluation.ranking]
     columns["Detector"] = [result.detector for result in results]
     for name in findings.HEADLINE_RATES:
-        columns[TITLES[name]] = [None if result.rates[name].needs else result.rates[name] for result in results]
+        columns[TITLES[name]] = [_short(result.rates[name]) for result in results]
     columns["EER, accepted"] = [_on_accepted(result) for result in results]
     columns["APCER (MACER)"] = [result.rates["apcer_weighted"] for result in results]
     columns["BPCER (BSCER)"] = [result.rates["bpcer"] for result in results]
@@ -67,6 +67,12 @@ def _ranking(evaluation: Evaluation) -> ResultTable:
     if len(kept) < len(results):
         rows.append(["", f"and {len(results) - len(kept):,} more", *[""] * (len(shown) - 2)])
     return ResultTable("", "", list(shown), rows)
+
+
+def _short(rate: Rate) -> Cell:
+    if rate.needs:
+        return None
+    return f"{percent(rate.value)}*" if rate.people_to_bound else rate
 
 
 def _on_accepted(result: Result) -> Rate | None:
