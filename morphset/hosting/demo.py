@@ -17,6 +17,7 @@ from morphset.hosting.folders import engine_folder, has_settings, site_folder
 from morphset.hosting.site.server import listening_socket
 from morphset.pipelines.demo import SAMPLE
 from morphset.pipelines.recipe import Recipe
+from morphset.sets.open import open_set
 from morphset.sets.release import is_release
 from morphset.sharing.seal import seal
 from morphset.support.errors import MorphsetError
@@ -24,7 +25,7 @@ from morphset.support.folders import make_private
 from morphset.support.progress import Report
 
 _MARK = "demo.txt"
-_BASELINES = {"smad-field": ["mblbp", "sse"], "dmad-field": ["dfr", "fade", "wl"]}
+_BASELINES = {"smad": ["mblbp", "sse"], "dmad": ["dfr", "fade", "wl"]}
 SMALL_RECIPE = {
     "splits": {"train": 0.375, "dev": 0, "test": 0.625},
     "morphing": {"methods": ["landmark", "opencv"]},
@@ -61,7 +62,9 @@ def prepare_demo(root: Path, url: str, report: Report) -> str:
     if not is_release(release):
         recipe = {"about": Recipe.load(SAMPLE / "recipe.toml").about.model_dump(), **SMALL_RECIPE}
         seal(build(SAMPLE / "subjects.csv", dataset, recipe, report=report), release, key, hosted=True)
-    for protocol, baselines in _BASELINES.items():
+    headline = open_set(release).default_protocols()
+    for task, baselines in _BASELINES.items():
+        protocol = next(name for name in headline if name.startswith(task))
         setup.tell_site(
             root, add_benchmarks(engine, release, key, [protocol], baselines=baselines, train=dataset).offers
         )

@@ -24,7 +24,7 @@ from morphset.hosting import demo
 if __name__ == "__main__":
     built = Dataset.open(sys.argv.pop(1))
     demo.build = lambda table, out, recipe, report: Dataset.open(shutil.copytree(built.root, out))
-    demo._BASELINES = {"smad-field": ["prnu"], "smad-digital": []}
+    demo._BASELINES = {"smad": ["prnu"]}
     main()
 """
 
@@ -44,7 +44,7 @@ def test_the_demo_starts_with_a_baseline_on_its_board_and_stops_cleanly(dataset,
             printed += line
         host = Visitor(re.search(r"http://[\d.:]+", printed)[0])
         assert host.log_in("host", re.search(r"password: (\S+)", printed)[1]).url.path == "/entries/"
-        assert "smad-digital" in host.get("/").text
+        assert "smad-field" in host.get("/").text
         assert [row["name"] for row in host.board("smad-field")["entries"]] == ["prnu"]
     assert demo.returncode == 0
     with pytest.raises(httpx.TransportError):

@@ -9,7 +9,7 @@ from morphset.hosting.site.ranking import update_boards
 from morphset.support.errors import MorphsetError
 
 _MEDIA = {
-    "field": "photos as applicants hand them in",
+    "field": "applicants' photos",
     "digital": "digital images",
     "printscan": "printed and scanned images",
     "both": "images of every medium",
