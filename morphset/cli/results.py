@@ -1,14 +1,11 @@
 """The options and the output that `evaluate` and `vulnerability` share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from morphset.cli.display import say, table
-
-if TYPE_CHECKING:
-    from morphset.evaluation.reports.tables import ResultTable
+from morphset.cli.display import say
 
 ByOption = Annotated[
     list[str] | None,
@@ -20,19 +17,10 @@ TablesOption = Annotated[
 ]
 
 
-def show(result: "ResultTable") -> None:
-    say(result.caption)
-    table(result.text())
-
-
-def say_tables_written(tables: Path | None) -> None:
-    if tables:
-        say(f"The tables and figures are in {tables}. There, `pdflatex report.tex` shows them all.")
-
-
 def say_where_the_rest_is(page: Path | None, json_file: Path | None, tables: Path | None) -> None:
     if files := [str(path) for path in (page, json_file) if path]:
         say(f"The full results are in {' and '.join(files)}.")
     elif not tables:
         say("For all rates, subsets and figures, add -o results.html, --json results.json or --tables DIR.")
-    say_tables_written(tables)
+    if tables:
+        say(f"The tables and figures are in {tables}. There, `pdflatex report.tex` shows them all.")
