@@ -25,9 +25,10 @@ from morphset.detectors.sandbox.secrets import Secrets
 from morphset.evaluation.scores import Scores
 from morphset.faces.decode import PhotoRejected, read_image
 from morphset.manifests.journal import handouts_folder
+from morphset.measurements.cache import sha256_of_image
 from morphset.sets.benchmark import Benchmark
 from morphset.support.errors import MorphsetError
-from morphset.support.files import sha256_file, user_cache
+from morphset.support.files import user_cache
 from morphset.support.progress import Report, silent
 
 _DEFAULTS = RunOptions()
@@ -127,7 +128,7 @@ def _overlap_with_training(detector: Detector, test: Benchmark) -> list[str]:
     learnt = set(detector.trained_on.images)
     if not learnt:
         return []
-    seen = learnt & {sha256_file(test.file(image)) for image in {trial.image for trial in test.tasks}}
+    seen = learnt & {sha256_of_image(test.file(image)) for image in {trial.image for trial in test.tasks}}
     return [f"learnt from {len(seen)} of the images that it is tested on, so its rates are too good"] if seen else []
 
 

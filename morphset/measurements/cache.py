@@ -8,12 +8,13 @@ import os
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
+from morphset.faces.decode import read_bytes
 from morphset.manifests.folder import DERIVED, LATENTS, PRIVATE, read_info
 from morphset.sets.release import is_release
-from morphset.support.files import hashes_in_name, inside, user_cache, write_atomic
+from morphset.support.files import hashes_in_name, inside, sha256_bytes, user_cache, write_atomic
 from morphset.support.folders import make_private
 
 _OF_OTHER_SETS = "derived"
@@ -56,6 +57,20 @@ class ImageCache:
         homes = set(map(self._home_of, images if self._keeps else ()))
         # No single withdrawal could find a file that came from two datasets.
         return Entry(images, homes.pop() if len(homes) == 1 else None, Path(kind, "-".join(hashes) + suffix))
+
+
+def sha256_of_image(image: Path) -> str:
+    """A study asks for it once for each detector, so an unchanged file is read only once."""
+    try:
+        facts = image.stat()
+    except OSError:
+        return sha256_bytes(read_bytes(image))  # which says why it cannot be read
+    return _sha256(image, (facts.st_dev, facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns))
+
+
+@lru_cache(maxsize=100_000)
+def _sha256(image: Path, _version: tuple[int, ...]) -> str:
+    return sha256_bytes(read_bytes(image))
 
 
 def entry_in_dataset(root: Path, kind: str, image: Path, sha256: str, suffix: str) -> Entry:

@@ -17,6 +17,8 @@ from morphset.sets.folds import make_folds
 from morphset.sets.trial import Trial
 from morphset.support.arrays import Array
 from morphset.support.errors import MorphsetError
+from morphset.support.files import sha256_bytes
+from morphset.support.seeds import digest
 
 MOST_TRAINING_TRIALS = 6000
 """An SVM's time and memory grow with the square of the trials."""
@@ -28,6 +30,17 @@ class Example(NamedTuple):
     trial: int
     """Its place among the trials to learn from."""
     vector: Array
+
+
+class _Learnt(NamedTuple):
+    lesson: str
+    """A digest of all that it was learnt from."""
+    state: State
+    boundary: float
+
+
+_last_learnt: dict[type, _Learnt] = {}
+"""For each kind of baseline, so that `fusion` need not teach its members what they have just learnt alone."""
 
 
 class Baseline(ABC):
@@ -121,8 +134,14 @@ class FeatureDetector(Baseline):
         if left_out := len(train.tasks) - len({example.trial for example in examples}):
             self.remarks.append(f"could not process {left_out} of the {len(train.tasks)} training trials")
         rows = np.array([example.vector for example in examples])
-        self.classifier.fit(rows, morph)
-        self.boundary = self._boundary_on_unseen_people(rows, morph, trials)
+        lesson = digest(self.name, sha256_bytes(rows.tobytes()), morph.tolist(), list(map(people_in, trials)))
+        last = _last_learnt.get(type(self))
+        if last is None or last.lesson != lesson:
+            self.classifier.fit(rows, morph)
+            last = _Learnt(lesson, dict(self.classifier.state), self._boundary_on_unseen_people(rows, morph, trials))
+            _last_learnt[type(self)] = last
+        self.classifier.state = dict(last.state)
+        self.boundary = last.boundary
 
     def _boundary_on_unseen_people(self, rows: Array, morph: Array, trials: list[Trial]) -> float:
         """Midway between the two classes' mean decisions in a cross-validation, or 0 if the people are too few.

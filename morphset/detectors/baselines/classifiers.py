@@ -73,13 +73,12 @@ class Svm(Classifier):
         return similarity @ self.state["weights"] + self.state["offset"]
 
     def _similarity(self, rows: Array, vectors: Array) -> Array:
-        from sklearn.metrics import pairwise
-
+        products = rows @ vectors.T / rows.shape[1]
         if self.kernel == "linear":
-            return pairwise.linear_kernel(rows, vectors) / rows.shape[1]
+            return products
         if self.kernel == "polynomial":
-            return pairwise.polynomial_kernel(rows, vectors, degree=3)
-        return pairwise.rbf_kernel(rows, vectors)
+            return (products + 1) ** 3
+        return np.exp(2 * products - np.mean(rows**2, axis=1)[:, None] - np.mean(vectors**2, axis=1))
 
 
 class Logistic(Classifier):

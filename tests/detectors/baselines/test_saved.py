@@ -81,7 +81,8 @@ def test_any_other_file_is_named_as_such(tmp_path):
         load_detector(tmp_path / "model.pkl")
 
 
-def test_training_twice_gives_the_same_file(file, trials, features, tmp_path):
+def test_training_twice_gives_the_same_file(file, trials, features, tmp_path, monkeypatch):
+    monkeypatch.setattr("morphset.detectors.baselines.base._last_learnt", {})
     save_baseline(train_baseline("prnu", trials("noise", "train"), features), tmp_path / "again.npz")
     assert (tmp_path / "again.npz").read_bytes() == file.read_bytes()
 

@@ -21,6 +21,10 @@ ANALYSIS_VERSION = 1
 CROP_SIDE = 320
 """The size of the paper's normalised face."""
 _CROP_EYES = np.array([[85.0, 100.0], [235.0, 100.0]])
+WHOLE_SIDE = 160
+WHOLE_EYES = np.array([[51.5, 52.0], [107.5, 52.0]])
+"""The whole face fits, at about the resolution of the poorest gate camera."""
+_SMALL_CROPS = np.dtype([("grey", "u1", (CROP_SIDE, CROP_SIDE)), ("whole", "u1", (WHOLE_SIDE, WHOLE_SIDE, 3))])
 _SMALL_EYE_DISTANCE = 64
 
 _STORED_LANDMARKS = np.dtype(
@@ -37,10 +41,10 @@ _STORED_LANDMARKS = np.dtype(
 )
 
 
-def analyse(path: Path, kept_crop: Entry | None = None) -> Array:
+def analyse(path: Path, kept: Entry | None = None) -> Array:
     """The landmarks of the face in an image file, as one record that NumPy can store.
 
-    The grey crop is cached on the way, since the texture features would each decode the file for it.
+    Two small crops are cached on the way, since each feature would otherwise decode the file for them.
     """
     pixels = read_image(path)
     landmarks = Landmarks.find(pixels)
@@ -53,14 +57,21 @@ def analyse(path: Path, kept_crop: Entry | None = None) -> Array:
     record["points68"] = landmarks.points68
     record["yaw"] = landmarks.yaw
     record["pitch"] = landmarks.pitch
-    if kept_crop:
+    if kept:
         eyes = regions.eye_centres(record["mesh"].astype(float))
-        kept_crop.write(cv2.cvtColor(_crop(pixels, eyes), cv2.COLOR_RGB2GRAY).tobytes())
+        kept.write(_small_crops(pixels, eyes).tobytes())
     return record
 
 
 def _crop(pixels: RGB, eyes: Points) -> RGB:
     return geometry.cut_out(pixels, geometry.between(eyes, _CROP_EYES), (CROP_SIDE, CROP_SIDE))
+
+
+def _small_crops(pixels: RGB, eyes: Points) -> Array:
+    crops = np.zeros((), _SMALL_CROPS)
+    crops["grey"] = cv2.cvtColor(_crop(pixels, eyes), cv2.COLOR_RGB2GRAY)
+    crops["whole"] = geometry.cut_out(pixels, geometry.between(eyes, WHOLE_EYES), (WHOLE_SIDE, WHOLE_SIDE))
+    return crops
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +82,7 @@ class AnalysedImage:
     sha256: str
     analysis: Array
     """What `analyse` found."""
-    kept_crop: Entry | None = None
+    kept: Entry | None = None
 
     @cached_property
     def pixels(self) -> RGB:
@@ -104,10 +115,18 @@ class AnalysedImage:
 
     @cached_property
     def grey_crop(self) -> Array:
-        kept = self.kept_crop.read() if self.kept_crop else None
-        if kept and len(kept) == CROP_SIDE**2:
-            return np.frombuffer(kept, np.uint8).reshape(CROP_SIDE, CROP_SIDE).copy()
-        return cv2.cvtColor(self.crop, cv2.COLOR_RGB2GRAY)
+        return self._small_crops["grey"].copy()
+
+    @cached_property
+    def whole_face(self) -> RGB:
+        return self._small_crops["whole"].copy()
+
+    @cached_property
+    def _small_crops(self) -> Array:
+        kept = self.kept.read() if self.kept else None
+        if kept and len(kept) == _SMALL_CROPS.itemsize:
+            return np.frombuffer(kept, _SMALL_CROPS).reshape(())
+        return _small_crops(self.pixels, self.eyes)
 
     @cached_property
     def small_face(self) -> Face:

@@ -15,12 +15,11 @@ import numpy as np
 from morphset.detectors.base import Attempt, Failure
 from morphset.detectors.baselines.features.face import ANALYSIS_VERSION, AnalysedImage, analyse
 from morphset.detectors.baselines.features.workers import borrowed_pool
-from morphset.faces.decode import PhotoRejected, read_bytes
-from morphset.measurements.cache import Entry, ImageCache
+from morphset.faces.decode import PhotoRejected
+from morphset.measurements.cache import Entry, ImageCache, sha256_of_image
 from morphset.pipelines.execution.runner import chunks
 from morphset.pipelines.execution.workers import all_cores
 from morphset.support.arrays import Array
-from morphset.support.files import sha256_bytes
 from morphset.support.progress import Report, silent
 
 _IMAGES_IN_A_BATCH = 16
@@ -94,7 +93,7 @@ class FeatureStore:
         """None if the file cannot be read."""
         if file not in self._hashes:
             try:
-                self._hashes[file] = sha256_bytes(read_bytes(file))
+                self._hashes[file] = sha256_of_image(file)
             except PhotoRejected as error:
                 self.note_failure(Attempt(file), error.detail)
         return self._hashes.get(file)
@@ -137,8 +136,8 @@ class FeatureStore:
         self._analyses |= {files[0]: analysis for files, analysis in values.items()}
 
     def _source(self, file: Path) -> "_Source":
-        grey_crop = self._cache.entry(f"features/grey-{ANALYSIS_VERSION}", [file], [self._hashes[file]], ".raw")
-        return _Source(file, self._hashes[file], self._analyses.get(file), grey_crop)
+        crops = self._cache.entry(f"features/crops-{ANALYSIS_VERSION}", [file], [self._hashes[file]], ".raw")
+        return _Source(file, self._hashes[file], self._analyses.get(file), crops)
 
     def _entry(self, name: str, files: Files) -> Entry:
         return self._cache.entry(f"features/{name}", files, [self._hashes[file] for file in files], ".npy")
@@ -213,11 +212,11 @@ class _Source(NamedTuple):
     path: Path
     sha256: str
     analysis: Array | None
-    grey_crop: Entry
+    crops: Entry
 
 
 def _analyse_batch(batch: list[_Source]) -> list[Array | Failure]:
-    return [_value_or_failure(analyse, source.path, source.grey_crop) for source in batch]
+    return [_value_or_failure(analyse, source.path, source.crops) for source in batch]
 
 
 def _compute_batch(compute: Callable[..., Array], batch: list[tuple[_Source, ...]]) -> list[Array | Failure]:
@@ -226,9 +225,9 @@ def _compute_batch(compute: Callable[..., Array], batch: list[tuple[_Source, ...
 
     @lru_cache(maxsize=_DECODED_IMAGES if only_pairs_share_images else 0)
     def opened(path: Path) -> AnalysedImage:
-        _, sha256, analysis, grey_crop = sources[path]
+        _, sha256, analysis, crops = sources[path]
         assert analysis is not None
-        return AnalysedImage(path, sha256, analysis, grey_crop)
+        return AnalysedImage(path, sha256, analysis, crops)
 
     return [_value_or_failure(compute, *(opened(source.path) for source in item)) for item in batch]
 

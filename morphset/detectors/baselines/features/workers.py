@@ -9,7 +9,7 @@ from pathlib import Path
 
 from morphset.pipelines.execution.workers import Pool
 
-_IDLE_SECONDS = 10
+_IDLE_SECONDS = 30
 """Long enough for a classifier to learn between two measurements."""
 _lock = threading.Lock()
 _idle: dict[tuple[object, ...], tuple[Pool, threading.Timer]] = {}
