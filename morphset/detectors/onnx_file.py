@@ -114,6 +114,8 @@ class OnnxDetector(DescribedNetwork):
 
     def __call__(self, *images: RGB) -> float:
         """Raises `PhotoRejected` if it needs a face and finds none."""
+        if self.takes_probe and len(images) == 1:
+            raise MorphsetError(f"{self.name} takes a probe as its second input, and was given a single image.")
         if len(images) != len(self.sizes):
             raise MorphsetError(f"{self.name} has {len(self.sizes)} inputs, and was given {len(images)} images.")
         values = self._answer([self.framed(image, size) for image, size in zip(images, self.sizes, strict=True)])

@@ -142,7 +142,8 @@ def test_an_onnx_file_that_asks_for_the_face_is_given_it(smad):
     [(network(opset=99), "opset 99"), (network(inputs=("image", "probe")), "probe"), (b"text", "not an ONNX model")],
     ids=["opset", "probe", "text"],
 )
-def test_a_faulty_onnx_file_is_rejected_without_the_engines_paths(smad, content, reason):
+def test_a_faulty_onnx_file_is_rejected_without_the_engine_parsing_it(smad, content, reason, monkeypatch):
+    monkeypatch.delattr("morphset.detectors.kinds.programs.read_model")
     outcome = outcome_of(content, smad, "onnx")
     assert reason in outcome.reason
     assert "/tmp" not in outcome.reason
