@@ -64,7 +64,9 @@ class DatasetMaterial(Material):
         """Each person stands behind one document, which has as many images and attempts as any other in its task."""
         probes = presented_probes(self._test)
         versions = self._versions()
-        documents = [routes[_DIGITAL] for routes in versions.values()]
+        # A document with a refused copy is passed over, or its medium would be lost to the whole release.
+        simulated = {route for routes in versions.values() for route in routes if len(route) == 1}
+        documents = [routes[_DIGITAL] for routes in versions.values() if simulated <= routes.keys()]
         if probes:  # a document that no one presents would stand out
             documents = [record for record in documents if all(name in probes for name in met_by(record))]
         documents.sort(key=lambda record: (-len(versions[record.id]), digest(secret, record.id)))
