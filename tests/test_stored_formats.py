@@ -23,6 +23,7 @@ FIXTURES = Path(__file__).parent / "fixtures"
 IMAGES = {
     "format-1": {"bona_fide": 10, "morph": 10, "probe": 5},
     "format-2": {"bona_fide": 11, "morph": 13, "probe": 10},
+    "format-3": {"bona_fide": 18, "morph": 15, "probe": 10},
 }
 
 
@@ -71,6 +72,12 @@ def test_the_release_and_its_key(stored):
     assert {task.label for task in benchmark.tasks} == {"morph", "bona_fide"}
 
 
+def test_the_field_lists_of_format_3():
+    stored = FIXTURES / "format-3"
+    for data in (morphset.open_set(stored / "dataset"), morphset.open_set(stored / "release", stored / "release.key")):
+        assert {trial.attributes["field_camera"] for trial in data.trials("smad-field")} == {("ours",)}
+
+
 def test_the_release_of_a_table():
     stored = FIXTURES / "format-2"
     assert release_problems(stored / "table-release", stored / "release.key") == []
@@ -78,8 +85,9 @@ def test_the_release_of_a_table():
     assert Counter(task.label for task in benchmark.tasks) == {"attack": 8, "bona_fide": 8}
 
 
-def test_the_journal_reissues_its_release(tmp_path):
-    stored = FIXTURES / "format-2"
+@pytest.mark.parametrize("name", ["format-2", "format-3"])
+def test_the_journal_reissues_its_release(name, tmp_path):
+    stored = FIXTURES / name
     root = shutil.copytree(stored / "dataset", tmp_path / "dataset")
     seal(morphset.Dataset.open(root), tmp_path / "again", tmp_path / "key")
     first = open_truth(stored / "release", stored / "release.key").records
