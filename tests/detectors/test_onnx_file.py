@@ -94,7 +94,7 @@ def test_a_second_input_is_the_probe(load):
     model.graph.node[0].CopyFrom(helper.make_node("Sub", ["image", "probe"], ["floats"]))
     detector = load(model)
     assert detector(ORANGE, ORANGE // 5) == pytest.approx(0.8, abs=1e-4)
-    with pytest.raises(morphset.MorphsetError, match="has 2 inputs"):
+    with pytest.raises(morphset.MorphsetError, match="takes a probe as its second input"):
         detector(ORANGE)
 
 

@@ -31,7 +31,8 @@ def test_datasets_loads_the_imagefolder(copy, tmp_path, monkeypatch):
     loaded = datasets.load_dataset("imagefolder", data_dir=str(tmp_path / "hf"), cache_dir=str(tmp_path / "cache"))
     assert (by_its_card.num_rows, by_its_card.column_names) == (loaded.num_rows, loaded.column_names)
     assert set(loaded) == {"train", "validation", "test"}
-    assert len(loaded["train"]) == 3 * len(read_rows(copy.root / "protocols/smad-field/train.csv"))
+    headline = [read_rows(copy.root / f"protocols/smad-{name}/train.csv") for name in ("field", "digital", "printscan")]
+    assert len(loaded["train"]) == sum(map(len, headline))
     assert loaded["train"][0]["image"].size == (413, 531)
     assert loaded["train"][0]["probe"].size in {record.output_size for record in copy if record.gate}
     assert set(loaded["train"]["label"]) == {"morph", "bona_fide"}

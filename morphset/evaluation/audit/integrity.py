@@ -108,4 +108,6 @@ def _icao_findings(icao: dict[str, Counter[str]], portraits: int) -> Iterator[Fi
         if limit in _OF_THE_SITTING:
             yield Finding(0, "integrity", text, "This comes from the sitting; each record lists its icao_failures.")
         else:
-            yield Finding(0.3, "integrity", text, "Use a larger image size, or a smaller skew and offset.")
+            yield Finding(
+                0.3, "integrity", text, "Use a larger image size or chip profile, or a smaller skew and offset."
+            )

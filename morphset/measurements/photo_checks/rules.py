@@ -114,4 +114,5 @@ RULES = {
 SINGLE_FACE = "SingleFacePresent"
 MEASURES = (SINGLE_FACE, *RULES)
 FINE_DETAIL = ("Sharpness", "CompressionArtifacts", "EyesVisible", "MouthOcclusionPrevention")
-"""The measures that read what a scanner and a chip's compression lose."""
+"""The measures that need a passport's resolution."""
+EXPOSURE = ("Luminance", "UnderExposurePrevention", "OverExposurePrevention", "DynamicRange")

@@ -5,7 +5,7 @@ from morphset.manifests.decisions import Decision, items_of
 from morphset.manifests.records import Record
 from morphset.manifests.verdicts import Faults, verdict_of
 from morphset.measurements.photo_checks.checking import check_face, check_image
-from morphset.measurements.photo_checks.rules import FINE_DETAIL
+from morphset.measurements.photo_checks.rules import EXPOSURE, FINE_DETAIL, RULES
 from morphset.measurements.photo_checks.settings import Checks
 from morphset.support.arrays import RGB, Points
 
@@ -19,10 +19,11 @@ def faults_in(record: Record, stored: RGB, face: tuple[Points, Pose] | None = No
     They only come close to what a search finds, so a document never fails on their word alone.
     """
     unjudged: tuple[str, ...] = ()
-    if stored.shape[1] < _SMALLEST_JUDGED:
+    if record.medium == "printscan":
+        # The counter sees the print. A scan's moiré and deep shadows would pass for a patterned wall or a covered face.
+        unjudged = tuple(measure for measure in RULES if measure not in EXPOSURE)
+    elif stored.shape[1] < _SMALLEST_JUDGED:
         unjudged = (*FINE_DETAIL, "InterEyeDistance")
-    elif record.medium == "printscan":  # the counter sees the print before it is scanned and compressed
-        unjudged = FINE_DETAIL
     if face and (checked := check_face(stored, *face).without(unjudged)).verdict != "fail":
         return checked.faults
     return check_image(stored).without(unjudged).faults

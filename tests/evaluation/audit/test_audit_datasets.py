@@ -27,8 +27,12 @@ def material(dataset):
     return from_dataset(dataset)
 
 
-def test_a_build_has_no_fault(audit):
-    assert audit["findings"] == []
+def test_a_build_has_no_fault_but_the_small_chip_that_its_recipe_asks_for(audit, dataset):
+    """At 413 x 531, a scan has less than 120 pixels between the eyes."""
+    scans = sum(record.medium == "printscan" for record in dataset)
+    [finding] = audit["findings"]
+    assert finding["text"].startswith(f"{scans} of ")
+    assert finding["text"].endswith("outside the ICAO limit on eye distance.")
 
 
 def traces_of_the_source_files(items):

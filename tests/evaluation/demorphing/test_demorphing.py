@@ -97,6 +97,7 @@ def test_a_missing_output_is_named(test, tmp_path):
 def test_with_two_enrolment_photos_the_truth_is_the_one_that_was_morphed(tmp_path):
     second_photos = [(f"{number:03d}", probe(number, 2), "enrolment") for number in (1, 2)]
     recipe = TINY | {"splits": {"train": 0, "dev": 0, "test": 1}, "gates": {"mode": "never"}}
+    recipe["checks"] = {"keep_failing": True}  # one of the second photos smiles
     dataset = build_here(table_of(tmp_path / "t.csv", (1, 2), second_photos), tmp_path / "out", recipe)
     row = read_rows(dataset.root / "protocols/demorph-unseen/test.csv")[0]
     truths = [dataset.by_path[row[column]] for column in ("truth_a", "truth_b")]

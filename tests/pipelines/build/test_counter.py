@@ -100,3 +100,9 @@ def test_all_of_a_holders_documents_share_a_frame(tmp_path):
 def test_a_scan_needs_120_pixels_between_the_eyes():
     assert icao.failures({"eye_distance": 107}) == []
     assert icao.failures({"eye_distance": 107}, scanned=True) == ["eye_distance"]
+
+
+def test_a_print_is_refused_for_its_exposure_and_not_for_what_scanning_does(dataset):
+    scans = [record for record in dataset if record.medium == "printscan"]
+    assert [record.id for record in scans if record.refused != dataset.by_id[record.parent].refused] == []
+    assert faults_in(scans[0], dataset.image(scans[0]) // 6)["Luminance"] == "fail"
