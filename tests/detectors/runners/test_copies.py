@@ -98,9 +98,10 @@ WAYS_TO_REMEMBER = {
                 time.sleep(0.005)
         threading.Thread(target=watch, daemon=True).start()
         def score(image):
-            os.kill(template, signal.SIGCONT)
-            time.sleep(0.1)
-            os.kill(template, signal.SIGSTOP)
+            if os.getpid() != template:  # it is not forked if the thread was caught with the folder open
+                os.kill(template, signal.SIGCONT)
+                time.sleep(0.1)
+                os.kill(template, signal.SIGSTOP)
             return len(seen)
         """,
     "a closed connection": """

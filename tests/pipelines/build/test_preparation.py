@@ -17,7 +17,7 @@ def table(tmp_path):
 @pytest.mark.parametrize(
     ("recipe", "cause"),
     [
-        ({"pairing": {"same": ["ethnicity"]}}, "pairing.same: unknown column 'ethnicity'.*--columns ethnicity=HEADER"),
+        ({"pairing": {"same": ["ethnicity"]}}, "pairing.same: unknown column 'ethnicity'.*columns=.ethnicity=HEADER"),
         ({"pairing": {"same": ["gender", "ethnicity"]}}, "pairing.same: unknown column 'gender'"),
         ({"pairing": {"same": ["glasses"]}}, "pairing.same: unknown column 'glasses'"),
         ({"splits": {"balance": ["camera"]}}, "splits.balance: unknown column 'camera'"),
