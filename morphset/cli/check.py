@@ -9,7 +9,6 @@ import typer
 import morphset
 from morphset.cli.display import progress, say, table
 from morphset.cli.options import ColumnsOption
-from morphset.manifests.verdicts import VERDICTS
 
 
 def check(
@@ -20,6 +19,8 @@ def check(
     columns: ColumnsOption = None,
 ) -> None:
     """Say which photos would be accepted for a passport, and why not."""
+    from morphset.manifests.verdicts import VERDICTS
+
     with progress() as report:
         checks = morphset.check(photos, out, columns=columns, report=report, tell=say)
     for photo in checks:

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 import morphset
-from morphset.faces.decode import decode
-from morphset.manifests.steps import RetouchStep
 from morphset.measurements.residuals import residuals_of
+from morphset.morphers.base import Request
+from morphset.pipelines.single_image import blend_faces, finish
 from morphset.rendering.frame import frame_for
-from tests.helpers import SMALL, build_here, difference, face, read_rows, table_of
+from tests.helpers import SMALL, build_here, difference, face, pixels, read_rows, table_of
 
 torch = pytest.importorskip("torch")
 
@@ -100,13 +100,17 @@ def test_noise_is_fresh_and_skin_tone_is_kept(built):
     assert np.abs(morphset.Face.from_image(one).skin - (a.skin + b.skin) / 2).max() < 8
 
 
-def test_a_gan_morph_has_the_holders_fine_texture_and_a_stored_record_keeps_its_own(built):
-    def spectrum(file):
-        return residuals_of(decode(file), frame_for((413, 531)).eyes).traits["luma spectrum"]
+def test_a_gan_morph_has_the_fine_texture_of_its_holders_camera(monkeypatch):
+    """The sample's people were drawn by the generator, so the holder first gets a camera's noise."""
+    monkeypatch.setattr("morphset.morphers.gan.inversion._STEPS", 2)
+    noise = np.random.default_rng(0).normal(0, 5, (*pixels(2).shape[:2], 1))
+    holder = morphset.Face.from_image(np.clip(pixels(2) + noise, 0, 255).astype(np.uint8))
+    frame = frame_for((413, 531))
 
-    morph = next(r for r in built if (r.method, r.retouch, r.medium) == ("gan", "auto", "digital"))
-    portrait = next(r for r in built if r.is_portrait and r.holder == morph.holder)
-    as_stored = [RetouchStep(steps=step.steps) if isinstance(step, RetouchStep) else step for step in morph.steps]
-    own, new = (spectrum(built.file(record).read_bytes()) for record in (portrait, morph))
-    old = spectrum(built.remake(morph.replace(steps=as_stored)))
-    assert abs(new - own) < abs(old - own) / 2
+    def spectrum(image):
+        return residuals_of(image, frame.eyes).traits["luma spectrum"]
+
+    blend = blend_faces(holder, face(5), "gan", Request(frame, shape=0.5, texture=0.5))
+    own = spectrum(morphset.portrait(holder, frame.size))
+    with_skin, without = (spectrum(finish(blend, True, holders_skin=choice)) for choice in (True, False))
+    assert abs(with_skin - own) < abs(without - own) / 2
