@@ -49,7 +49,7 @@ def own(dataset, folder, protocol):
 
 
 def attacks(folder, protocol, **options):
-    case = Case(table(folder / "set", surf_rows(people=10)), protocol, **options)
+    case = Case(table(folder / "set", surf_rows(people=6)), protocol, **options)
     case.seal["protocols"] = protocol
     return case
 

@@ -22,6 +22,8 @@ RECIPE = """
 images.size = [413, 531]
 chip = { profile = "bsi-5.2.1", format = "jpeg" }
 morphing.methods = ["landmark", "opencv"]
+field.cameras = []
+gates.captures = 1
 """
 BIN = Path(sys.executable).parent
 local = urllib.request.build_opener(urllib.request.ProxyHandler({}))
