@@ -83,7 +83,7 @@ def test_a_folder_can_grow_and_a_lost_photo_comes_back(tmp_path, drawn):
 
 @pytest.mark.parametrize(
     ("settings", "message"),
-    [({"subjects": 4, "seed": 1}, "--seed 0 --probes 2"), ({"subjects": 2}, "already has 3 people")],
+    [({"subjects": 4, "seed": 1}, "`seed=0` and `probes=2`"), ({"subjects": 2}, "already has 3 people")],
 )
 def test_a_folder_of_other_settings_is_left_alone(tmp_path, drawn, settings, message):
     synthesise(tmp_path, 3, workers=1)

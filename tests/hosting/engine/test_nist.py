@@ -51,7 +51,7 @@ def package(tmp_path):
 
 
 def test_on_mixed_media_a_library_without_the_unknown_medium_is_told_each_images_own(package, dmad, tmp_path):
-    tasks = open_benchmark(dmad).tasks[:6]
+    tasks = list({task.image: task for task in open_benchmark(dmad).tasks}.values())[:6]  # an image has one medium
     media = ["digital", "printscan", "field"] * 2
     both = open_benchmark(dmad).with_tasks(
         replace(task, attributes={"medium": (medium,)}) for task, medium in zip(tasks, media, strict=True)
