@@ -15,7 +15,9 @@ QUICK := tests/cameras tests/faces tests/manifests/inputs tests/sets/foreign tes
 demo: core-models
 	$(BIN)/morphset demo -o demo
 
+# The tests start hundreds of processes, which would each compile the source where Python writes no bytecode.
 test: .venv/.dev models
+	$(BIN)/python -m compileall -q morphset
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

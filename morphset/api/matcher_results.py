@@ -1,13 +1,12 @@
 """The part of `evaluate` that scores face matchers on mask matrices, and what it finds."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from morphset import __version__
-from morphset.api.outputs import check_outputs, write_into
+from morphset.api.by_protocol import ByProtocol
 from morphset.detectors.study.matchers import run_matcher
 from morphset.evaluation.reports.document import Document, Section
 from morphset.evaluation.reports.screen import aligned
@@ -25,7 +24,7 @@ from morphset.support.progress import Report, Tell
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class MatcherResults(Mapping[str, Verification]):
+class MatcherResults(ByProtocol[Verification]):
     """By the protocol's name."""
 
     title: str
@@ -34,24 +33,9 @@ class MatcherResults(Mapping[str, Verification]):
     """Those whose pairs may be written with their tiers."""
     inputs: Sequence[Path | None]
 
-    def __getitem__(self, protocol: str) -> Verification:
-        return self.by_protocol[protocol]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.by_protocol)
-
-    def __len__(self) -> int:
-        return len(self.by_protocol)
-
-    def __repr__(self) -> str:
-        return self.text()
-
     def to_dict(self) -> dict[str, Any]:
         protocols = [result.to_dict() for result in self.values()]
         return protocols[0] if len(protocols) == 1 else {"version": __version__, "protocols": protocols}
-
-    def json(self) -> str:
-        return json.dumps(self.to_dict(), indent=1, ensure_ascii=False) + "\n"
 
     def text(self) -> str:
         blocks = []
@@ -61,19 +45,15 @@ class MatcherResults(Mapping[str, Verification]):
                 blocks += [table.caption, aligned(table.text())]
         return "\n\n".join(blocks)
 
-    def page(self) -> str:
-        return self._document().page()
-
-    def write_tables(self, folder: str | Path) -> None:
-        check_outputs(None, [Path(folder)])
+    def _files(self) -> list[tuple[str, str | bytes]]:
         tiers = [
             (f"{one.protocol}-tiers-at-far-{name}.csv", one.tier_matrix(far).as_csv())
             for one in self.with_tiers
             for name, far in FARS.items()
         ]
-        write_into(Path(folder), [*self._document().files(), *tiers], self.inputs)
+        return [*super()._files(), *tiers]
 
-    def _document(self) -> Document:
+    def document(self) -> Document:
         sections = [Section(one.protocol, one.heading, one.summary, tables=list(one.tables())) for one in self.values()]
         return Document(f"Verification results on {self.title}", f"Made by morphset {__version__}.", sections)
 

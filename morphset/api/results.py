@@ -1,6 +1,5 @@
 """What one run of `evaluate` found, and its forms as text, JSON, a page and a paper's tables."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from morphset import __version__
-from morphset.api.outputs import check_outputs, write_into
+from morphset.api.by_protocol import ByProtocol
 from morphset.evaluation.reports.cross_database import CrossResult, cross_database_table
 from morphset.evaluation.reports.detection_section import detection_section
 from morphset.evaluation.reports.detection_tables import image_tables
@@ -19,15 +18,11 @@ from morphset.evaluation.reports.document import Document, Section, file_names
 from morphset.evaluation.reports.screen import HOW_TO_READ, aligned, screenful
 from morphset.evaluation.results import ProtocolResult, Scored
 from morphset.sets.trial_set import TrialSet
-from morphset.support.errors import MorphsetError, unknown
-
-
-class _UnknownProtocol(MorphsetError, KeyError):
-    __str__ = MorphsetError.__str__
+from morphset.support.errors import MorphsetError
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Results(Mapping[str, ProtocolResult]):
+class Results(ByProtocol[ProtocolResult]):
     """By the protocol's name. Where several sets have that protocol, by `set/protocol`."""
 
     sources: Sequence[TrialSet]
@@ -36,28 +31,13 @@ class Results(Mapping[str, ProtocolResult]):
     left_out: Mapping[str, str] = field(default_factory=dict)
     """Score files and detectors that gave no scores, each with the cause."""
     inputs: Sequence[Path | None] = ()
-    """Files that no output may replace."""
-
-    def __getitem__(self, protocol: str) -> ProtocolResult:
-        if protocol not in self._by_name:
-            raise _UnknownProtocol(unknown("protocol", protocol, list(self._by_name)))
-        return self._by_name[protocol]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._by_name)
-
-    def __len__(self) -> int:
-        return len(self._by_name)
-
-    def __repr__(self) -> str:
-        return self.text()
 
     @cached_property
     def _rated(self) -> list[Scored]:
         return [part for part in self.parts if part.result.detectors]
 
     @cached_property
-    def _by_name(self) -> dict[str, ProtocolResult]:
+    def by_protocol(self) -> dict[str, ProtocolResult]:
         results = [part.result for part in self._rated]
         counts = Counter(one.protocol for one in results)
         found: dict[str, ProtocolResult] = {}
@@ -84,7 +64,6 @@ class Results(Mapping[str, ProtocolResult]):
             raise MorphsetError("\n".join(causes))
 
     def to_dict(self) -> dict[str, Any]:
-        """What the JSON file holds."""
         protocols = [part.result.to_dict() for part in self._rated]
         matrix = TypeAdapter(list[CrossResult]).dump_python(list(self.cross_database), mode="json")
         shared = {"cross_database": matrix, "left_out": self._without_rates()}
@@ -93,11 +72,7 @@ class Results(Mapping[str, ProtocolResult]):
         sha256 = self.sources[0].sha256 if len(self.sources) == 1 else None
         return {"version": __version__, "dataset_sha256": sha256, "protocols": protocols} | shared
 
-    def json(self) -> str:
-        return json.dumps(self.to_dict(), indent=1, ensure_ascii=False) + "\n"
-
     def text(self) -> str:
-        """A screenful for each protocol."""
         blocks = [screenful(self._title(part), part.result) for part in self._rated]
         if self.cross_database:
             matrix = cross_database_table(self.cross_database)
@@ -105,15 +80,6 @@ class Results(Mapping[str, ProtocolResult]):
         if blocks:
             blocks.append(HOW_TO_READ)
         return "\n\n".join(blocks)
-
-    def page(self) -> str:
-        """One HTML page with all tables and figures."""
-        return self.document().page()
-
-    def write_tables(self, folder: str | Path) -> None:
-        """Each table as CSV and LaTeX, each figure as PDF, and `report.tex`, which shows them all."""
-        check_outputs(None, [Path(folder)])
-        write_into(Path(folder), self.document().files(), self.inputs)
 
     def score_files(self) -> Iterator[tuple[str, str]]:
         """(path within a folder, CSV) for every detector that was run, on every protocol."""

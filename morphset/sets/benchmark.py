@@ -36,8 +36,6 @@ class Benchmark:
     """For the name that an export gave an image, the image's path here."""
     photos: dict[str, set[str]] = field(default_factory=dict)
     """For each person, the SHA-256 of their photos, where the set records them."""
-    dev: "Benchmark | None" = None
-    """Beside trials to learn from: those of the dev split, for a detector that also learns from other people."""
 
     @classmethod
     def open(

@@ -1,7 +1,6 @@
 """Reading a sealed release, with or without its key."""
 
 from pathlib import Path
-from typing import Literal
 
 import pyrage
 from pydantic import BaseModel
@@ -12,6 +11,7 @@ from morphset.manifests.protocols.detection import Task
 from morphset.manifests.records import Record
 from morphset.sets.attacks.task_lists import read_unlabelled
 from morphset.sets.trial import Trial
+from morphset.sets.trial_set import SetKind
 from morphset.support.errors import MorphsetError
 from morphset.support.files import file_problems, inside, read_text, sha256_bytes
 
@@ -20,14 +20,13 @@ TABLE_FORMAT = 2
 """A release of a table has a truth of another form."""
 RELEASE = "release.json"
 TRUTH = "truth.age"
-TableKind = Literal["morphs", "attacks", "verification"]
 _KEY_START = "AGE-SECRET-KEY-"
 
 
 class Release(BaseModel):
     tool: str = "morphset"
     format: int = DATASET_FORMAT
-    table: TableKind | None = None
+    table: SetKind | None = None
     """What the table holds that it was sealed from. None for a dataset's release."""
     hosted: bool
     protocols: list[str]

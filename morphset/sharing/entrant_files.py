@@ -4,8 +4,8 @@ import secrets
 from collections.abc import Iterator, Mapping, Sequence
 
 from morphset.manifests.inputs.tables import to_csv
-from morphset.sets.release import TableKind
 from morphset.sets.trial import Trial
+from morphset.sets.trial_set import SetKind
 
 Lists = Mapping[str, Sequence[Trial]]
 
@@ -71,7 +71,7 @@ _WORDING = {
 }
 
 
-def entrant_files(protocols: Lists, kind: TableKind) -> Iterator[tuple[str, str]]:
+def entrant_files(protocols: Lists, kind: SetKind) -> Iterator[tuple[str, str]]:
     """The path and the text of each file."""
     names = sorted(protocols)
     lists = "\n".join(f"| `protocols/{name}.csv` | {len(protocols[name])} |" for name in names)

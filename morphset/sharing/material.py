@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from morphset.manifests.handouts import Handout, ReleasedTask, Use
 from morphset.manifests.journal import Journal
-from morphset.sets.release import TableKind, TableTruth, Truth
+from morphset.sets.release import TableTruth, Truth
 from morphset.sets.trial import Trial
+from morphset.sets.trial_set import SetKind
 from morphset.support.errors import MorphsetError
 
 TaskLists = dict[str, list[Trial]]
@@ -29,7 +30,7 @@ class NoReissue(MorphsetError):
 class Material(ABC):
     journal: Journal
     hosted: bool
-    table: TableKind | None = None
+    table: SetKind | None = None
     about: dict[str, str]
     """Its name, sources, licence and consent terms."""
     notes: list[str]

@@ -10,11 +10,11 @@ from morphset.sets.release import (
     TABLE_FORMAT,
     TRUTH,
     Release,
-    TableKind,
     TableTruth,
     Truth,
     read_key,
 )
+from morphset.sets.trial_set import SetKind
 from morphset.sharing.ownership import refuse_if_owned
 from morphset.support.errors import MorphsetError
 from morphset.support.files import sha256_bytes, sha256_file, write_atomic, write_private
@@ -27,7 +27,7 @@ def seal_folder(
     truth: Truth | TableTruth,
     identity: pyrage.x25519.Identity,
     hosted: bool,
-    table: TableKind | None,
+    table: SetKind | None,
     about: dict[str, str],
 ) -> Release:
     """Add the encrypted truth and the hashes to a folder that holds the images and the lists."""

@@ -26,16 +26,16 @@ def with_matcher_line(
     try:
         line = score(load_detector(MATCHER), test, options, report).meaning("attack")
     except MorphsetError as error:
-        return replace(test, notes=[*test.notes, f"The face matcher could not be run as a baseline: {error}"]), list(
-            scores
-        )
+        return _noting(test, f"The face matcher could not be run as a baseline: {error}"), list(scores)
     if sum(line.causes.values()) == len(test.tasks):
-        return replace(test, notes=[*test.notes, "The face matcher found no faces, so it is no baseline."]), list(
-            scores
-        )
+        return _noting(test, "The face matcher found no faces, so it is no baseline."), list(scores)
     tasks = [
         replace(trial, attributes=trial.attributes | {ACCEPTED: ("yes" if is_accepted else "no",)})
         for trial, is_accepted in zip(test.tasks, accepted_by_gate(line.values).tolist(), strict=True)
     ]
     is_there = any(one.detector == MATCHER for one in scores)
     return test.with_tasks(tasks), [*scores] if is_there else [*scores, line]
+
+
+def _noting(test: Benchmark, note: str) -> Benchmark:
+    return replace(test, notes=[*test.notes, note])
