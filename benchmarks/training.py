@@ -94,7 +94,7 @@ def features_of(images: list[Path], kept: Path) -> torch.Tensor:
     if not kept.exists():
         network = MorphNetwork()
         crops = (morphset.portrait(morphset.Face.from_image(read_image(file)), FACE_SIDE, "face") for file in images)
-        torch.save(torch.cat([network.features_of_both_sides(torch.from_numpy(crop[None])) for crop in crops]), kept)
+        torch.save(torch.cat([network.features(torch.from_numpy(crop[None])) for crop in crops]), kept)
     return torch.load(kept)
 
 

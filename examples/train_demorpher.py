@@ -19,9 +19,9 @@ from torch.nn import functional
 from torch.utils.data import default_collate
 
 import morphset
-from morphset.detectors.deep.efficientnet import CHANNELS, EfficientNet
+from morphset.detectors.deep.efficientnet import EfficientNet
 from morphset.detectors.deep.network import descend, to_onnx
-from morphset.detectors.deep.regions import RegionRegression, region_features
+from morphset.detectors.deep.regions import RegionRegression, middle_of, region_features
 from morphset.detectors.onnx_file import Description
 
 OUTPUT_SIDE = 448
@@ -40,12 +40,12 @@ class Recall(nn.Module):
         super().__init__()
         self.faces = nn.Buffer(faces)
         self.backbone = EfficientNet()
-        self.regression = RegionRegression(sum(CHANNELS), outputs=2 * len(faces))
+        self.regression = RegionRegression(sum(self.backbone.channels), outputs=2 * len(faces))
         self.thresholds = nn.Buffer(torch.zeros(2))
 
     def likeliest(self, crops: Tensor) -> tuple[Tensor, Tensor]:
         """The evidence and the person, each [batch, 2]."""
-        return self.regression(region_features(self.backbone, crops)).view(-1, 2, len(self.faces)).max(dim=2)
+        return self.regression(region_features(self.backbone, middle_of(crops))).view(-1, 2, len(self.faces)).max(dim=2)
 
     def forward(self, morphs: Tensor) -> tuple[Tensor, Tensor]:
         """The two faces, and 1 for each that is recognised."""
@@ -139,7 +139,7 @@ def train_recall(dataset: morphset.Dataset, portraits: dict[str, Path], steps: i
     for batch in islice(batches(dataset, people, RECALL_SIDE), steps):
         rows = torch.tensor([[people.index(name) for name in role] for role in batch.subjects]).T
         targets = functional.one_hot(rows, len(people)).flatten(1).float()
-        recall.regression.add_to(sums, region_features(recall.backbone, batch.image), targets)
+        recall.regression.add_to(sums, region_features(recall.backbone, middle_of(batch.image)), targets)
     recall.regression.solve(sums)
     # The dev split's people are strangers, so a person is recognised only on more evidence than theirs.
     strangers = morphset.MorphStream(dataset, RECALL_SIDE, split="dev", length=min(200, steps * BATCH), **STREAM)

@@ -61,7 +61,8 @@ class Gates(Settings):
         rng = generator("visit", *identity)
         visit: dict[str, Any] = {"visit": int(rng.integers(1 << 48))}
         if embedding is not None:
-            visit["stand_in"] = stand_ins.suitable(embedding, gender)[rng.integers(stand_ins.CHOICES)].name
+            names = [one.name for one in stand_ins.suitable(embedding, gender) if one.name not in stand_ins.BLEMISHED]
+            visit["stand_in"] = names[rng.integers(len(names))]
         first = int(generator("first gate", *identity).integers(len(self.profiles)))
         draws = []
         for number in range(self.captures):

@@ -28,6 +28,8 @@ MIRRORED = [ANCHORS.index(point) for point in (*_MIDDLE, *_RIGHT, *_LEFT)]
 """For each anchor, the index of its mirror image."""
 CHOICES = 8
 """A traveller gets one of this many stand-ins, those most like them, so that the hair suits the face."""
+BLEMISHED = ("03", "06", "08", "21", "32")
+"""These leave a band on the forehead, stripes on a cheek or a blue scalp. A build passes them over."""
 _LONG_HAIR_FROM = 0.59
 """On the way from the short-haired stand-ins' mean face to the long-haired ones'. Short hair suits anybody."""
 

@@ -98,7 +98,8 @@ def _look_closer(image: RGB, face: Detection) -> Detection:
 def _detect(view: RGB) -> list[Detection]:
     with native_lock:
         detector = _yunet()
-        detector.setInputSize((view.shape[1], view.shape[0]))
+        if detector.getInputSize() != view.shape[1::-1]:  # each change sets the network up anew
+            detector.setInputSize(view.shape[1::-1])
         _, rows = detector.detect(cv2.cvtColor(view, cv2.COLOR_RGB2BGR))
     if rows is None:
         return []

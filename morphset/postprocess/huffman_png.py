@@ -7,11 +7,12 @@ and their bytes depend on no library's version or processor, which lets a record
 import heapq
 import struct
 import zlib
+from typing import Any
 
 import numpy as np
 
 from morphset.support.arrays import RGB, Array
-from morphset.support.compiled import kernel
+from morphset.support.compiled import inlined, kernel
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _ZLIB_HEADER = b"\x78\x01"
@@ -112,19 +113,26 @@ def _reversed(code: int, length: int) -> int:
 def _pack(fields: Array, codes: Array, data: Array) -> Array:
     """The header's fields, each byte's code and the end of the block, as one run of bits."""
     words = np.zeros((len(fields) + len(data) + 1) * _LONGEST_CODE // 32 + 2, np.uint32)
-    pending, pending_bits, done = np.uint64(0), np.uint64(0), np.uint64(0)
-    for index in range(-len(fields), len(data) + 1):
-        if index < 0:
-            value, bits = fields[index, 0], fields[index, 1]
-        else:
-            symbol = np.uint64(data[index] if index < len(data) else _END_OF_BLOCK)
-            value, bits = codes[symbol, 0], codes[symbol, 1]
-        pending |= value << pending_bits
-        pending_bits += bits
-        words[done] = pending
-        full = pending_bits >> np.uint64(5)  # 1 or 0; a branch here would often be mispredicted
-        done += full
-        pending >>= full * np.uint64(32)
-        pending_bits &= np.uint64(31)
+    state = np.uint64(0), np.uint64(0), np.uint64(0)
+    for index in range(len(fields)):
+        state = _append(words, state, fields[index, 0], fields[index, 1])
+    for pair in range(len(data) // 2):  # two codes at a time, since each step waits for the one before
+        first, second = data[2 * pair], data[2 * pair + 1]
+        both = codes[first, 0] | codes[second, 0] << codes[first, 1]
+        state = _append(words, state, both, codes[first, 1] + codes[second, 1])
+    if len(data) % 2:
+        state = _append(words, state, codes[data[-1], 0], codes[data[-1], 1])
+    pending, pending_bits, done = _append(words, state, codes[_END_OF_BLOCK, 0], codes[_END_OF_BLOCK, 1])
     words[done] = pending
     return words.view(np.uint8)[: np.int64(done) * 4 + (np.int64(pending_bits) + 7) // 8]
+
+
+@inlined
+def _append(words: Array, state: Any, value: Any, bits: Any) -> Any:
+    """`state` is the bits that do not fill a word yet, their number, and the number of full words."""
+    pending, pending_bits, done = state
+    pending |= value << pending_bits
+    pending_bits += bits
+    words[done] = pending
+    full = pending_bits >> np.uint64(5)  # 1 or 0; a branch here would often be mispredicted
+    return pending >> full * np.uint64(32), pending_bits & np.uint64(31), done + full

@@ -31,6 +31,14 @@ def test_the_stated_gender_counts_for_more_than_the_face(gender, long_hair):
     assert {stand_ins.named(name).long_hair for name in chosen} == {long_hair}
 
 
+@pytest.mark.parametrize("name", stand_ins.BLEMISHED)
+def test_nobody_gets_a_blemished_stand_in_however_alike_they_are(name):
+    embedding = stand_ins.named(name).embedding
+    chosen = {Gates().draws(0, person, embedding=embedding)[0]["stand_in"] for person in range(40)}
+    assert len(chosen) >= 3
+    assert chosen.isdisjoint(stand_ins.BLEMISHED)
+
+
 def test_more_captures_leave_the_earlier_ones():
     assert Gates(captures=10).draws(0, "someone")[:3] == Gates().draws(0, "someone")
 

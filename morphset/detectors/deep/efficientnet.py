@@ -3,6 +3,8 @@
 timm itself is not imported, because it needs torchvision, whose build must match PyTorch's exactly.
 """
 
+from collections.abc import Sequence
+
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
@@ -11,11 +13,10 @@ from torch.nn.functional import silu
 from morphset.faces.models import model_path
 
 WEIGHTS = "timm/efficientnet_b0.ra_in1k"
-CHANNELS = (144, 480, 672)
-"""Of the three maps that it gives. Their steps are 4, 16 and 16 pixels."""
+CHANNELS = {"1.1": 144, "2.1": 240, "3.1": 480, "4.1": 672}
+"""Of the maps that can be read, by block. Their steps are 4, 8, 16 and 16 pixels."""
 _STRIDES = {"0.0": 1, "1.0": 2, "1.1": 1, "2.0": 2, "2.1": 1, "3.0": 2, "3.1": 1, "3.2": 1, "4.0": 1, "4.1": 1}
 """By timm's name for each block."""
-_READ_AT = ("1.1", "3.1", "4.1")
 _IMAGENET_MEAN = (0.485, 0.456, 0.406)
 _IMAGENET_SPREAD = (0.229, 0.224, 0.225)
 
@@ -70,13 +71,15 @@ class Block(nn.Module):
 
 
 class EfficientNet(nn.Module):
-    """n x height x width x 3 pixels, from 0 to 255, to three maps of n x channels x rows x columns.
+    """n x height x width x 3 pixels, from 0 to 255, to a map of n x channels x rows x columns for each depth.
 
     They are the blocks' wide inner maps, which have six times the channels of their outputs.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, depths: Sequence[str] = ("1.1", "3.1", "4.1")) -> None:
         super().__init__()
+        self.depths = depths
+        self.channels = [CHANNELS[depth] for depth in depths]
         weights = load_file(model_path("efficientnet-b0"))
         self.mean = nn.Buffer(255 * torch.tensor(_IMAGENET_MEAN))
         self.spread = nn.Buffer(255 * torch.tensor(_IMAGENET_SPREAD))
@@ -88,6 +91,6 @@ class EfficientNet(nn.Module):
         maps = []
         for place, block in zip(_STRIDES, self.blocks, strict=True):
             x, wide = block(x)
-            if place in _READ_AT:
+            if place in self.depths:
                 maps.append(wide)
         return maps

@@ -21,7 +21,7 @@ from morphset.support.files import write_atomic
 from morphset.support.progress import Report, silent
 
 _PAIRS_A_STEP = 10
-_SECONDS_BETWEEN_SAVES = 60
+_SECONDS_BETWEEN_SAVES = 120
 _MOST_THREADS = 8
 """The batches are too small to keep more threads busy."""
 
@@ -60,15 +60,15 @@ class Run:
         if self.device.type == "cpu":
             reuse_freed_memory()
         pairs = math.ceil(samples / 2)
-        # Making the images takes about as long as the network does, so each gets half of the cores.
+        makers = cores // 4  # making the images takes far less time than the network does
         loader: DataLoader[Any] = DataLoader(
             train,  # type: ignore[arg-type]
             batch_size=_PAIRS_A_STEP,
             sampler=range(self.pairs_done, pairs),
-            num_workers=cores // 2,
+            num_workers=makers,
         )
         last_saved = time.monotonic()
-        with torch_threads(min(max(1, cores // 2), _MOST_THREADS)):
+        with torch_threads(min(cores - makers, _MOST_THREADS)):
             for batch in loader:
                 self._observe(*(part.to(self.device) for part in batch))
                 if time.monotonic() - last_saved > _SECONDS_BETWEEN_SAVES:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from morphset.detectors.deep.efficientnet import CHANNELS
+from morphset.detectors.deep.efficientnet import EfficientNet
 from morphset.detectors.deep.network import FrozenNetwork, descend
 
 _SQUEEZE = 16
@@ -39,14 +39,15 @@ class ModalityNetwork(FrozenNetwork):
     """A batch of whole images for each modality, to n scores from 0 to 1."""
 
     def __init__(self, modalities: int, seed: int) -> None:
-        super().__init__()
+        super().__init__(EfficientNet())
+        widths = self.backbone.channels
         self.seed = seed
-        self.mean = nn.Buffer(torch.zeros(modalities, sum(CHANNELS)))
-        self.spread = nn.Buffer(torch.ones(modalities, sum(CHANNELS)))
+        self.mean = nn.Buffer(torch.zeros(modalities, sum(widths)))
+        self.spread = nn.Buffer(torch.ones(modalities, sum(widths)))
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            self.fusions = nn.ModuleList(Fusion(modalities, channels) for channels in CHANNELS)
-            self.last = nn.Linear(len(CHANNELS) * _JOINED, 1)
+            self.fusions = nn.ModuleList(Fusion(modalities, channels) for channels in widths)
+            self.last = nn.Linear(len(widths) * _JOINED, 1)
 
     def forward(self, *images: Tensor) -> Tensor:
         return self._logits(self.features(*images))[:, 0].sigmoid()
@@ -73,5 +74,5 @@ class ModalityNetwork(FrozenNetwork):
         descend(self, loss_at, _STEPS, learning_rate=1e-3)
 
     def _logits(self, features: Tensor) -> Tensor:
-        depths = ((features - self.mean) / self.spread).split(list(CHANNELS), dim=2)
+        depths = ((features - self.mean) / self.spread).split(self.backbone.channels, dim=2)
         return self.last(torch.cat([fusion(x) for fusion, x in zip(self.fusions, depths, strict=True)], dim=1))

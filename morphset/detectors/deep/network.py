@@ -16,9 +16,9 @@ from morphset.detectors.onnx_file import METADATA_KEY, Description
 class FrozenNetwork(nn.Module, ABC):
     """The pretrained layers never change, so each sample passes through them once."""
 
-    def __init__(self) -> None:
+    def __init__(self, backbone: EfficientNet) -> None:
         super().__init__()
-        self.backbone = EfficientNet()
+        self.backbone = backbone
         self.seen: dict[str, Any] = {}
         """All that it keeps of the samples so far. A checkpoint holds this, and the ONNX file does not."""
 

@@ -1,4 +1,4 @@
-"""The network for morphs: a ridge regression for each region of the face, and the mean of their answers.
+"""The network for morphs: a ridge regression for each view and region of the face, and the mean of their answers.
 
 One regression over the whole face learns a few dozen people by heart. A region that must answer alone does so less.
 """
@@ -7,8 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from morphset.detectors.deep.efficientnet import CHANNELS, EfficientNet
+from morphset.detectors.deep.efficientnet import EfficientNet
 from morphset.detectors.deep.network import FrozenNetwork
+from morphset.detectors.deep.views import VIEWS, views_of
 
 _GRID_SIDE = 14
 _ROWS = range(3, 13)
@@ -17,18 +18,25 @@ _COLUMNS = 9
 _BANDS = 8
 _RINGS = 3
 """A region is a band from top to bottom, at one distance from the face's midline, on both sides of it."""
-_SHALLOW = CHANNELS[0]
+_REGIONS = _BANDS * _RINGS
+_CRUDE_WEIGHT = 0.5
+"""More would take a soft camera's bona fide photos for crude morphs."""
 _STEEPNESS = 10.0
 """Spreads the scores over 0 to 1."""
 
 Sums = dict[str, Tensor]
 
 
-def region_features(backbone: EfficientNet, crops: Tensor) -> Tensor:
-    """From n face crops, whose side is a multiple of 224, to n x regions x channels."""
+def middle_of(crops: Tensor) -> Tensor:
+    """The cells that are used of n face crops, whose side is a multiple of 224."""
     cell = int(crops.shape[1]) // _GRID_SIDE
     margin = (_GRID_SIDE - _COLUMNS) * cell // 2
-    maps = backbone(crops[:, _ROWS.start * cell : _ROWS.stop * cell, margin:-margin])
+    return crops[:, _ROWS.start * cell : _ROWS.stop * cell, margin:-margin]
+
+
+def region_features(backbone: EfficientNet, middles: Tensor) -> Tensor:
+    """n x regions x channels."""
+    maps = backbone(middles)
     cells = torch.cat([functional.avg_pool2d(one, int(one.shape[3]) // _COLUMNS) for one in maps], dim=1)
     return _POOLING.to(cells.device) @ cells.flatten(2).transpose(1, 2)
 
@@ -39,10 +47,10 @@ class RegionRegression(nn.Module):
     `shrinkage` is added to each channel's variance of 1. It stays as samples grow, since they show the same people.
     """
 
-    def __init__(self, channels: int, outputs: int = 1, shrinkage: float = 0.2) -> None:
+    def __init__(self, channels: int, outputs: int = 1, shrinkage: float = 0.2, regions: int = _REGIONS) -> None:
         super().__init__()
         self.shrinkage = shrinkage
-        self.weights = nn.Buffer(torch.zeros(_BANDS * _RINGS, channels, outputs))
+        self.weights = nn.Buffer(torch.zeros(regions, channels, outputs))
         self.offset = nn.Buffer(torch.zeros(outputs))
 
     def forward(self, features: Tensor) -> Tensor:
@@ -79,39 +87,41 @@ class RegionRegression(nn.Module):
 class MorphNetwork(FrozenNetwork):
     """n face crops to n scores from 0 to 1.
 
-    Well-made morphs show in the deep maps. Crude ones show as blur in the shallow map, but sharp skin proves nothing,
-    since retouching restores it. So the shallow regression can only raise a score.
+    A well-made morph shows in small ways in each region. A crude one shows as blur all over the face, but sharp skin
+    proves nothing, since retouching restores it. So the regression for crude morphs can only raise a score.
     """
 
     def __init__(self) -> None:
-        super().__init__()
-        self.crude = RegionRegression(_SHALLOW, shrinkage=0.05)
-        self.well_made = RegionRegression(sum(CHANNELS) - _SHALLOW)
+        super().__init__(EfficientNet(depths=("2.1", "3.1", "4.1")))
+        channels = sum(self.backbone.channels)
+        self.well_made = RegionRegression(channels, shrinkage=0.3, regions=VIEWS * _REGIONS)
+        self.crude = RegionRegression(channels, shrinkage=0.1, regions=VIEWS)
 
     def forward(self, crops: Tensor) -> Tensor:
-        return self.score(self.features_of_both_sides(crops))
+        return self.score(self.features(crops))
 
     def features(self, *images: Tensor) -> Tensor:
-        return region_features(self.backbone, *images)
-
-    def features_of_both_sides(self, crops: Tensor) -> Tensor:
-        return (self.features(crops) + self.features(crops.flip(2))) / 2
+        return torch.cat([region_features(self.backbone, view) for view in views_of(middle_of(*images))], dim=1)
 
     def score(self, features: Tensor) -> Tensor:
-        evidence = self.well_made(features[..., _SHALLOW:]) + self.crude(features[..., :_SHALLOW]).relu()
+        evidence = self.well_made(features) + _CRUDE_WEIGHT * self.crude(_of_whole_face(features)).relu()
         return (_STEEPNESS * evidence[:, 0]).sigmoid()
 
     def observe(self, features: Tensor, labels: Tensor, well_made: Tensor, crude: Tensor) -> None:
         targets = labels[:, None] - 0.5
         if well_made.any():
-            sums = self.seen.setdefault("well_made", {})
-            self.well_made.add_to(sums, features[well_made, :, _SHALLOW:], targets[well_made])
+            self.well_made.add_to(self.seen.setdefault("well_made", {}), features[well_made], targets[well_made])
         if crude.any():
-            self.crude.add_to(self.seen.setdefault("crude", {}), features[crude, :, :_SHALLOW], targets[crude])
+            self.crude.add_to(self.seen.setdefault("crude", {}), _of_whole_face(features[crude]), targets[crude])
 
     def solve(self) -> None:
         for name, sums in self.seen.items():
             getattr(self, name).solve(sums)
+
+
+def _of_whole_face(features: Tensor) -> Tensor:
+    """n x views x channels."""
+    return features.reshape(-1, VIEWS, _REGIONS, int(features.shape[2])).mean(2)
 
 
 def _regions_of_cells() -> Tensor:

@@ -24,7 +24,7 @@ from morphset.support.files import write_atomic
 from morphset.support.progress import Report, Tell, quiet, silent
 from morphset.support.seeds import digest
 
-DEFAULT_SAMPLES = 2_000
+DEFAULT_SAMPLES = 3_000
 STREAM: dict[str, Any] = {"size": FACE_SIDE, "framing": "face", "printscan": 0.15, "neighbours": 5}
 _MOST_DEV_PAIRS = 100
 

@@ -21,7 +21,6 @@ class GanMorpher(GeneratingMorpher):
     """Interpolates the two latents. Each face is inverted once, and kept under its photo's hash."""
 
     prepares = True
-    symmetric = True
     steered_by = ("sface",)
     models = tuple(name for name, model in MODELS.items() if model.extra == "gan")
 

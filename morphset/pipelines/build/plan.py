@@ -175,7 +175,9 @@ class Planner:
             repeats = morpher.symmetric and mixture in unretouched_so_far
             if for_detection and self.recipe.retouch.keep_unretouched and not repeats:
                 unretouched_so_far.add(mixture)
-                yield self._digital(people, photos, [step], **facts)
+                # A generator draws a wall and shoulders of its own, which would tell the class without the face.
+                splicing = [RetouchStep(steps=[])] if isinstance(morpher, GeneratingMorpher) else []
+                yield self._digital(people, photos, [step, *splicing], **facts)
             retouched = self._digital(people, photos, [step, self._retouching(method)], retouch="auto", **facts)
             yield retouched
             if for_detection:

@@ -39,15 +39,15 @@ def change_tone(image: RGB, rng: np.random.Generator) -> RGB:
     """Exposure, white balance, gamma, contrast and the level of black."""
     return processing.change_tone(
         image,
-        gains=math.exp(rng.uniform(-0.2, 0.15)) * np.exp(rng.uniform(-0.05, 0.05, 3)),
+        gains=math.exp(rng.uniform(-0.5, 0.2)) * np.exp(rng.uniform(-0.15, 0.15, 3)),
         gamma=math.exp(rng.uniform(-0.3, 0.3)),
-        contrast=rng.uniform(-0.4, 0.5),
-        black=max(0.0, rng.uniform(-0.08, 0.08)),
+        contrast=rng.uniform(-0.5, 0.5),
+        black=max(0.0, rng.uniform(-0.1, 0.1)),
     )
 
 
 def change_saturation(image: RGB, rng: np.random.Generator) -> RGB:
-    return processing.change_saturation(image, rng.uniform(0.65, 1.3))
+    return processing.change_saturation(image, rng.uniform(0.55, 1.5))
 
 
 def add_noise(image: RGB, rng: np.random.Generator) -> RGB:

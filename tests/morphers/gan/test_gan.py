@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import morphset
+from morphset.faces.decode import read_image
 from morphset.measurements.residuals import residuals_of
 from morphset.morphers.base import Request
 from morphset.pipelines.single_image import blend_faces, finish
@@ -57,6 +58,15 @@ def test_gan_morphs_take_the_common_road(built):
     }
     assert all(record.quality for record in morphs)
     assert len({record.sha256 for record in built}) == len(built)
+
+
+def test_an_unretouched_morph_has_its_holders_backdrop(built):
+    portraits = {r.holder: r for r in built if (r.kind, r.medium, r.purpose) == ("bona_fide", "digital", "detection")}
+    unretouched = [record for record in built if record.kind == "morph" and record.retouch == "none"]
+    assert {record.holder for record in unretouched} == set(portraits)
+    for record in unretouched:
+        morph, portrait = (read_image(built.file(one)).astype(float) for one in (record, portraits[record.holder]))
+        assert np.abs(morph - portrait)[:, :8].mean() < 3
 
 
 def test_the_matcher_that_steered_a_morph_is_named(built):

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from morphset.evaluation.metrics.intervals import TAIL
 from morphset.support.arrays import Array, linked_groups
@@ -148,10 +149,16 @@ class Judge:
             train = np.array([tested_people.isdisjoint(names) for names in self._people])
             if test.any() and len(set(self.is_morph[train])) == 2:
                 model = LogisticRegression(class_weight="balanced", max_iter=500)
-                with threadpool_limits(1):  # at this size, more threads only wait for each other
+                with _thread_pools().limit(limits=1):  # at this size, more threads only wait for each other
                     model.fit(features[train], self.is_morph[train])
                 scores[test] = model.decision_function(features[test]).round(6)
         return scores
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding the loaded libraries takes longer than a fit."""
+    return ThreadpoolController()
 
 
 def _families(people: Sequence[Sequence[str]]) -> Array:
