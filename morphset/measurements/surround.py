@@ -1,5 +1,7 @@
 """What surrounds a face, as a thumbnail that is aligned by the eyes, and how alike two surrounds are."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -32,24 +34,38 @@ def thumbnail(image: RGB, eyes: Points) -> bytes:
     return np.column_stack([colours, reached]).astype(np.uint8).tobytes()
 
 
-def surround_traits(document: bytes, probe: bytes) -> dict[str, float]:
-    """How two thumbnails differ with the face blanked. A part that either image lacks is left out."""
-    first, second = (np.frombuffer(data, np.uint8).reshape(-1, 4).astype(np.float32) for data in (document, probe))
-    in_both = (first[:, 3] > 0) & (second[:, 3] > 0)
-    traits = {}
-    for name, part in (("surround", _OUTSIDE_FACE), ("hair and backdrop", _HAIR), ("clothes", _CLOTHES)):
-        shown = part & in_both
-        if shown.sum() >= _FEWEST_PIXELS:
-            traits[name] = float(np.abs(first[shown, :3] - second[shown, :3]).mean())
-    if "surround" in traits:
-        shown = _OUTSIDE_FACE & in_both
-        traits["surround pattern"] = 1 - _correlation(first[shown, :3], second[shown, :3])
-        traits["surround colour"] = float(np.abs((first[shown, :3] - second[shown, :3]).mean(axis=0)).mean())
-    return traits
+def surround_traits(documents: Sequence[bytes], probes: Sequence[bytes]) -> dict[str, Array]:
+    """How each document's thumbnail differs from its probe's with the face blanked. NaN where either lacks the part."""
+    first, second = _outside_face(documents), _outside_face(probes)
+    in_both = first[:, 3] * second[:, 3]
+    first, second = first[:, :3], second[:, :3]
+    difference = first - second
+    distance = np.abs(difference).mean(axis=1, keepdims=True)
+    return {
+        "surround": _mean(distance, in_both)[:, 0],
+        "hair and backdrop": _mean(distance, in_both * _HAIR[_OUTSIDE_FACE])[:, 0],
+        "clothes": _mean(distance, in_both * _CLOTHES[_OUTSIDE_FACE])[:, 0],
+        "surround pattern": 1 - _correlation(first, second, in_both),
+        "surround colour": np.abs(_mean(difference, in_both)).mean(axis=1),
+    }
 
 
-def _correlation(first: Array, second: Array) -> float:
+def _outside_face(thumbnails: Sequence[bytes]) -> Array:
+    """images x channels x pixels. An image without a face reaches nowhere."""
+    blank = bytes(_HEIGHT * _WIDTH * 4)
+    pixels = np.frombuffer(b"".join(data or blank for data in thumbnails), np.uint8).reshape(len(thumbnails), -1, 4)
+    return np.ascontiguousarray(pixels[:, _OUTSIDE_FACE].swapaxes(1, 2), np.float32)
+
+
+def _mean(values: Array, shown: Array) -> Array:
+    """For each image and channel, over the pixels that are shown."""
+    count = shown.sum(axis=1, keepdims=True)
+    return (values * shown[:, None]).sum(axis=2) / np.where(count >= _FEWEST_PIXELS, count, np.nan)
+
+
+def _correlation(first: Array, second: Array, shown: Array) -> Array:
     """Exposure and white balance hardly change it."""
-    first = first - first.mean(axis=0)
-    second = second - second.mean(axis=0)
-    return float((first * second).sum() / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-6))
+    first = first - _mean(first, shown)[..., None]
+    second = second - _mean(second, shown)[..., None]
+    spreads = _mean(first * first, shown).sum(axis=1) * _mean(second * second, shown).sum(axis=1)
+    return _mean(first * second, shown).sum(axis=1) / (np.sqrt(spreads) + 1e-6)

@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from scipy.interpolate import RBFInterpolator
 
 from morphset.cameras import stand_ins
 from morphset.cameras.effects.scene import (
@@ -89,6 +88,8 @@ def _resample(face: Face, to_frame: Array, size: Size) -> RGB:
 
 def _fit(stand_in: stand_ins.StandIn, mesh: Points, eyes: Points, size: Size, rng: np.random.Generator) -> Array:
     """For each pixel of the frame, its place on the stand-in, whose features a thin-plate spline puts on the face's."""
+    from scipy.interpolate import RBFInterpolator
+
     anchors = stand_in.anchors
     if rng.random() < 0.5:
         anchors = anchors[stand_ins.MIRRORED]

@@ -43,12 +43,12 @@ class Checked(BaseModel):
         )
 
 
-def check_image(image: RGB) -> Checked:
+def check_image(image: RGB, measures: Collection[str] = RULES) -> Checked:
     try:
         landmarks = Landmarks.find(image)
     except PhotoRejected as error:
         return no_single_face(error)
-    return check_face(image, landmarks.mesh, landmarks.pose)
+    return check_face(image, landmarks.mesh, landmarks.pose, measures)
 
 
 def no_single_face(error: PhotoRejected) -> Checked:
@@ -56,11 +56,12 @@ def no_single_face(error: PhotoRejected) -> Checked:
     return Checked(scores={SINGLE_FACE: 0}, advice={SINGLE_FACE: error.detail + hint})
 
 
-def check_face(image: RGB, mesh: Points, pose: Pose) -> Checked:
+def check_face(image: RGB, mesh: Points, pose: Pose, measures: Collection[str] = RULES) -> Checked:
     """For a face whose landmarks are known. A measure's score is that of its worst rule."""
     view = View(image, mesh, pose)
     checked = Checked(scores={SINGLE_FACE: 100})
-    for measure, rules in RULES.items():
+    for measure in measures:
+        rules = RULES[measure]
         values = [rule.value(view) for rule in rules]
         scores = [rule.score(value) for rule, value in zip(rules, values, strict=True)]
         worst = scores.index(min(scores))

@@ -18,15 +18,15 @@ def faults_in(record: Record, stored: RGB, face: tuple[Points, Pose] | None = No
 
     They only come close to what a search finds, so a document never fails on their word alone.
     """
-    unjudged: tuple[str, ...] = ()
+    measures = list(RULES)
     if record.medium == "printscan":
         # The counter sees the print. A scan's moiré and deep shadows would pass for a patterned wall or a covered face.
-        unjudged = tuple(measure for measure in RULES if measure not in EXPOSURE)
+        measures = [measure for measure in RULES if measure in EXPOSURE]
     elif stored.shape[1] < _SMALLEST_JUDGED:
-        unjudged = (*FINE_DETAIL, "InterEyeDistance")
-    if face and (checked := check_face(stored, *face).without(unjudged)).verdict != "fail":
+        measures = [measure for measure in RULES if measure not in (*FINE_DETAIL, "InterEyeDistance")]
+    if face and (checked := check_face(stored, *face, measures)).verdict != "fail":
         return checked.faults
-    return check_image(stored).without(unjudged).faults
+    return check_image(stored, measures).faults
 
 
 def with_verdicts(records: list[Record], checks: Checks, decisions: list[Decision]) -> list[Record]:

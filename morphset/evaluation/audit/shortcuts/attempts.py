@@ -3,9 +3,10 @@
 import numpy as np
 
 from morphset.evaluation.audit.material import Attempts
-from morphset.evaluation.audit.shortcuts.judging import Judge, SubsetShortcuts, as_columns, at_most
+from morphset.evaluation.audit.shortcuts.judging import Judge, SubsetShortcuts, as_columns, at_most, with_median_in_gaps
 from morphset.measurements.store import Measurement
 from morphset.measurements.surround import surround_traits
+from morphset.support.arrays import Array
 
 
 def examine(attempts: Attempts) -> SubsetShortcuts:
@@ -17,14 +18,18 @@ def examine(attempts: Attempts) -> SubsetShortcuts:
         is_morph = np.array([document.kind == "morph" for document, _ in pairs])
         judge = Judge(is_morph, [document.people for document, _ in pairs])
         if judge.has_enough_people:
-            columns = as_columns([_differences(document.measured, probe.measured) for document, probe in pairs])
+            columns = _differences([document.measured for document, _ in pairs], [probe.measured for _, probe in pairs])
             traits = [judge.trait(name, values) for name, values in columns.items()]
     return SubsetShortcuts(attempts.name, len(morphs), len(bona_fide), traits, judged=bool(traits), task="dmad")
 
 
-def _differences(document: Measurement, probe: Measurement) -> dict[str, float]:
-    traits = surround_traits(document.thumbnail, probe.thumbnail) if document.thumbnail and probe.thumbnail else {}
-    traits["exposure"] = abs(document.traits["brightness"] - probe.traits["brightness"])
-    traits["probe size"] = probe.traits["width"] * probe.traits["height"]
-    traits["probe sharpness"] = probe.traits["sharpness"]
-    return traits
+def _differences(documents: list[Measurement], probes: list[Measurement]) -> dict[str, Array]:
+    surround = surround_traits([one.thumbnail for one in documents], [one.thumbnail for one in probes])
+    columns = {name: with_median_in_gaps(values) for name, values in surround.items() if not np.isnan(values).all()}
+    of_documents = as_columns([one.traits for one in documents])
+    of_probes = as_columns([one.traits for one in probes])
+    return columns | {
+        "exposure": np.abs(of_documents["brightness"] - of_probes["brightness"]),
+        "probe size": of_probes["width"] * of_probes["height"],
+        "probe sharpness": of_probes["sharpness"],
+    }

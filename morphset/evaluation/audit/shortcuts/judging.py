@@ -64,11 +64,12 @@ def at_most(members: list[T]) -> list[T]:
 
 def as_columns(rows: Sequence[dict[str, float]]) -> dict[str, Array]:
     """Each trait's values. An image that lacks a trait gets the median."""
-    columns = {}
-    for name in dict.fromkeys(name for row in rows for name in row):
-        values = np.array([row.get(name, np.nan) for row in rows])
-        columns[name] = np.where(np.isnan(values), np.nanmedian(values), values)
-    return columns
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: with_median_in_gaps(np.array([row.get(name, np.nan) for row in rows])) for name in names}
+
+
+def with_median_in_gaps(values: Array) -> Array:
+    return np.where(np.isnan(values), np.nanmedian(values), values)
 
 
 class Judge:
