@@ -10,6 +10,10 @@ QUICK := tests/cameras tests/faces tests/manifests/inputs tests/sets/foreign tes
 	tests/evaluation/score_files tests/evaluation/metrics/test_curves.py tests/evaluation/metrics/test_detection.py \
 	tests/pipelines/pairing tests/pipelines/test_recipe.py
 
+# Two test processes fill two cores. Further threads only wait for each other, and memory that is given back must be cleared.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 \
+	MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=134217728 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
 .PHONY: demo test quick models bench core-models
 
 demo: core-models
@@ -22,11 +26,11 @@ test: .venv/.dev models
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST)
 
 quick: .venv/.dev models
 	$(BIN)/ruff check .
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(QUICK)
+	$(PYTEST) $(QUICK)
 
 models: .venv/.core
 	$(BIN)/python scripts/fill_models.py

@@ -64,8 +64,8 @@ def london(with_capture: bool) -> Iterator[Example]:
                 yield Example(shown, name != "bona fide", a)
 
 
-def stored(dataset: morphset.Dataset, add_capture: bool) -> Iterator[Example]:
-    records = [r for r in dataset if r.medium == "digital" and is_headline(r, dataset.info.easy_methods)]
+def stored(dataset: morphset.Dataset, add_capture: bool, medium: str = "digital") -> Iterator[Example]:
+    records = [r for r in dataset if r.medium == medium and is_headline(r, dataset.info.easy_methods)]
     pair_of = {person: min(r.subjects) for r in records if r.kind == "morph" for person in r.subjects}
     for record in records:
         image = read_image(dataset.file(record))
@@ -126,6 +126,8 @@ def main(datasets: Sequence[str] = ()) -> None:
         rows = list(rows_for(name, stored(dataset, add_capture=lacks_capture), list(REGIONS)))
         if lacks_capture:
             rows += rows_for(f"{name}, no capture step", stored(dataset, add_capture=False), ["mid-face"])
+        if any(record.medium == "field" for record in dataset):
+            rows += rows_for(f"{name}, field", stored(dataset, add_capture=False, medium="field"), ["mid-face"])
         show("Shortcuts", header, rows)
     if datasets:
         return

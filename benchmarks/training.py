@@ -124,7 +124,7 @@ def main() -> None:
     parser.add_argument("london", type=Path)
     parser.add_argument("canada", type=Path, nargs="?")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--samples", type=int, nargs="+", default=[260, 500, 1000, DEFAULT_SAMPLES])
+    parser.add_argument("--samples", type=int, nargs="+", default=[500, 1000, 2000, DEFAULT_SAMPLES])
     parser.add_argument("--streams", nargs="+", choices=STREAMS, default=STREAMS)
     given = parser.parse_args()
     use_one_core()

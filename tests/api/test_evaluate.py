@@ -8,8 +8,10 @@ import pytest
 
 import morphset
 from morphset.api.named import named
-from morphset.detectors.study.same_camera import SAME_CAMERA
-from tests.helpers import save, write_rows
+from morphset.detectors.base import TrainedOn
+from morphset.detectors.study.same_camera import SAME_CAMERA, came_from_its_camera
+from morphset.sets.benchmark import Benchmark
+from tests.helpers import copy_of, save, write_rows
 
 SMAD = "smad-digital"
 
@@ -43,6 +45,15 @@ def test_named_detectors_give_typed_results_and_print_nothing(data, capsys):
     assert [one["detector"] for one in result.to_dict()["detectors"]] == ["mine", "yours"]
     assert result.table("rates")[1]["EER"] == 50
     assert [list(one.caveats) for one in result.detectors] == [[], [SAME_CAMERA]]
+
+
+def test_a_trained_file_is_marked_on_a_release_of_its_own_dataset(dataset, tmp_path):
+    own = copy_of(dataset, tmp_path)
+    morphset.seal(own.root, tmp_path / "sealed/release", tmp_path / "key", hosted=True)
+    release = Benchmark.open(tmp_path / "sealed/release", SMAD, key=tmp_path / "key")
+    photos = [record.sources[0] for record in own if record.split == "train"]
+    assert came_from_its_camera(TrainedOn(photos=photos), release)
+    assert not came_from_its_camera(TrainedOn(photos=["0" * 64]), release)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Whether a detector has learnt from the camera that it is tested on, which flatters it."""
 
 from morphset.detectors.base import TrainedOn
+from morphset.manifests.known_datasets import known_datasets
 from morphset.sets.benchmark import Benchmark
 
 SAME_CAMERA = "learnt from the camera that it is tested on"
@@ -10,14 +11,24 @@ def learns_its_camera(train: Benchmark, test: Benchmark) -> bool:
     """Two sets are taken to share a camera if they are one, or if they hold some of the same photos."""
     if _has_other_cameras(test, train.split) or _are_at_other_sites(train, test):
         return False
-    return train.sha256 == test.sha256 or not _photos_of(train).isdisjoint(_photos_of(test))
+    return train.sha256 == test.sha256 or _are_of_one_set(_photos_of(train), test)
 
 
 def came_from_its_camera(trained_on: TrainedOn, test: Benchmark) -> bool:
     """The same for a detector that came ready, as far as its file says what it has learnt from."""
     if not (trained_on.set_sha256 or trained_on.photos) or _has_other_cameras(test, "train"):
         return False
-    return trained_on.set_sha256 == test.sha256 or not _photos_of(test).isdisjoint(trained_on.photos)
+    return trained_on.set_sha256 == test.sha256 or _are_of_one_set(set(trained_on.photos), test)
+
+
+def _are_of_one_set(photos: set[str], test: Benchmark) -> bool:
+    """A release holds none of the training photos, but the dataset that it was sealed from holds both."""
+    tested = _photos_of(test)
+    if not tested.isdisjoint(photos):
+        return True
+    ledgers = (dataset.ledger for dataset in known_datasets(test.root)) if test.sealed else ()
+    held = ({photo for member in ledger.members.values() for photo in member.photos} for ledger in ledgers)
+    return any(own & photos and own & tested for own in held)
 
 
 def _has_other_cameras(test: Benchmark, trained_on_split: str) -> bool:

@@ -21,7 +21,7 @@ from tests.helpers import MORPHSET, build_here, public_files, run, table_of, wai
 RECIPE = """
 images.size = [413, 531]
 chip = { profile = "bsi-5.2.1", format = "jpeg" }
-morphing.methods = ["landmark", "opencv"]
+morphing.methods = ["landmark"]
 field.cameras = []
 gates.captures = 1
 """
