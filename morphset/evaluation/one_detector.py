@@ -68,7 +68,7 @@ class OneDetector:
 
     def _doubts(self) -> Iterator[str]:
         curve = self._view.curve_of_answers()
-        if curve is not None and curve.auc < 0.5 - 1e-9:
+        if curve is not None and round(curve.auc, 2) < 0.5:
             doubt = f"It does worse than chance (AUC {curve.auc:.2f})."
             if self._scores.high_means is None:
                 doubt += " Its sign may be reversed: if a high score means bona fide, add `high_is_bona_fide=True`."

@@ -4,6 +4,7 @@ import io
 import math
 import pickle
 import time
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,6 @@ from morphset.support.progress import Report, silent
 
 _PAIRS_A_STEP = 10
 _SECONDS_BETWEEN_SAVES = 120
-_MOST_THREADS = 8
-"""The batches are too small to keep more threads busy."""
 
 
 @dataclass(frozen=True)
@@ -68,9 +67,10 @@ class Run:
             num_workers=makers,
         )
         last_saved = time.monotonic()
-        with torch_threads(min(cores - makers, _MOST_THREADS)):
+        # Each thread takes whole pairs. Threads that share one convolution wait for each other on a busy machine.
+        with torch_threads(1), ThreadPoolExecutor(cores - makers) as threads:
             for batch in loader:
-                self._observe(*(part.to(self.device) for part in batch))
+                self._observe(threads, *(part.to(self.device) for part in batch))
                 if time.monotonic() - last_saved > _SECONDS_BETWEEN_SAVES:
                     train.require_consent()
                     self._save()
@@ -94,13 +94,11 @@ class Run:
         return DevResult(curve.auc, curve.eer, (lower + upper) / 2)
 
     @torch.no_grad()
-    def _observe(self, batch: Tensor, well_made: Tensor, crude: Tensor) -> None:
+    def _observe(self, threads: Executor, batch: Tensor, well_made: Tensor, crude: Tensor) -> None:
         """Every other pair is mirrored. One pair at a time is the quickest, as it stays in the processor's cache."""
-        features = []
-        for pair in batch:
-            images = pair.flip(3) if self.pairs_done % 2 else pair
-            features.append(self.network.features(*images.unbind(1)))
-            self.pairs_done += 1
+        pairs = [pair.flip(3) if number % 2 else pair for number, pair in enumerate(batch, self.pairs_done)]
+        features = list(threads.map(lambda pair: self.network.features(*pair.unbind(1)), pairs))
+        self.pairs_done += len(batch)
         labels = torch.tensor([0.0, 1.0], device=self.device).repeat(len(batch))
         self.network.observe(torch.cat(features), labels, well_made.repeat_interleave(2), crude.repeat_interleave(2))
 

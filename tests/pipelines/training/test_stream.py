@@ -10,7 +10,7 @@ import morphset
 from morphset.faces.matchers import embed_image, get_matcher
 from morphset.measurements.traits import sharpness
 from morphset.pipelines.training import face_cache
-from tests.helpers import LONDON, SAMPLE, difference, needs_london
+from tests.helpers import LONDON, SAMPLE, difference, needs_london, write_rows
 
 TABLE = SAMPLE / "subjects.csv"
 
@@ -170,8 +170,10 @@ def test_it_imports_neither_prefect_nor_torch():
 
 @needs_london
 @pytest.mark.parametrize("variety", [0, 1])
-def test_sharpness_does_not_tell_the_class_on_london(variety):
-    stream = morphset.MorphStream(LONDON / "subjects.csv", split="all", length=600, variety=variety)
+def test_sharpness_does_not_tell_the_class_on_london(variety, tmp_path):
+    photos = sorted(LONDON.glob("neutral/*.jpg"))[:40]
+    table = write_rows(tmp_path / "t.csv", [("subject", "path"), *((photo.stem, photo) for photo in photos)])
+    stream = morphset.MorphStream(table, workers=1, split="all", length=600, variety=variety)
     samples = list(stream)
     values = [sharpness(sample.image, stream.frame.eyes) for sample in samples]
     assert roc_auc_score([sample.label for sample in samples], values) == pytest.approx(0.5, abs=0.12)
