@@ -26,6 +26,8 @@ from morphset.support.seeds import digest
 
 DEFAULT_SAMPLES = 3_000
 STREAM: dict[str, Any] = {"size": FACE_SIDE, "framing": "face", "printscan": 0.15, "neighbours": 5}
+DEV_STREAM: dict[str, Any] = {"retouch": 1.0}
+"""Crude morphs are easy to find, and would lift the threshold above many well-made ones."""
 _MOST_DEV_PAIRS = 100
 
 
@@ -72,7 +74,7 @@ def train_on_trials(train: Benchmark, dev: Benchmark | None, out: Path, schedule
     if train.origin == "dataset":
         of_train = MorphStream(train.root, split="all", subjects=train.people.ids, **schedule.stream)
         of_dev = MorphStream(
-            dev.root, split="all", subjects=dev.people.ids, length=schedule.dev_pairs, **schedule.stream
+            dev.root, split="all", subjects=dev.people.ids, length=schedule.dev_pairs, **schedule.stream, **DEV_STREAM
         )
         return train_on_streams(of_train, of_dev, out, schedule)
     to_learn = _listed_pairs(train, schedule.sample_count, schedule)
@@ -145,7 +147,7 @@ def _dev_stream(sources: Sequence[Path], pairs: int, settings: dict[str, Any]) -
     remaining = list(sources)
     while remaining:
         try:
-            return MorphStream(remaining, split="dev", length=pairs, **settings)
+            return MorphStream(remaining, split="dev", length=pairs, **settings, **DEV_STREAM)
         except TooFewPeople as error:
             del remaining[error.source_number]
     raise MorphsetError(
