@@ -20,9 +20,12 @@ class _UnknownProtocol(MorphsetError, KeyError):
 class ByProtocol(Mapping[str, Result]):
     """A result for each protocol's name, and the forms in which they are written."""
 
-    by_protocol: dict[str, Result]
     inputs: Sequence[Path | None]
     """Files that no output may replace."""
+
+    @property
+    @abstractmethod
+    def by_protocol(self) -> dict[str, Result]: ...
 
     def __getitem__(self, protocol: str) -> Result:
         if protocol not in self.by_protocol:

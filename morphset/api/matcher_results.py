@@ -28,10 +28,14 @@ class MatcherResults(ByProtocol[Verification]):
     """By the protocol's name."""
 
     title: str
-    by_protocol: dict[str, Verification]
+    results: dict[str, Verification]
     with_tiers: Sequence[Comparisons]
     """Those whose pairs may be written with their tiers."""
     inputs: Sequence[Path | None]
+
+    @property
+    def by_protocol(self) -> dict[str, Verification]:
+        return self.results
 
     def to_dict(self) -> dict[str, Any]:
         protocols = [result.to_dict() for result in self.values()]
