@@ -21,7 +21,7 @@ from morphset.detectors.deep.fitting import Run
 from morphset.detectors.deep.network import to_onnx
 from morphset.detectors.deep.pairs import FACE_SIDE, Pair, StreamPairs
 from morphset.detectors.deep.regions import MorphNetwork
-from morphset.detectors.deep.training import DEFAULT_SAMPLES, DEV_STREAM, STREAM, Schedule
+from morphset.detectors.deep.training import DEFAULT_SAMPLES, STREAM, Schedule
 from morphset.detectors.onnx_file import Description, OnnxDetector
 from morphset.evaluation.metrics.curves import curve_of
 from morphset.faces.decode import read_image
@@ -105,7 +105,7 @@ def as_range(rates: list[float]) -> str:
 
 def show_file(network: MorphNetwork, london: Path, out: Path, tests: dict, image: Path) -> None:
     """The errors at the threshold from dev, and the time that the file takes."""
-    dev = morphset.MorphStream(london, split="dev", length=Schedule().dev_pairs, workers=1, **STREAM, **DEV_STREAM)
+    dev = morphset.MorphStream(london, split="dev", length=Schedule().dev_pairs, workers=1, **STREAM)
     result = Run(network, torch.device("cpu"), out, "").try_on(StreamPairs(dev))
     rows = []
     for title, (features, is_morph) in tests.items():

@@ -26,8 +26,6 @@ from morphset.support.seeds import digest
 
 DEFAULT_SAMPLES = 3_000
 STREAM: dict[str, Any] = {"size": FACE_SIDE, "framing": "face", "printscan": 0.15, "neighbours": 5}
-DEV_STREAM: dict[str, Any] = {"retouch": 1.0}
-"""Crude morphs are easy to find, and would lift the threshold above many well-made ones."""
 _MOST_DEV_PAIRS = 100
 
 
@@ -74,7 +72,7 @@ def train_on_trials(train: Benchmark, dev: Benchmark | None, out: Path, schedule
     if train.origin == "dataset":
         of_train = MorphStream(train.root, split="all", subjects=train.people.ids, **schedule.stream)
         of_dev = MorphStream(
-            dev.root, split="all", subjects=dev.people.ids, length=schedule.dev_pairs, **schedule.stream, **DEV_STREAM
+            dev.root, split="all", subjects=dev.people.ids, length=schedule.dev_pairs, **schedule.stream
         )
         return train_on_streams(of_train, of_dev, out, schedule)
     to_learn = _listed_pairs(train, schedule.sample_count, schedule)
@@ -147,7 +145,7 @@ def _dev_stream(sources: Sequence[Path], pairs: int, settings: dict[str, Any]) -
     remaining = list(sources)
     while remaining:
         try:
-            return MorphStream(remaining, split="dev", length=pairs, **settings, **DEV_STREAM)
+            return MorphStream(remaining, split="dev", length=pairs, **settings)
         except TooFewPeople as error:
             del remaining[error.source_number]
     raise MorphsetError(
