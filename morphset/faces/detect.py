@@ -1,19 +1,17 @@
 """Finding the face, with YuNet."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
 
+from morphset.faces import yunet
 from morphset.faces.decode import PhotoRejected
-from morphset.faces.models import model_path
-from morphset.faces.runtime import native_lock, native_logs_muted, once_per_process
 from morphset.support import geometry
-from morphset.support.arrays import RGB, Array, Points
+from morphset.support.arrays import RGB, Array, Points, Size
 
 _SIDE = 320
-_LEAST_SCORE = 0.7
 _SURE_SCORE = 0.88
 _SURELY_UPRIGHT = 0.93
 """YuNet takes an upside-down face for an upright one with a score of up to 0.91."""
@@ -46,7 +44,7 @@ def locate(image: RGB) -> Detection:
     face = faces[0]
     if any(other.width >= _PROMINENT * face.width and other.score >= 0.8 for other in faces[1:]):
         raise PhotoRejected("several_faces", "two prominent faces; crop the photo to one person")
-    small = face.width < max(image.shape[:2]) / 5
+    small = _is_small(face, image)
     for _ in range(3):
         if not small and abs(geometry.tilt(face.eyes)) <= LEVEL_ABOVE:
             break
@@ -56,6 +54,23 @@ def locate(image: RGB) -> Detection:
         if abs(geometry.tilt(face.eyes) - tilt_before) < 3:
             break
     return face
+
+
+def locate_quickly(image: RGB) -> Detection:
+    """As `locate`, in half the time on a plain portrait. It rounds differently, so it must not shape stored pixels."""
+    from morphset.support.resizing import resized
+
+    size, matrix = _upright_view(image, _SIDE)
+    faces = _detect(resized(image, size), yunet.by_onnxruntime)
+    if len(faces) == 1 and faces[0].score >= _SURELY_UPRIGHT:
+        face = faces[0].moved(geometry.invert(matrix))
+        if not _is_small(face, image) and abs(geometry.tilt(face.eyes)) <= LEVEL_ABOVE:
+            return face
+    return locate(image)
+
+
+def _is_small(face: Detection, image: RGB) -> bool:
+    return face.width < max(image.shape[:2]) / 5
 
 
 def _search(image: RGB) -> list[Detection]:
@@ -74,17 +89,23 @@ def _search(image: RGB) -> list[Detection]:
 
 
 def _detect_in_view(image: RGB, side: int, angle: float) -> list[Detection]:
-    height, width = image.shape[:2]
-    scale = side / max(height, width)
     if angle:
-        matrix = cv2.getRotationMatrix2D((width / 2, height / 2), angle, scale)
+        height, width = image.shape[:2]
+        matrix = cv2.getRotationMatrix2D((width / 2, height / 2), angle, side / max(height, width))
         matrix[:, 2] += (side / 2 - width / 2, side / 2 - height / 2)
         view = geometry.cut_out(image, matrix, (side, side))
     else:
-        size = (max(1, round(width * scale)), max(1, round(height * scale)))
+        size, matrix = _upright_view(image, side)
         view = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
-        matrix = np.array([[size[0] / width, 0, 0], [0, size[1] / height, 0]])
     return [face.moved(geometry.invert(matrix)) for face in _detect(view)]
+
+
+def _upright_view(image: RGB, side: int) -> tuple[Size, Array]:
+    """Its size, and the matrix that leads into it."""
+    height, width = image.shape[:2]
+    scale = side / max(height, width)
+    size = (max(1, round(width * scale)), max(1, round(height * scale)))
+    return size, np.array([[size[0] / width, 0, 0], [0, size[1] / height, 0]])
 
 
 def _look_closer(image: RGB, face: Detection) -> Detection:
@@ -95,26 +116,9 @@ def _look_closer(image: RGB, face: Detection) -> Detection:
     return found[0].moved(geometry.invert(matrix)) if found else face
 
 
-def _detect(view: RGB) -> list[Detection]:
-    with native_lock:
-        detector = _yunet()
-        if detector.getInputSize() != view.shape[1::-1]:  # each change sets the network up anew
-            detector.setInputSize(view.shape[1::-1])
-        _, rows = detector.detect(cv2.cvtColor(view, cv2.COLOR_RGB2BGR))
-    if rows is None:
-        return []
-    # A row holds the box (x, y, width, height), the five points, and the score.
+def _detect(view: RGB, run: Callable[[RGB], list[Array]] = yunet.by_opencv) -> list[Detection]:
     faces = [
         Detection(points=row[4:14].reshape(5, 2).astype(float), width=float(row[2]), score=float(row[14]))
-        for row in rows
+        for row in run(view)
     ]
     return sorted(faces, key=lambda face: -face.width)
-
-
-@once_per_process
-def _yunet() -> Any:
-    # Given as bytes, because on Windows OpenCV cannot open a path with letters outside the code page.
-    weights = np.frombuffer(model_path("yunet").read_bytes(), np.uint8)
-    no_config = np.empty(0, np.uint8)
-    with native_logs_muted():
-        return cv2.FaceDetectorYN.create("onnx", weights, no_config, (_SIDE, _SIDE), _LEAST_SCORE)

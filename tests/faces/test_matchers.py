@@ -18,7 +18,7 @@ def test_the_fast_dlib_network_equals_dlibs_own(number):
     image = pixels(number)
     chip = matchers.dlib_chip(image, locate(image))
     reference = dlib.face_recognition_model_v1(str(model_path("dlib-resnet"))).compute_face_descriptor(chip)
-    assert np.linalg.norm(matchers.embed_image(image, ["dlib"])["dlib"] - reference) < 1e-5
+    assert np.linalg.norm(matchers.embed_image(image, ["dlib"], locate(image))["dlib"] - reference) < 1e-5
 
 
 def published_sface():
@@ -34,7 +34,10 @@ def test_the_fast_sface_network_equals_the_published_graph():
     crop = matchers.five_point_crop(image, locate(image)).transpose(2, 0, 1)[None].astype(np.float32)
     reference = onnxruntime.InferenceSession(published_sface()).run(None, {"data": crop})[0][0]
     assert (
-        np.linalg.norm(matchers.embed_image(image, ["sface"])["sface"] - reference / np.linalg.norm(reference)) < 2e-5
+        np.linalg.norm(
+            matchers.embed_image(image, ["sface"], locate(image))["sface"] - reference / np.linalg.norm(reference)
+        )
+        < 2e-5
     )
 
 

@@ -17,7 +17,8 @@ _STAGES = ((32, 3), (64, 4), (128, 3), (256, 3), (256, 1))
 
 
 def network_input(chip: Array) -> Array:
-    return ((chip - _MEAN) / 256).transpose(2, 0, 1)[None]
+    planes = chip.transpose(2, 0, 1).astype(np.float32, order="C")
+    return ((planes - _MEAN[:, None, None]) / 256)[None]
 
 
 def _parameters(data: bytes) -> Iterator[Array]:

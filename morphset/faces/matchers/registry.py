@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cache
 
-from morphset.faces.detect import Detection, locate
+from morphset.faces.detect import Detection, locate_quickly
 from morphset.faces.matchers.base import Embeddings, Matcher
 from morphset.faces.matchers.built_in import Dlib, SFace
 from morphset.faces.matchers.deepface_models import DEEPFACE_PREFIX, DeepFace
@@ -44,5 +44,5 @@ def _shipped(name: str) -> Matcher:
 
 
 def embed_image(image: RGB, names: Iterable[str], detection: Detection | None = None) -> Embeddings:
-    detection = detection or locate(image)
+    detection = detection or locate_quickly(image)
     return {str(key): get_matcher(key).embed(image, detection) for key in names}

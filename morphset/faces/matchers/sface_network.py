@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
-from onnx import numpy_helper
 
+from morphset.faces.quantised import attribute, read_quantised
 from morphset.faces.runtime import Graph
 from morphset.support.arrays import Array
 
@@ -35,21 +34,14 @@ class Weights:
 
 
 def read_weights(path: Path) -> Weights:
-    graph = onnx.load(path).graph
-    values = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    model, values = read_quantised(path)
     nodes: dict[str, list[Any]] = {}
-    for node in graph.node:
+    for node in model.graph.node:
         nodes.setdefault(node.op_type, []).append(node)
-    for node in nodes["DequantizeLinear"]:
-        codes, scales, zeros = (values[name] for name in node.input)
-        index = np.arange(codes.shape[-1]) // _attribute(node, "block_size")
-        values[node.output[0]] = (codes.astype(np.float32) - zeros[..., index]) * scales[..., index]
-    for node in nodes["Reshape"]:
-        values[node.output[0]] = values[node.input[0]].reshape(values[node.input[1]])
 
     def folded(norm: Any) -> tuple[Array, Array]:
         gamma, beta, mean, variance = (values[name] for name in norm.input[1:])
-        gain = gamma / np.sqrt(variance + _attribute(norm, "epsilon"))
+        gain = gamma / np.sqrt(variance + attribute(norm, "epsilon"))
         return gain, beta - mean * gain
 
     # Each convolution has a batch norm, and the last two stand before and after the fully connected layer.
@@ -60,8 +52,8 @@ def read_weights(path: Path) -> Weights:
             weight=values[conv.input[1]] * gain[:, None, None, None],
             bias=offset,
             slope=values[relu.input[1]].ravel(),
-            stride=_attribute(conv, "strides")[0],
-            groups=_attribute(conv, "group"),
+            stride=attribute(conv, "strides")[0],
+            groups=attribute(conv, "group"),
         )
         layers.append(layer)
     matrix, bias = (values[name] for name in nodes["Gemm"][0].input[1:])
@@ -69,10 +61,6 @@ def read_weights(path: Path) -> Weights:
     gain_after, offset_after = norms[-1]
     bias = (bias + (matrix * offset_before).sum(axis=1, dtype=float)) * gain_after + offset_after
     return Weights(layers, matrix * gain_before * gain_after[:, None], bias.astype(np.float32))
-
-
-def _attribute(node: Any, name: str) -> Any:
-    return next(onnx.helper.get_attribute_value(item) for item in node.attribute if item.name == name)
 
 
 def network_input(crop: Array) -> Array:
