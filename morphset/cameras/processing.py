@@ -12,8 +12,9 @@ import numpy as np
 
 from morphset.support.arrays import RGB, Array, Size
 from morphset.support.compiled import inlined, kernel
+from morphset.support.resizing import resized
 
-_LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
+_LEVELS = np.linspace(0, 1, 256, dtype=np.float32)
 _LUMA = np.array([0.299, 0.587, 0.114])
 _NOISE_SIDE = 512
 _NOISE_UNIT = 32
@@ -22,7 +23,7 @@ _NOISE_UNIT = 32
 
 def scaled(image: RGB, scale: float, interpolation: int) -> RGB:
     height, width = image.shape[:2]
-    return cv2.resize(image, (round(width * scale), round(height * scale)), interpolation=interpolation)
+    return resized(image, (round(width * scale), round(height * scale)), interpolation)
 
 
 def defocus(image: RGB, sigma: float) -> RGB:
@@ -62,10 +63,19 @@ def sharpen(image: RGB, amount: float, sigma: float) -> RGB:
 
 def change_tone(image: RGB, gains: Array | Sequence[float], gamma: float, contrast: float, black: float) -> RGB:
     """`gains` are for red, green and blue. `contrast` is the share of an S-curve, and `black` the darkest tone."""
-    curves = np.clip(_LEVELS * np.asarray(gains), 0, 1) ** gamma
-    curves += contrast * (curves * curves * (3 - 2 * curves) - curves)
-    table = np.rint(255 * (black + (1 - black) * curves)).astype(np.uint8)
+    table = _tone_curves(np.asarray(gains, float), float(gamma), float(contrast), float(black))
     return _look_up(image.ravel(), table.ravel()).reshape(image.shape)
+
+
+@kernel
+def _tone_curves(gains: Array, gamma: float, contrast: float, black: float) -> Array:
+    table = np.empty((256, 3), np.uint8)
+    for level in range(256):
+        for channel in range(3):
+            tone = min(_LEVELS[level] * gains[channel], 1) ** gamma
+            tone += contrast * (tone * tone * (3 - 2 * tone) - tone)
+            table[level, channel] = np.rint(255 * (black + (1 - black) * tone))
+    return table
 
 
 @kernel

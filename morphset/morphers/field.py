@@ -16,12 +16,18 @@ face part of the way, so the outline of the head stays whole."""
 def displacement_field(a: Points, b: Points, shape: float, frame: Frame) -> Array:
     """b - a at the nodes of the frame's grid, linear over the Delaunay triangles of the morph's shape."""
     ring = (frame.eyes[0] + frame.eyes[1]) / 2 + _RING * frame.eye_distance
-    shifts = (b - a) / frame.cell
-    points = np.concatenate([ring / frame.cell, a / frame.cell + shape * shifts])
-    field = np.zeros((*frame.grid, 2), np.float32)
-    _rasterise(points, np.concatenate([np.zeros_like(ring), shifts]), triangulate(points), field)
-    field *= frame.cell
-    unfold(field, shape, frame.cell)
+    return _field(a, b, ring, float(shape), frame.grid, frame.cell)
+
+
+@kernel
+def _field(a: Points, b: Points, ring: Points, shape: float, grid: tuple[int, int], cell: int) -> Array:
+    shifts = (b - a) / cell
+    points = np.concatenate((ring / cell, a / cell + shape * shifts))
+    field = np.zeros((grid[0], grid[1], 2), np.float32)
+    _rasterise(points, np.concatenate((np.zeros_like(ring), shifts)), triangulate(points), field)
+    values = field.reshape(-1)
+    values *= np.float32(cell)
+    unfold(field, shape, cell)
     return field
 
 

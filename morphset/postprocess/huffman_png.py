@@ -7,6 +7,7 @@ and their bytes depend on no library's version or processor, which lets a record
 import heapq
 import struct
 import zlib
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -65,10 +66,14 @@ def _deflate(data: Array) -> bytes:
 
 @kernel
 def _counts(data: Array) -> Array:
-    counts = np.zeros(_END_OF_BLOCK + 1, np.int64)
-    for value in data:
-        counts[value] += 1
-    return counts
+    """Four tallies take turns, since a value often repeats, and each count would wait for the one before."""
+    tallies = np.zeros((4, _END_OF_BLOCK + 1), np.int64)
+    for four in range(len(data) // 4):
+        for turn in range(4):
+            tallies[turn, data[4 * four + turn]] += 1
+    for value in data[len(data) // 4 * 4 :]:
+        tallies[0, value] += 1
+    return tallies.sum(axis=0)
 
 
 def _code_lengths(counts: Array) -> list[int]:
@@ -104,6 +109,7 @@ def _canonical_codes(lengths: list[int]) -> list[int]:
     return codes
 
 
+@cache
 def _reversed(code: int, length: int) -> int:
     """A code is written from its first bit, and every other field from its last."""
     return int(f"{code:0{length}b}"[::-1], 2)

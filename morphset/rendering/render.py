@@ -5,15 +5,28 @@ import numpy as np
 from morphset.faces.face import MARGIN, Face
 from morphset.rendering.blend import Blend
 from morphset.rendering.frame import Frame
-from morphset.rendering.simd import Float4, clamp, convolve_patch, lane, load, splat, store, store_bytes, store_whole
 from morphset.support.arrays import RGB, Array
 from morphset.support.compiled import inlined, kernel
+from morphset.support.simd import (
+    Float4,
+    clamp,
+    convolve_patch,
+    lane,
+    load,
+    prefetch,
+    splat,
+    store,
+    store_bytes,
+    store_whole,
+)
 
 _BITS = 6
 _PHASES = 1 << _BITS
 """Positions are whole numbers of these fractions of a pixel."""
 _SHARPNESS = -0.75
 """The free parameter of the cubic convolution kernel, with OpenCV's value."""
+_PREFETCH_EVERY = 12
+_PREFETCH_BELOW = 6
 
 # Kernels read four floats at a time, by flat index. These are the indices into the table of `_sources`,
 _STEP_X = 0
@@ -63,7 +76,7 @@ def _sources(blend: Blend) -> tuple[RGB, RGB, Array]:
     """
     holder, holder_column = _source(blend.holder, blend.frame, along=-blend.shape)
     other, other_column = _source(blend.other, blend.frame, along=1 - blend.shape)
-    table = np.column_stack([holder_column, other_column]).astype(np.complex64)
+    table = np.array([*zip(holder_column, other_column, strict=True)], np.complex64)
     return holder, other, table.view(np.float32)
 
 
@@ -76,7 +89,7 @@ def _source(face: Face, frame: Frame, along: float) -> tuple[RGB, list[complex]]
     left, right = (complex(x, y) * _PHASES / factor + margin for x, y in face.eyes.tolist())
     step = (right - left) / frame.eye_distance
     highest = complex(pixels.shape[1] - MARGIN - 1, pixels.shape[0] - MARGIN - 1) * _PHASES
-    start = left - step * complex(*frame.eyes[0])
+    start = left - step * complex(*frame.eyes[0].tolist())
     return pixels, [step, step * 1j, start, step * along, step * along * 1j, highest]
 
 
@@ -109,14 +122,23 @@ def _render(
     for y in range(height):
         first, last = _nodes_at_row(table, field, mix, y, cell, nodes)
         _positions(nodes, cell, load(table, _HIGHEST), at)
-        for x in range(width):
-            store(values, x * _PIXEL, _sample(a, taps, at[x, 0], at[x, 1]))
-        for x in range(first * cell, min(last * cell, width)):
-            store(values, x * _PIXEL + _OTHER_RGB, _sample(b, taps, at[x, 2], at[x, 3]))
+        _sample_row(a, taps, at, 0, 0, width, values)
+        _sample_row(b, taps, at, 1, first * cell, min(last * cell, width), values)
         _mix(nodes, first, last, cell, values)
         for x in range(width):
             store_bytes(out, (y * width + x) * 3, clamp(load(values, x * _PIXEL) + 0.5, zero, top))
     return out
+
+
+@inlined
+def _sample_row(pixels: RGB, taps: Array, at: Array, face: int, start: int, end: int, values: Array) -> None:
+    """`face` is 0 for the holder and 1 for the other. The processor does not foresee the photo's next rows."""
+    across, down = 2 * face, 2 * face + 1
+    for x in range(start, end, _PREFETCH_EVERY):
+        row = (at[x, down] >> _BITS) + _PREFETCH_BELOW
+        prefetch(pixels, (row * pixels.shape[1] + (at[x, across] >> _BITS)) * 3)
+    for x in range(np.uint32(start), np.uint32(end)):  # numba would check a signed index for being negative
+        store(values, x * _PIXEL + face * _OTHER_RGB, _sample(pixels, taps, at[x, across], at[x, down]))
 
 
 @inlined
@@ -125,9 +147,10 @@ def _nodes_at_row(table: Array, field: Array, mix: Array, y: int, cell: int, nod
     row, columns = y // cell, len(nodes)
     down = np.float32((y - row * cell) / cell)
     first, last = columns, 0
+    upper, lower = field[row], field[row + 1]
     for j in range(columns):
-        dx = field[row, j, 0] + (field[row + 1, j, 0] - field[row, j, 0]) * down
-        dy = field[row, j, 1] + (field[row + 1, j, 1] - field[row, j, 1]) * down
+        dx = upper[j, 0] + (lower[j, 0] - upper[j, 0]) * down
+        dy = upper[j, 1] + (lower[j, 1] - upper[j, 1]) * down
         store(nodes, j * _NODE + _POSITION, _position(table, j * cell, y, dx, dy))
         above = (row * columns + j) * 6
         below = ((row + 1) * columns + j) * 6

@@ -21,10 +21,8 @@ def invert(matrix: Array) -> Array:
 
 def between(source: Points, target: Points) -> Array:
     """The similarity that takes two points onto two others."""
-    source_start = complex(*source[0])
-    source_end = complex(*source[1])
-    target_start = complex(*target[0])
-    target_end = complex(*target[1])
+    source_start, source_end = (complex(x, y) for x, y in source.tolist())
+    target_start, target_end = (complex(x, y) for x, y in target.tolist())
     turn = (target_end - target_start) / (source_end - source_start)
     return _matrix(turn, shift=target_start - turn * source_start)
 
@@ -51,7 +49,7 @@ def scale_of(matrix: Array) -> float:
 
 
 def span(pair: Points) -> float:
-    return math.dist(pair[0], pair[1])
+    return math.dist(*pair[:2].tolist())
 
 
 def tilt(pair: Points) -> float:

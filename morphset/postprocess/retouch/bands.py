@@ -13,9 +13,9 @@ import numpy as np
 from morphset.faces import sketch
 from morphset.postprocess.retouch.view import SketchView
 from morphset.rendering.blend import HOLDER, OTHER, Blend
-from morphset.rendering.simd import load, store
 from morphset.support.arrays import Array
 from morphset.support.compiled import kernel
+from morphset.support.simd import load, store
 
 FINE, MIDDLE, COARSE = range(3)
 _SPLIT = 0.09

@@ -5,9 +5,9 @@ import numpy as np
 
 from morphset.faces.sketch import Layer
 from morphset.postprocess.retouch.bands import Bands
-from morphset.rendering.simd import lane, load, splat, store
 from morphset.support.arrays import Array
 from morphset.support.compiled import kernel
+from morphset.support.simd import lane, load, splat, store
 
 _BLOCKS_ACROSS = 12
 _SPREAD = 4.5

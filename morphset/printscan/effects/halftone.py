@@ -3,9 +3,9 @@
 import numpy as np
 
 from morphset.printscan.effects.sheet import MM_PER_INCH, Sheet
-from morphset.rendering.simd import clamp, lane, load, splat, store, store_whole
 from morphset.support.arrays import Array
 from morphset.support.compiled import kernel
+from morphset.support.simd import clamp, lane, load, splat, store, store_whole
 
 ANGLES = {"cyan": 15.0, "magenta": 75.0, "yellow": 0.0, "black": 45.0}
 _BLACK_FROM = 0.55
