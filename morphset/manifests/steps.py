@@ -43,8 +43,8 @@ class DrawnStep(Step):
 
     @classmethod
     def from_params(cls, params: dict[str, Any]) -> Self:
-        own = {key: value for key, value in params.items() if key in cls.model_fields}
-        drawn = {key: value for key, value in params.items() if key not in own}
+        drawn = dict(params)
+        own = {key: drawn.pop(key) for key in cls.model_fields if key in drawn}
         return cls.model_validate({**own, "drawn": drawn})
 
     @property

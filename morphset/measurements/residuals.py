@@ -1,5 +1,6 @@
 """Statistics of the mid-face's finest detail, where an encoder or a resampler leaves its traces."""
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ _TO_YCBCR = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, 
 _RING_EDGES = (0.06, 0.12, 0.2, 0.3, 0.42)
 """In cycles a pixel."""
 _TINY = 1e-6
+_ON_A_CIRCLE = np.exp(2j * np.pi * np.arange(256) / 256)
 
 
 class Residuals(NamedTuple):
@@ -41,7 +43,7 @@ def _patch(face: RGB) -> RGB:
     for axis, largest in enumerate(_LARGEST):
         length = min(largest, max(_SMALLEST, face.shape[axis] // 8 * 8))
         start = max(0, (face.shape[axis] - length) // 2)
-        face = face.take(range(start, start + length), axis=axis, mode="wrap")
+        face = face.take(np.arange(start, start + length), axis=axis, mode="wrap")
     return face
 
 
@@ -72,38 +74,48 @@ def _describe(patch: RGB) -> tuple[dict[str, float], Array]:
 
 def _lattice(plane: Array) -> float:
     """1 if all values are whole numbers but for a common offset, and near 0 if their fractions are spread evenly."""
-    angles = (plane - np.floor(plane)) * np.float32(2 * np.pi)
-    return float(np.hypot(np.cos(angles).mean(), np.sin(angles).mean()))
+    fractions = (plane * 256).astype(np.int32).astype(np.uint8)  # the last cast drops the whole numbers
+    counts = cv2.calcHist([fractions], [0], None, [256], [0, 256]).ravel()
+    return float(abs(counts @ _ON_A_CIRCLE) / plane.size)
 
 
 def _log_moments(residual: Array) -> Array:
     """Its mean size, and how much its second and fourth moments exceed what that size implies."""
-    size = np.abs(residual)
     power = residual * residual
-    first, second, fourth = np.log([size.mean() + _TINY, power.mean() + _TINY, (power * power).mean() + _TINY])
+    sums = [cv2.norm(residual, cv2.NORM_L1), cv2.norm(power, cv2.NORM_L1), cv2.norm(power, cv2.NORM_L2SQR)]
+    first, second, fourth = (math.log(total / residual.size + _TINY) for total in sums)
     return np.array([first, second - 2 * first, fourth - 2 * second])
 
 
 def _log_spectrum(plane: Array) -> Array:
     """The mean power in each ring of frequencies, from low to high, without the lowest."""
-    window, ring_of, ring_sizes = _rings(*plane.shape)
-    spectrum = cv2.dft((plane - plane.mean()) * window, flags=cv2.DFT_COMPLEX_OUTPUT)[:, : plane.shape[1] // 2 + 1]
-    power = spectrum[..., 0] ** 2 + spectrum[..., 1] ** 2
-    return np.log(np.bincount(ring_of, power.ravel()) / ring_sizes / plane.size + _TINY)[1:]
+    window, ring_means = _rings(*plane.shape)
+    spectrum = cv2.dft((plane - np.float32(cv2.mean(plane)[0])) * window)
+    return np.log(ring_means @ np.square(spectrum).ravel() / plane.size + _TINY)
 
 
 @lru_cache(maxsize=64)
-def _rings(height: int, width: int) -> tuple[Array, Array, Array]:
-    radius = np.hypot(np.fft.fftfreq(height)[:, None], np.fft.rfftfreq(width))
-    ring_of = np.digitize(radius, _RING_EDGES).ravel()
-    return cv2.createHanningWindow((width, height), cv2.CV_32F), ring_of, np.maximum(np.bincount(ring_of), 1)
+def _rings(height: int, width: int) -> tuple[Array, Array]:
+    """A window, and a row of weights for each ring.
+
+    OpenCV packs a real image's spectrum: the two parts of each frequency lie side by side, but in the first and the
+    last column one above the other.
+    """
+    across = np.tile((np.arange(width) + 1) // 2 / width, (height, 1))
+    down = np.tile(np.fft.fftfreq(height)[:, None], width)
+    down[:, [0, -1]] = (np.arange(height)[:, None] + 1) // 2 / height
+    ring_of = np.digitize(np.hypot(across, down), _RING_EDGES).ravel()
+    members = ring_of == np.arange(1, len(_RING_EDGES) + 1)[:, None]
+    weights = 2 * members / np.maximum(members.sum(axis=1, keepdims=True), 1)
+    return cv2.createHanningWindow((width, height), cv2.CV_32F), weights.astype(np.float32)
 
 
 def _step_pairs(plane: Array) -> Array:
     """Of neighbours along a row, the shares that are equal, one level apart, equal twice, and up and then down."""
     steps = np.diff(plane, axis=1)
-    level, signs = steps == 0, np.sign(steps)
-    cases = (level, np.abs(steps) == 1, level[:, 1:] & level[:, :-1], signs[:, 1:] * signs[:, :-1] < 0)
+    level, up, down = steps == 0, steps > 0, steps < 0
+    turns = (up[:, 1:] & down[:, :-1]) | (down[:, 1:] & up[:, :-1])
+    cases = (level, np.abs(steps) == 1, level[:, 1:] & level[:, :-1], turns)
     return np.array([np.count_nonzero(case) / case.size for case in cases])
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 
 from morphset.faces.decode import PhotoRejected, decode, read_bytes
-from morphset.faces.detect import locate
+from morphset.faces.detect import locate_quickly
 from morphset.faces.matchers import embed_image
 from morphset.manifests.records import Record
 from morphset.manifests.upgrade.measured import measured_by_id
@@ -19,13 +19,15 @@ from morphset.measurements.cache import Entry, ImageCache, entry_in_dataset
 from morphset.measurements.residuals import residuals_of
 from morphset.measurements.surround import thumbnail
 from morphset.measurements.traits import fingerprint, traits_of
+from morphset.support import geometry
 from morphset.support.arrays import RGB, Array
 from morphset.support.errors import MorphsetError
 from morphset.support.files import inside, sha256_bytes
 
 _KIND = "measured"
-_VERSION = 3
+_VERSION = 4
 """Raise it when a trait is added or changed. Cached images are then measured again, and keep their embeddings."""
+_HALVED_FROM = 400
 
 
 def _read_vector(value: Any) -> Array:
@@ -68,7 +70,7 @@ def measure_image(
     """The embeddings of an `earlier` measurement of the same file are kept, and are not made again."""
     image = decode(data) if pixels is None else pixels
     try:
-        face = locate(image)
+        face = locate_quickly(image)
     except PhotoRejected:
         face = None
     done = earlier.matchers if earlier else []
@@ -77,6 +79,9 @@ def measure_image(
     if face and wanted:
         embeddings |= embed_image(image, wanted, face)
     residuals = residuals_of(image, face.eyes if face else None)
+    # OpenCV halves an image far faster than it reduces by any other factor.
+    halving = 2 if min(image.shape[:2]) >= _HALVED_FROM else 1
+    small = geometry.reduce(image, halving)
     return Measurement(
         version=_VERSION,
         sha256=sha256_bytes(data),
@@ -86,8 +91,8 @@ def measure_image(
         residual_traits=residuals.traits,
         residuals=residuals.statistics,
         residuals_resaved=residuals.resaved,
-        fingerprint=fingerprint(image),
-        thumbnail=thumbnail(image, face.eyes) if face else b"",
+        fingerprint=fingerprint(small),
+        thumbnail=thumbnail(small, geometry.reduced_points(face.eyes, halving)) if face else b"",
     )
 
 

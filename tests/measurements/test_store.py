@@ -1,12 +1,13 @@
 import json
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 
 from morphset.manifests.records import Record
 from morphset.manifests.upgrade.measured import move_measurements
-from morphset.measurements.residuals import residuals_of
+from morphset.measurements.residuals import _log_spectrum, residuals_of
 from morphset.measurements.store import Measurements
 from morphset.support.files import sha256_file
 from tests.helpers import probe
@@ -55,3 +56,13 @@ def test_an_upgrade_moves_the_measurements_into_the_one_cache(tmp_path, record):
     move_measurements(OneRecord([record]))
     assert not (tmp_path / MEASURED).exists()
     assert Measurements(tmp_path).get(record, ["mine"]).embeddings["mine"].tolist() == [1.0]
+
+
+def test_the_rings_of_white_noise_hold_its_power_and_a_wave_falls_into_its_own():
+    noise = np.random.default_rng(0).standard_normal((96, 224), np.float32)
+    hann_window = cv2.createHanningWindow((224, 96), cv2.CV_32F)
+    assert np.exp(_log_spectrum(noise)) == pytest.approx(np.mean(hann_window**2), rel=0.25)
+    for ring, cycles in enumerate([0.09, 0.16, 0.25, 0.36, 0.46]):
+        wave = np.sin(2 * np.pi * cycles * np.arange(224, dtype=np.float32))
+        assert _log_spectrum(np.tile(wave, (96, 1))).argmax() == ring
+        assert _log_spectrum(np.tile(wave[:96, None], 224)).argmax() == ring

@@ -59,10 +59,10 @@ def put_on_coat(traveller: Traveller, outline: Points, rng: np.random.Generator,
     shirt_cover = _cloth(np.minimum(cut.shirt_neckline, cut.shoulders), size) * not_face
     light = _over(shirt_light, light, shirt_cover)
 
-    coat_light = enlarged(_coat_shade(cut, collar, folds)[..., None] * coat_colour, size) * cv2.merge([weave] * 3)
+    coat_light = enlarged(_coat_shade(cut, collar, folds)[..., None] * coat_colour, size) * _in_each_colour(weave)
     coat_cover = _cloth(np.minimum(cut.coat_neckline, cut.shoulders), size) * not_face
     if relief:
-        coat_light *= (_coat_relief(cut, size, rng) / weave**0.6)[..., None]
+        coat_light *= _in_each_colour(_coat_relief(cut, size, rng) / weave**0.6)
         below_shoulders = enlarged(ramp(cut.shoulders, -0.05, 0.3), size) * not_face
         light *= _shadow_beside(cut.coat_neckline, size, below_shoulders)
     light = _over(coat_light, light, coat_cover)
@@ -119,14 +119,14 @@ def _coat_relief(cut: _Cut, size: Size, rng: np.random.Generator) -> Array:
 def _shadow_beside(neckline: Array, size: Size, falls_on: Array) -> Array:
     """Little light gets between cloth and what lies under its edge."""
     nearness = np.exp(np.minimum(enlarged(neckline, size), 0) / 0.09)
-    return (1 - 0.55 * nearness * falls_on)[..., None]
+    return _in_each_colour(1 - 0.55 * nearness * falls_on)
 
 
 def _shadow_of_the_head(not_face: Array, size: Size, eye_distance: float) -> Array:
     lowered = np.roll(1 - not_face, round(0.3 * eye_distance), axis=0)
     lowered[: np.argmax((1 - not_face).sum(axis=1))] = 0  # nothing above the widest row of the face
     shadow = enlarged(blurred(geometry.reduce(lowered, COARSE), 0.16 * eye_distance / COARSE), size)
-    return (1 - 0.45 * shadow * not_face)[..., None]
+    return _in_each_colour(1 - 0.45 * shadow * not_face)
 
 
 def _shirt_shade(cut: _Cut, folds: Array) -> Array:
@@ -160,3 +160,8 @@ def _filled(outline: Points, traveller: Traveller) -> Array:
 
 def _over(front: Array, behind: Array, cover: Array) -> Array:
     return cv2.blendLinear(front, behind, cover, 1 - cover)
+
+
+def _in_each_colour(factors: Array) -> Array:
+    """NumPy broadcasts along a last axis of three several times more slowly."""
+    return cv2.merge([factors] * 3)

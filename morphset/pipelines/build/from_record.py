@@ -81,20 +81,15 @@ def _printed(step: PrintScanStep, picture: Picture) -> Picture:
     return replace(picture, pixels=print_and_scan(picture.pixels, step.drawn, step.size), mesh=mesh)
 
 
-def _captured(step: CaptureStep, picture: Picture) -> Picture:
-    return replace(picture, pixels=capture(picture.pixels, step.drawn))
-
-
 def _photographed(step: FieldStep, picture: Picture) -> Picture:
     return replace(picture, pixels=photograph(picture.pixels, step.drawn, step.seed))
 
 
 ON_PICTURE: dict[type[Step], Callable[[Any, Picture], Picture]] = {
-    CaptureStep: _captured,
     FieldStep: _photographed,
     PrintScanStep: _printed,
 }
-"""The steps that change a picture once it is rendered. Morphing, retouching and framing are one pass before them."""
+"""The steps that take a digital image into another medium."""
 
 
 @dataclass
@@ -106,19 +101,17 @@ class Maker:
     """By hash."""
     _faces: dict[tuple[str, bool], Face] = field(default_factory=dict)
     _blend: tuple[object, Blend] | None = None
-    _rendered: tuple[object, Picture] | None = None
+    _last_digital: tuple[object, Picture] | None = None
 
     def make(self, record: Record) -> Made:
         if gate := record.step(GateStep):
             pixels = gate_capture(self.face(record.sources[0]), gate.params)
             return Made(encode(pixels, record.encoding), pixels, geometry={})
-        steps = record.steps
         if record.made_outside:  # it is a copy of an import, whose file holds all the earlier steps
             picture = Picture.found_in(read_image(self.root / IMPORTED / f"{record.parent}.png"))
-            steps = [step for step in steps if isinstance(step, FieldStep | PrintScanStep)]
         else:
-            picture = self._render(record)
-        for step in steps:
+            picture = self._digital(record)
+        for step in record.steps:
             if type(step) in ON_PICTURE:
                 picture = ON_PICTURE[type(step)](step, picture)
         data = encode(picture.pixels, record.encoding)
@@ -129,25 +122,26 @@ class Maker:
             self._faces[sha256, template] = face_store(self.root).open(self.photos[sha256], sha256, template)
         return self._faces[sha256, template]
 
-    def _render(self, record: Record) -> Picture:
+    def _digital(self, record: Record) -> Picture:
+        """Morphing, retouching and framing are one pass, and the capture step follows."""
         retouching = record.step(RetouchStep)
+        capturing = record.step(CaptureStep)
         blend_key = (record.sources, record.step(MorphStep), record.step(ReconstructStep), record.step(FrameStep))
-        if self._rendered and self._rendered[0] == (blend_key, retouching):
-            return self._rendered[1]
+        if self._last_digital and self._last_digital[0] == (blend_key, retouching, capturing):
+            return self._last_digital[1]
         if not self._blend or self._blend[0] != blend_key:
             self._blend = blend_key, self._blend_of(record)
         blend = self._blend[1]
         holder = blend.holder.landmarks
         other = blend.other.landmarks
+        pixels = finish(blend, retouching.steps, bool(retouching.holders_skin)) if retouching else finish(blend, False)
         picture = Picture(
-            pixels=finish(blend, retouching.steps, bool(retouching.holders_skin))
-            if retouching
-            else finish(blend, False),
+            pixels=capture(pixels, capturing.drawn) if capturing else pixels,
             mesh=blend.mesh(),
             pose=holder.pose.towards(other.pose, blend.shape),
             crown=blend.holder.crown,
         )
-        self._rendered = (blend_key, retouching), picture
+        self._last_digital = (blend_key, retouching, capturing), picture
         return picture
 
     def _blend_of(self, record: Record) -> Blend:

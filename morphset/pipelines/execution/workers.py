@@ -15,18 +15,23 @@ from typing import Any, Self
 from morphset.pipelines.execution.children import Child, Disconnected, Parent, portable
 from morphset.support.errors import MorphsetError
 
-_ONE_THREAD = {
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "VECLIB_MAXIMUM_THREADS": "1",
-    "TF_NUM_INTRAOP_THREADS": "1",
-    "OPENCV_FOR_THREADS_NUM": "1",
-}
+_THREAD_LIMITS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "TF_NUM_INTRAOP_THREADS",
+    "OPENCV_FOR_THREADS_NUM",
+)
 _KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 """Otherwise glibc hands each image's memory back to the system, which must clear it for the next image."""
 _TRIES = 3
 _WAKE_SECONDS = 0.2
+
+
+def thread_limits(count: int) -> dict[str, str]:
+    """The environment that holds a new process's libraries to so many threads."""
+    return dict.fromkeys(_THREAD_LIMITS, str(count))
 
 
 def all_cores() -> int:
@@ -68,7 +73,7 @@ class Pool:
                 if self._closed:
                     raise MorphsetError("The work was stopped.")
                 if child is None:
-                    child = Child(__name__, _ONE_THREAD | _KEEP_FREED_MEMORY, folder=self._folder)
+                    child = Child(__name__, thread_limits(1) | _KEEP_FREED_MEMORY, folder=self._folder)
                     self._started.append(child)
                 try:
                     child.send((work, batch))

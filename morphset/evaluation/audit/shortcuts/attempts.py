@@ -3,7 +3,7 @@
 import numpy as np
 
 from morphset.evaluation.audit.material import Attempts
-from morphset.evaluation.audit.shortcuts.judging import Judge, SubsetShortcuts, as_columns, at_most, with_median_in_gaps
+from morphset.evaluation.audit.shortcuts.judging import Judge, SubsetShortcuts, at_most, with_median_in_gaps
 from morphset.measurements.store import Measurement
 from morphset.measurements.surround import surround_traits
 from morphset.support.arrays import Array
@@ -26,10 +26,9 @@ def examine(attempts: Attempts) -> SubsetShortcuts:
 def _differences(documents: list[Measurement], probes: list[Measurement]) -> dict[str, Array]:
     surround = surround_traits([one.thumbnail for one in documents], [one.thumbnail for one in probes])
     columns = {name: with_median_in_gaps(values) for name, values in surround.items() if not np.isnan(values).all()}
-    of_documents = as_columns([one.traits for one in documents])
-    of_probes = as_columns([one.traits for one in probes])
+    pairs = list(zip(documents, probes, strict=True))
     return columns | {
-        "exposure": np.abs(of_documents["brightness"] - of_probes["brightness"]),
-        "probe size": of_probes["width"] * of_probes["height"],
-        "probe sharpness": of_probes["sharpness"],
+        "exposure": np.array([abs(one.traits["brightness"] - probe.traits["brightness"]) for one, probe in pairs]),
+        "probe size": np.array([probe.traits["width"] * probe.traits["height"] for probe in probes]),
+        "probe sharpness": np.array([probe.traits["sharpness"] for probe in probes]),
     }

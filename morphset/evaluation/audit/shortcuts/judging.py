@@ -87,7 +87,9 @@ class Judge:
         self._families = min(morphs, bona_fide)
         deviation_by_chance = np.sqrt((morphs + bona_fide + 1) / (12 * morphs * bona_fide))
         self._beyond_chance = min(0.99, max(LIMIT, 0.5 + _SIGMAS * deviation_by_chance))
-        self._weights = generator("bootstrap").exponential(size=(self._family.max() + 1, _ROUNDS))[self._family]
+        in_rounds = generator("bootstrap").exponential(size=(self._family.max() + 1, _ROUNDS))[self._family]
+        weights = np.column_stack([np.ones(len(is_morph)), in_rounds])
+        self._weights_by_class = weights * is_morph[:, None], weights * ~is_morph[:, None]
 
     @property
     def has_enough_people(self) -> bool:
@@ -128,10 +130,9 @@ class Judge:
         """The chance that a morph has the higher value: in the sample, and in each round of a bootstrap."""
         order = np.argsort(values, kind="stable")
         starts = np.flatnonzero(np.diff(values[order], prepend=-np.inf))
-        weights = np.column_stack([np.ones(len(values)), self._weights])[order]
-        is_morph = self.is_morph[order, None]
-        morphs = np.add.reduceat(np.where(is_morph, weights, 0), starts)
-        bona_fide = np.add.reduceat(np.where(is_morph, 0, weights), starts)
+        morphs, bona_fide = (weights[order] for weights in self._weights_by_class)
+        if len(starts) < len(values):  # tied values count as one step
+            morphs, bona_fide = np.add.reduceat(morphs, starts), np.add.reduceat(bona_fide, starts)
         beaten = bona_fide.cumsum(axis=0) - bona_fide / 2
         aucs = (morphs * beaten).sum(axis=0) / (morphs.sum(axis=0) * bona_fide.sum(axis=0))
         return float(aucs[0]), aucs[1:]

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from morphset.pipelines.build.stages import Job
 from morphset.pipelines.execution.children import Child, Disconnected
-from morphset.pipelines.execution.workers import as_they_end
+from morphset.pipelines.execution.workers import as_they_end, thread_limits
 from morphset.support.errors import MorphsetError
 from morphset.support.processes import kill_tree
 from morphset.support.progress import Report
@@ -20,7 +20,7 @@ _GRACE_SECONDS = 2
 def launch(job: Job, workers: int, scheduler: str | None, report: Report) -> None:
     """Prefect reads its settings once, on import; a process of its own keeps ours apart from the caller's."""
     home = tempfile.mkdtemp(prefix="morphset-")  # not the dataset's folder: SQLite fails on shared storage
-    child = Child(f"{__package__}.process", {"PREFECT_HOME": home}, apart=True)
+    child = Child(f"{__package__}.process", {"PREFECT_HOME": home, **thread_limits(workers)}, apart=True)
     try:
         child.send((job, workers, scheduler))
         failure = _relay_progress(child, report)

@@ -57,6 +57,7 @@ def _start_prefect(listener: socket.socket | None) -> None:
         else:
             require_server(os.environ["PREFECT_API_URL"])
     gc.freeze()
+    gc.set_threshold(100_000)  # a build keeps most of its records, so frequent searches for garbage find none
     gc.enable()
 
 
