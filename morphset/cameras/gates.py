@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import cv2
 import numpy as np
 
+from morphset.cameras import stand_ins
 from morphset.cameras.effects import (
     clothes,
     compression,
@@ -164,7 +165,8 @@ def gate_capture(face: Face, drawn: Mapping[str, Any]) -> RGB:
     outline = geometry.apply(geometry.between(face.eyes, level_eyes), face.landmarks.mesh[regions.OVAL])
     visit = drawn.get("visit", seed)  # a stored record may have none, and then has flat clothes of its own
     padded = width + 2 * margin, height + 2 * margin
-    traveller = hairstyle.restyle(face, padded, level_eyes, generator(visit, "hair"), drawn.get("stand_in"))
+    for_hair = generator(visit, "hair")
+    traveller = hairstyle.restyle(face, padded, level_eyes, _stand_in(face, drawn, for_hair), for_hair)
     traveller = clothes.put_on_coat(traveller, outline, generator(visit, "clothes"), relief="visit" in drawn)
     yaw = pose.turn_towards(drawn["yaw"], face.landmarks.yaw)
     pitch = pose.turn_towards(drawn["pitch"], face.landmarks.pitch)
@@ -181,3 +183,12 @@ def gate_capture(face: Face, drawn: Mapping[str, Any]) -> RGB:
     if np.ptp(face.skin) < _GREY_BELOW:  # a grey face in a coloured hall would be no camera's frame
         image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     return compression.compress(image, drawn["jpeg_quality"])
+
+
+def _stand_in(face: Face, drawn: Mapping[str, Any], rng: np.random.Generator) -> stand_ins.StandIn:
+    if "stand_in" in drawn:
+        return stand_ins.named(drawn["stand_in"])
+    embedding = stand_ins.embedding_of(face)
+    if "visit" in drawn:
+        return stand_ins.named(stand_ins.choose(embedding, rng))
+    return stand_ins.suitable(embedding)[rng.integers(stand_ins.CHOICES)]  # as a record of format 2 chose

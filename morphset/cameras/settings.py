@@ -61,8 +61,7 @@ class Gates(Settings):
         rng = generator("visit", *identity)
         visit: dict[str, Any] = {"visit": int(rng.integers(1 << 48))}
         if embedding is not None:
-            names = [one.name for one in stand_ins.suitable(embedding, gender) if one.name not in stand_ins.BLEMISHED]
-            visit["stand_in"] = names[rng.integers(len(names))]
+            visit["stand_in"] = stand_ins.choose(embedding, rng, gender)
         first = int(generator("first gate", *identity).integers(len(self.profiles)))
         draws = []
         for number in range(self.captures):

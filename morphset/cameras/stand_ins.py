@@ -29,11 +29,11 @@ MIRRORED = [ANCHORS.index(point) for point in (*_MIDDLE, *_RIGHT, *_LEFT)]
 CHOICES = 8
 """A traveller gets one of this many stand-ins, those most like them, so that the hair suits the face."""
 BLEMISHED = ("03", "06", "08", "21", "32")
-"""These leave a band on the forehead, stripes on a cheek or a blue scalp. A build passes them over."""
+"""These leave a band on the forehead, stripes on a cheek or a blue scalp. Only stored records still use them."""
 _LONG_HAIR_FROM = 0.59
 """On the way from the short-haired stand-ins' mean face to the long-haired ones'. Short hair suits anybody."""
 
-_suitable: WeakKeyDictionary[Face, list["StandIn"]] = WeakKeyDictionary()
+_embeddings: WeakKeyDictionary[Face, Array] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -70,10 +70,16 @@ def named(name: str) -> StandIn:
     return next(stand_in for stand_in in stand_ins() if stand_in.name == name)
 
 
-def choose(face: Face, rng: np.random.Generator) -> StandIn:
-    if face not in _suitable:
-        _suitable[face] = suitable(get_matcher("dlib").embed(face.pixels, face.landmarks.detection))
-    return _suitable[face][rng.integers(CHOICES)]
+def choose(embedding: Array, rng: np.random.Generator, gender: str | None = None) -> str:
+    """The name of a stand-in for the face with this dlib embedding."""
+    names = [stand_in.name for stand_in in suitable(embedding, gender) if stand_in.name not in BLEMISHED]
+    return names[rng.integers(len(names))]
+
+
+def embedding_of(face: Face) -> Array:
+    if face not in _embeddings:
+        _embeddings[face] = get_matcher("dlib").embed(face.pixels, face.landmarks.detection)
+    return _embeddings[face]
 
 
 def suitable(embedding: Array, gender: str | None = None) -> list[StandIn]:

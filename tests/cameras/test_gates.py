@@ -117,7 +117,7 @@ def test_every_key_works_at_the_ends_of_its_allowed_range(end):
 
 
 def test_nothing_of_the_photo_outside_the_face_reaches_the_capture(monkeypatch):
-    monkeypatch.setattr(stand_ins, "choose", lambda face, rng: stand_ins.stand_ins()[0])
+    monkeypatch.setattr(stand_ins, "choose", lambda embedding, rng: "01")
     original = probe_face(1)
     (x, y), unit = original.eyes.mean(axis=0), geometry.span(original.eyes)
     kept = np.zeros(original.pixels.shape[:2], np.uint8)
@@ -132,7 +132,9 @@ EYES = np.array([[150.0, 220.0], [250.0, 220.0]])
 
 def restyled(person):
     """The face with another's hair, and the photo in the same frame."""
-    traveller = hairstyle.restyle(person, (400, 520), EYES, generator(0))
+    rng = generator(0)
+    stand_in = stand_ins.named(stand_ins.choose(stand_ins.embedding_of(person), rng))
+    traveller = hairstyle.restyle(person, (400, 520), EYES, stand_in, rng)
     photo = geometry.cut_out(person.pixels, geometry.between(person.eyes, EYES), (400, 520))
     return encoded(traveller.light).astype(float), photo.astype(float)
 
@@ -181,3 +183,15 @@ def test_a_distant_probe_gets_milder_pose_and_light():
 def test_an_unknown_gate_is_answered_with_the_choices():
     with pytest.raises(MorphsetError, match="kiosk"):
         draw_gate("kiosc", generator(0))
+
+
+def test_a_draw_that_names_no_stand_in_gets_no_blemished_one(monkeypatch):
+    chosen = []
+    restyle = hairstyle.restyle
+    monkeypatch.setattr(hairstyle, "restyle", lambda *given: chosen.append(given[3].name) or restyle(*given))
+    for name in stand_ins.BLEMISHED:
+        monkeypatch.setattr(stand_ins, "embedding_of", lambda _, name=name: stand_ins.named(name).embedding)
+        for seed in range(6):
+            gate_capture(probe_face(1), drawn_for("corridor", seed))
+    assert len(set(chosen)) >= 5
+    assert set(chosen).isdisjoint(stand_ins.BLEMISHED)

@@ -32,15 +32,11 @@ _DARKEST = 0.004
 """Added to light before a division, so that noise in black gives no large ratio."""
 
 
-def restyle(face: Face, size: Size, eyes: Points, rng: np.random.Generator, lender: str | None = None) -> Traveller:
-    """The face with level eyes at `eyes`. Nothing of the photo outside the face's outline is used.
-
-    `lender` names the stand-in. Without it, one is drawn that suits the face.
-    """
+def restyle(face: Face, size: Size, eyes: Points, stand_in: stand_ins.StandIn, rng: np.random.Generator) -> Traveller:
+    """The face with level eyes at `eyes`. Nothing of the photo outside the face's outline is used."""
     to_frame = geometry.between(face.eyes, eyes)
     mesh = geometry.apply(to_frame, face.landmarks.mesh)
     own = linear(_resample(face, to_frame, size))
-    stand_in = stand_ins.named(lender) if lender else stand_ins.choose(face, rng)
     fitted, skin = _fitted(stand_in, _fit(stand_in, mesh, eyes, size, rng), eyes)
     shown = _shown(face, mesh, eyes, size) * skin
     lent = _recoloured(fitted, skin, own, shown, linear_colour(face.skin), rng)

@@ -18,7 +18,8 @@ _SUBPIXEL_BITS = 4
 
 
 def cross_fade(blend: Blend, rng: np.random.Generator) -> RGB:
-    return finish(blend, retouch=False)
+    """A generated face is only spliced in, as in a build: the generator's wall would tell the class."""
+    return finish(blend, retouch=[] if blend.generated else False)
 
 
 def hull_splice(blend: Blend, rng: np.random.Generator) -> RGB:
