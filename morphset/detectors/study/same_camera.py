@@ -1,7 +1,7 @@
 """Whether a detector has learnt from the camera that it is tested on, which flatters it."""
 
 from morphset.detectors.base import TrainedOn
-from morphset.manifests.known_datasets import known_datasets
+from morphset.manifests.known_datasets import custody_of
 from morphset.sets.benchmark import Benchmark
 
 SAME_CAMERA = "learnt from the camera that it is tested on"
@@ -26,9 +26,9 @@ def _are_of_one_set(photos: set[str], test: Benchmark) -> bool:
     tested = _photos_of(test)
     if not tested.isdisjoint(photos):
         return True
-    ledgers = (dataset.ledger for dataset in known_datasets(test.root)) if test.sealed else ()
-    held = ({photo for member in ledger.members.values() for photo in member.photos} for ledger in ledgers)
-    return any(own & photos and own & tested for own in held)
+    if not test.sealed:
+        return False
+    return not set(custody_of(photos, test.root).holders).isdisjoint(custody_of(tested, test.root).holders)
 
 
 def _has_other_cameras(test: Benchmark, trained_on_split: str) -> bool:

@@ -121,7 +121,7 @@ class FeatureStore:
         with_faces = [files for files in missing if all(file in self._analyses for file in files)]
         batches = _batches(with_faces)
         jobs = [[tuple(self._source(file) for file in files) for files in batch] for batch in batches]
-        stage = f"Measuring {feature.name.partition('-')[0]}"
+        stage = f"Extracting features ({feature.name.partition('-')[0]})"
         values |= self._compute(name, stage, partial(_compute_batch, feature.compute), batches, jobs)
         return [values.get(files) for files in wanted]
 
