@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+PIP := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 BENCHMARKS ?= photo_checks review morphs shortcuts field gates stream printscan pairing commands gan builds coverage large_tests hosting
 export MORPHSET_MODELS ?= $(CURDIR)/.models
+# Python compiles the few modules that are used as it meets them. Hundreds of test processes must not each do it again.
+unexport PYTHONDONTWRITEBYTECODE
 
 # Tests that build no dataset and start no server.
 QUICK := tests/cameras tests/faces tests/manifests/inputs tests/sets/foreign tests/manifests/test_splits.py \
@@ -14,18 +16,21 @@ QUICK := tests/cameras tests/faces tests/manifests/inputs tests/sets/foreign tes
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 \
 	MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=134217728 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: demo test quick models bench core-models
+.PHONY: demo test lint pytest quick models bench core-models
 
 demo: core-models
 	$(BIN)/morphset demo -o demo
 
-# The tests start hundreds of processes, which would each compile the source where Python writes no bytecode.
 test: .venv/.dev models
-	$(BIN)/python -m compileall -q morphset
+	$(MAKE) --jobs 2 --no-print-directory lint pytest
+
+lint:
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+pytest:
 	$(PYTEST)
 
 quick: .venv/.dev models
