@@ -19,6 +19,7 @@ from morphset.faces.decode import PhotoRejected, decode
 from morphset.faces.matchers import BUILT_IN, Embeddings, embed_image, get_matcher
 from morphset.manifests.inputs.tables import to_csv
 from morphset.manifests.lock import holding
+from morphset.measurements.photo_checks.checking import check_image
 from morphset.morphers.gan.devices import bounded_workers
 from morphset.morphers.registry import get_morpher
 from morphset.pipelines.execution.runner import Runner, in_process
@@ -208,8 +209,11 @@ def draw_candidate(rng: np.random.Generator, probes: int) -> Candidate:
 
     style, portrait = people.enrol(default_generator(), rng)
     photos = [jpeg(portrait, _QUALITY)]
+    enrolment = decode(photos[0])
+    if check_image(enrolment).verdict == "fail":  # a build would leave this person out
+        return Candidate([], {})
     try:
-        seen = [embed_image(decode(photos[0]), BUILT_IN)]
+        seen = [embed_image(enrolment, BUILT_IN)]
         for _ in range(probes):
             probe = people.draw_probe(default_generator(), style, seen[0], rng)
             if probe is None:

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -5,7 +6,7 @@ import morphset
 from morphset.faces.matchers import BUILT_IN, embed_image, get_matcher
 from morphset.pipelines import synthesis
 from morphset.pipelines.synthesis import Candidate, Likeness, synthesise
-from tests.helpers import read_rows
+from tests.helpers import pixels, read_rows
 
 pytest.importorskip("torch")
 
@@ -113,3 +114,12 @@ def test_real_workers_draw_frontal_people_who_match_only_their_own_probes(tmp_pa
     assert distance(first, second) > 0.5085
     assert abs(first.landmarks.yaw) < 5
     assert abs(first.landmarks.yaw - probe.landmarks.yaw) > 1
+
+
+def test_a_person_whose_photo_a_build_would_refuse_is_passed_over(monkeypatch):
+    from morphset.morphers.gan import people
+
+    monkeypatch.setattr(people, "enrol", lambda generator, rng: (None, pixels(1)))
+    assert synthesis.draw_candidate(np.random.default_rng(0), probes=0).photos
+    monkeypatch.setattr(people, "enrol", lambda generator, rng: (None, cv2.GaussianBlur(pixels(1), (0, 0), 8)))
+    assert not synthesis.draw_candidate(np.random.default_rng(0), probes=0).photos
