@@ -89,16 +89,21 @@ def crowd(folder: Path, count: int) -> Path:
 
 def london() -> None:
     use_one_core()
-    ubo = seconds_each(ubo_morpher((896, 1152), pairs()), pairs(), rounds=1)
+    ubo_morph = ubo_morpher((896, 1152), pairs())
+    # A shared machine's speed drifts, so ubo-morph is timed on both sides of the build that it is set against.
+    before = seconds_each(ubo_morph, pairs(), rounds=1)
     one = timed_build(LONDON / "subjects.csv", workers=1)
+    after = seconds_each(ubo_morph, pairs(), rounds=1)
     two = timed_build(LONDON / "subjects.csv", workers=2)
+    ubo = (before + after) / 2
     times = f"{two.seconds:.0f} s and {one.seconds:.0f} s, {one.images:,} images"
     cost = one.processor_seconds / one.morphs
-    costs = f"{cost * 1000:.0f} ms against {ubo * 1000:.0f} ms"
+    costs = f"{cost * 1000:.0f} ms against {before * 1000:.0f} and {after * 1000:.0f} ms"
     rows = [
         ["Processor time a stored morph, one worker", f"{cost / ubo:.2f} of a morph by ubo-morph ({costs})"],
         ["The same with two workers", f"{two.processor_seconds / two.morphs / ubo:.2f}"],
         ["Two workers against one", f"{one.seconds / two.seconds:.2f} times as fast ({times})"],
+        ["Cores kept busy by two workers", f"{two.processor_seconds / two.seconds:.2f}"],
         ["Time outside the stages, two workers", f"{1 - two.seconds_in_stages / two.seconds:.1%}"],
     ]
     show("London build", ["Measure", "Result"], rows)

@@ -11,9 +11,14 @@ import numpy as np
 
 from morphset.cameras import processing
 from morphset.cameras.effects import compression
+from morphset.postprocess.encoding import decode_chip
+from morphset.postprocess.jpeg2000 import jpeg2000
 from morphset.support.arrays import RGB
 
 FILTERS = (cv2.INTER_LINEAR, cv2.INTER_CUBIC, cv2.INTER_LINEAR, cv2.INTER_AREA)
+_CHIP_SHARE = 0.75
+_CHIP_BITS = (6_000, 16_000)
+"""For a square as wide as the distance between the eyes. Over a whole photo, the default chip has about 7,000."""
 
 
 def lower_resolution(image: RGB, rng: np.random.Generator) -> RGB:
@@ -77,6 +82,14 @@ def vary_camera(image: RGB, rng: np.random.Generator) -> RGB:
         if rng.random() < share:
             image = effect(image, rng)
     return image
+
+
+def store_in_chip(scan: RGB, eye_distance: float, rng: np.random.Generator) -> RGB:
+    """Most scans go into a passport's chip as JPEG 2000, which wipes finer detail than any of the cameras does."""
+    if rng.random() >= _CHIP_SHARE:
+        return scan
+    bits_a_pixel = math.exp(rng.uniform(*np.log(_CHIP_BITS))) / eye_distance**2
+    return decode_chip(jpeg2000(scan, rate=max(1, 24 / bits_a_pixel)))
 
 
 def _any_filter(rng: np.random.Generator) -> int:

@@ -11,7 +11,6 @@ from multiprocessing.context import get_spawning_popen
 from os import PathLike
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
 from morphset.cameras.capture import capture, draw_capture
@@ -24,7 +23,7 @@ from morphset.morphers.registry import get_morpher
 from morphset.pipelines.execution.runner import Runner, in_process
 from morphset.pipelines.execution.workers import Pool, all_cores
 from morphset.pipelines.single_image import as_frame, finish
-from morphset.pipelines.training.camera_variety import FILTERS, vary_camera
+from morphset.pipelines.training.camera_variety import FILTERS, store_in_chip, vary_camera
 from morphset.pipelines.training.draws import between, new_seed, one_of
 from morphset.pipelines.training.face_cache import FaceCache
 from morphset.pipelines.training.group import Group
@@ -40,6 +39,7 @@ from morphset.support import geometry
 from morphset.support.arrays import RGB, Size
 from morphset.support.errors import MorphsetError
 from morphset.support.progress import Report, silent
+from morphset.support.resizing import resized
 from morphset.support.settings import parse
 
 _JITTER = 0.04
@@ -287,7 +287,7 @@ class MorphStream:
     def _resized(self, image: RGB, shot: _Shot) -> RGB:
         if shot.frame.size == self.frame.size:
             return image
-        return cv2.resize(image, self.frame.size, interpolation=shot.resampling)
+        return resized(image, self.frame.size, shot.resampling)
 
     def _photograph(self, image: RGB, shot: _Shot) -> RGB:
         """The one path of both classes after rendering: capture, another camera, print and scan, compression."""
@@ -299,6 +299,8 @@ class MorphStream:
         if rng.random() < mixture.printscan:
             drawn = draw_parameters(one_of(mixture.profiles, rng), rng)
             image = print_and_scan(image, drawn, width_mm=EYES_MM * self.frame.size[0] / self.frame.eye_distance)
+            if shot.varied:
+                image = store_in_chip(image, self.frame.eye_distance, rng)
         if rng.random() < mixture.compression:
             image = compress(image, int(rng.integers(min(mixture.jpeg_quality), max(mixture.jpeg_quality) + 1)))
         return image

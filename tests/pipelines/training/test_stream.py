@@ -9,7 +9,8 @@ from sklearn.metrics import roc_auc_score
 import morphset
 from morphset.faces.matchers import embed_image, get_matcher
 from morphset.measurements.traits import sharpness
-from morphset.pipelines.training import face_cache
+from morphset.morphers.base import GeneratingMorpher
+from morphset.pipelines.training import camera_variety, face_cache
 from tests.helpers import LONDON, SAMPLE, difference, needs_london, write_rows
 
 TABLE = SAMPLE / "subjects.csv"
@@ -185,3 +186,28 @@ def test_most_morphs_are_fully_retouched_and_each_says_how_it_was_finished():
     assert finishes.count("full") > 90
     assert [sample.finish for sample in stream_of(retouch=0).matched_pair(0)] == ["none", "cross-fade"]
     assert stream_of(variety=0, morph_share=1)[0].finish == "full"
+
+
+def test_a_generated_face_never_brings_its_own_backdrop(monkeypatch):
+    class OtherPerson(GeneratingMorpher):
+        def generate(self, holder, hidden, request):
+            return hidden
+
+    monkeypatch.setattr("morphset.pipelines.training.stream.get_morpher", lambda name: OtherPerson())
+    stream = stream_of(retouch=0, variety=0)
+    for index in range(10):
+        bona_fide, morph = stream.matched_pair(index)
+        assert difference(bona_fide.image[:12, :12], morph.image[:12, :12]) < 0.5
+        assert difference(bona_fide.image[50:80, 50:80], morph.image[50:80, 50:80]) > 3
+
+
+def test_most_varied_scans_of_either_class_lose_their_grain_in_a_chip(monkeypatch):
+    def grain():
+        pairs = map(stream_of(448, framing="face", printscan=1).matched_pair, range(12))
+        return np.array([[np.abs(np.diff(one.image.astype(int), 2, axis=1)).mean() for one in pair] for pair in pairs])
+
+    stored = grain()
+    monkeypatch.setattr(camera_variety, "_CHIP_SHARE", 0)
+    smoothed = stored < 0.9 * grain()
+    assert (smoothed[:, 0] == smoothed[:, 1]).all()
+    assert 0.5 <= smoothed.mean() < 1
