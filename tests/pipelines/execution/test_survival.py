@@ -192,7 +192,7 @@ def test_a_full_disk_with_only_loopback(job, tmp_path):
         mount -o remount,size=200m {tmp_path}/disk
         "$@" -o {tmp_path}/disk/out; cp -r {tmp_path}/disk/out {tmp_path}/out
     """
-    result = in_namespace("-mn", script, *MORPHSET, *job.words)
+    result = in_namespace("-mn", script, *MORPHSET, *job.words, "--workers", 1)
     assert result.returncode == 0, result.stderr
     assert "No space left on device" in result.stderr
     assert "Traceback" not in result.stderr

@@ -13,7 +13,8 @@ from morphset.support.errors import MorphsetError
 
 
 def start_server(listener: socket.socket) -> None:
-    server = uvicorn.Server(uvicorn.Config(create_app(ephemeral=True), log_level="critical"))
+    """Without its lifespan, it runs no background services. They would poll, to keep a history that nobody reads."""
+    server = uvicorn.Server(uvicorn.Config(create_app(ephemeral=True), lifespan="off", log_level="critical"))
 
     async def run() -> None:
         await _create_tables()
