@@ -24,13 +24,13 @@ demo: core-models
 test: .venv/.dev models
 	$(MAKE) --jobs 2 --no-print-directory lint pytest
 
-lint:
+lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-pytest:
+pytest: .venv/.dev
 	$(PYTEST)
 
 quick: .venv/.dev models
