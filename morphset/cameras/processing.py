@@ -12,7 +12,7 @@ import numpy as np
 
 from morphset.support.arrays import RGB, Array, Size
 from morphset.support.compiled import inlined, kernel
-from morphset.support.resizing import resized
+from morphset.support.resizing import resize_quickly
 
 _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)
 _LUMA = np.array([0.299, 0.587, 0.114])
@@ -23,7 +23,7 @@ _NOISE_UNIT = 32
 
 def scaled(image: RGB, scale: float, interpolation: int) -> RGB:
     height, width = image.shape[:2]
-    return resized(image, (round(width * scale), round(height * scale)), interpolation)
+    return resize_quickly(image, (round(width * scale), round(height * scale)), interpolation)
 
 
 def defocus(image: RGB, sigma: float) -> RGB:

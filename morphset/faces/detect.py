@@ -58,10 +58,10 @@ def locate(image: RGB) -> Detection:
 
 def locate_quickly(image: RGB) -> Detection:
     """As `locate`, in half the time on a plain portrait. It rounds differently, so it must not shape stored pixels."""
-    from morphset.support.resizing import resized
+    from morphset.support.resizing import resize_quickly
 
     size, matrix = _upright_view(image, _SIDE)
-    faces = _detect(resized(image, size), yunet.by_onnxruntime)
+    faces = _detect(resize_quickly(image, size), yunet.by_onnxruntime)
     if len(faces) == 1 and faces[0].score >= _SURELY_UPRIGHT:
         face = faces[0].moved(geometry.invert(matrix))
         if not _is_small(face, image) and abs(geometry.tilt(face.eyes)) <= LEVEL_ABOVE:

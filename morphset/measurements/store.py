@@ -28,6 +28,7 @@ _KIND = "measured"
 _VERSION = 4
 """Raise it when a trait is added or changed. Cached images are then measured again, and keep their embeddings."""
 _HALVED_FROM = 400
+"""An image whose shorter side has this many pixels is halved before its fingerprint and thumbnail are taken."""
 
 
 def _read_vector(value: Any) -> Array:

@@ -29,8 +29,6 @@ class Morpher(ABC):
     """An unretouched morph at alpha 0.5 shows the same face and surroundings whoever the holder is."""
     easy = False
     """Its morphs stay out of the headline protocols."""
-    generates = False
-    """It draws a new picture, with a backdrop and shoulders of its own."""
     prepares = False
     """It has slow work to do once for each face, in `prepare`."""
     steered_by: tuple[str, ...] = ()
@@ -69,8 +67,6 @@ class WarpingMorpher(Morpher):
 
 class GeneratingMorpher(Morpher):
     """Draws a new picture, which is then set into the holder's photo."""
-
-    generates = True
 
     @abstractmethod
     def generate(self, holder: Face, hidden: Face, request: Request) -> Face:

@@ -66,14 +66,10 @@ def _deflate(data: Array) -> bytes:
 
 @kernel
 def _counts(data: Array) -> Array:
-    """Four tallies take turns, since a value often repeats, and each count would wait for the one before."""
-    tallies = np.zeros((4, _END_OF_BLOCK + 1), np.int64)
-    for four in range(len(data) // 4):
-        for turn in range(4):
-            tallies[turn, data[4 * four + turn]] += 1
-    for value in data[len(data) // 4 * 4 :]:
-        tallies[0, value] += 1
-    return tallies.sum(axis=0)
+    counts = np.zeros(_END_OF_BLOCK + 1, np.int64)
+    for value in data:
+        counts[value] += 1
+    return counts
 
 
 def _code_lengths(counts: Array) -> list[int]:

@@ -27,6 +27,7 @@ _SHARPNESS = -0.75
 """The free parameter of the cubic convolution kernel, with OpenCV's value."""
 _PREFETCH_EVERY = 12
 _PREFETCH_BELOW = 6
+"""At every twelfth pixel of a row, the photo is fetched into the cache six rows further down."""
 
 # Kernels read four floats at a time, by flat index. These are the indices into the table of `_sources`,
 _STEP_X = 0

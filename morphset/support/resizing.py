@@ -13,7 +13,7 @@ from morphset.support.compiled import inlined, kernel
 from morphset.support.simd import load, splat, store
 
 
-def resized(image: RGB, size: Size, interpolation: int = cv2.INTER_AREA) -> RGB:
+def resize_quickly(image: RGB, size: Size, interpolation: int = cv2.INTER_AREA) -> RGB:
     height, width = image.shape[:2]
     if interpolation != cv2.INTER_AREA or size[0] > width or size[1] > height:
         return cv2.resize(image, size, interpolation=interpolation)

@@ -4,19 +4,19 @@ import pytest
 from morphset.faces import yunet
 from morphset.faces.detect import locate
 from morphset.faces.matchers import BUILT_IN, embed_image
-from morphset.support.resizing import resized
+from morphset.support.resizing import resize_quickly
 from tests.helpers import pixels
 
 
 def two_people():
-    return np.hstack([resized(pixels(1), (150, 170)), resized(pixels(2), (150, 170))])
+    return np.hstack([resize_quickly(pixels(1), (150, 170)), resize_quickly(pixels(2), (150, 170))])
 
 
 @pytest.mark.parametrize(
     ("view", "faces"),
     [
-        (lambda: resized(pixels(1), (301, 320)), 1),
-        (lambda: np.pad(resized(pixels(3), (50, 50)), [(200, 6), (30, 240), (0, 0)]), 1),
+        (lambda: resize_quickly(pixels(1), (301, 320)), 1),
+        (lambda: np.pad(resize_quickly(pixels(3), (50, 50)), [(200, 6), (30, 240), (0, 0)]), 1),
         (two_people, 2),
         (lambda: np.zeros((7, 320, 3), np.uint8), 0),
     ],

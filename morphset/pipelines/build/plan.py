@@ -25,6 +25,7 @@ from morphset.manifests.steps import (
     RetouchStep,
     Step,
 )
+from morphset.morphers.base import GeneratingMorpher
 from morphset.morphers.registry import get_morpher
 from morphset.pipelines.build.environment import environment_of
 from morphset.pipelines.build.intake import source_of
@@ -149,7 +150,8 @@ class Planner:
             yield _named(probe.replace(parent=probe.id, gate=drawn["profile"], steps=steps))
 
     def _retouching(self, method: str) -> Step:
-        return RetouchStep(steps=self.recipe.retouch.steps, holders_skin=get_morpher(method).generates or None)
+        generated = isinstance(get_morpher(method), GeneratingMorpher)
+        return RetouchStep(steps=self.recipe.retouch.steps, holders_skin=True if generated else None)
 
     def _morphs(self, pair: Pair, a: Subject, b: Subject, method: str, templates: dict[str, str]) -> Iterator[Record]:
         morpher = get_morpher(method)
@@ -174,7 +176,7 @@ class Planner:
             if for_detection and self.recipe.retouch.keep_unretouched and not repeats:
                 unretouched_so_far.add(mixture)
                 # A generator draws a wall and shoulders of its own, which would tell the class without the face.
-                splicing = [RetouchStep(steps=[])] if morpher.generates else []
+                splicing = [RetouchStep(steps=[])] if isinstance(morpher, GeneratingMorpher) else []
                 yield self._digital(people, photos, [step, *splicing], **facts)
             retouched = self._digital(people, photos, [step, self._retouching(method)], retouch="auto", **facts)
             yield retouched

@@ -39,7 +39,7 @@ from morphset.support import geometry
 from morphset.support.arrays import RGB, Size
 from morphset.support.errors import MorphsetError
 from morphset.support.progress import Report, silent
-from morphset.support.resizing import resized
+from morphset.support.resizing import resize_quickly
 from morphset.support.settings import parse
 
 _JITTER = 0.04
@@ -287,7 +287,7 @@ class MorphStream:
     def _resized(self, image: RGB, shot: _Shot) -> RGB:
         if shot.frame.size == self.frame.size:
             return image
-        return resized(image, self.frame.size, shot.resampling)
+        return resize_quickly(image, self.frame.size, shot.resampling)
 
     def _photograph(self, image: RGB, shot: _Shot) -> RGB:
         """The one path of both classes after rendering: capture, another camera, print and scan, compression."""
